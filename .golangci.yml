@@ -30,40 +30,32 @@ linters:
       require-explanation: true
       require-specific: true
 
-    # Imports run one way: cmd -> pipeline -> importers, pg, reports -> leaves.
+    # Imports run one way: cmd -> pipeline -> importers, pg, reports -> model.
     # Of an allowed and a denied prefix, the longer wins.
     depguard:
       rules:
-        leaves:
+        model:
           list-mode: lax
           files:
-            - ${base-path}/pipeline/day/*.go
-            - ${base-path}/pipeline/outcome/*.go
-            - ${base-path}/pipeline/retention/*.go
-            - ${base-path}/reports/ledger/*.go
+            - ${base-path}/model/**
             - "!$test"
           allow:
-            - crumbs/pipeline/day
-            - crumbs/pipeline/outcome
-            - crumbs/pipeline/retention
-            - crumbs/reports/ledger
+            - crumbs/model
           deny:
             - pkg: crumbs/
-              desc: every layer shares the leaves, so they import only each other
+              desc: every floor stands on the model, so it imports only itself
             - pkg: os
-              desc: leaves are pure rules; the caller reads files and the environment
-            - pkg: io/fs
-              desc: leaves are pure rules; the caller reads files
+              desc: the model is pure rules; the caller reads files and the environment
             - pkg: net
-              desc: leaves are pure rules, with no network
+              desc: the model is pure rules, with no network
             - pkg: database/
-              desc: leaves are pure rules, with no database
+              desc: the model is pure rules, with no database
             - pkg: log
-              desc: leaves hold coordinates, which must never be logged
+              desc: the model holds coordinates, which must never be logged
             - pkg: syscall
-              desc: leaves are pure rules, with no system calls
+              desc: the model is pure rules, with no system calls
             - pkg: golang.org/x/sys
-              desc: leaves are pure rules, with no system calls
+              desc: the model is pure rules, with no system calls
 
         importers:
           list-mode: lax
@@ -72,11 +64,7 @@ linters:
             - "!$test"
           allow:
             - crumbs/importers
-            - crumbs/pipeline/day
-            - crumbs/pipeline/outcome
-            - crumbs/pipeline/retention
-            - crumbs/pipeline/zones
-            - crumbs/reports/ledger
+            - crumbs/model
           deny:
             - pkg: crumbs/
               desc: an importer turns bytes into parts, and knows nothing of storage or the jobs
@@ -87,9 +75,7 @@ linters:
             - ${base-path}/reports/**
             - "!$test"
           allow:
-            - crumbs/pipeline/day
-            - crumbs/pipeline/outcome
-            - crumbs/pipeline/retention
+            - crumbs/model
             - crumbs/reports
           deny:
             - pkg: crumbs/
@@ -102,11 +88,8 @@ linters:
             - "!$test"
           allow:
             - crumbs/migrations
+            - crumbs/model
             - crumbs/pg
-            - crumbs/pipeline/day
-            - crumbs/pipeline/outcome
-            - crumbs/pipeline/retention
-            - crumbs/reports/ledger
           deny:
             - pkg: crumbs/
               desc: storage serves the jobs, and knows nothing of them, of file formats or of reports

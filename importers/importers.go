@@ -4,8 +4,8 @@
 package importers
 
 import (
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // MaxDocumentBytes limits one device document in any format. A full day with
@@ -30,9 +30,9 @@ type Sink interface {
 // Fingerprint is a hash of all the bytes that decide what a document decodes to.
 type Fingerprint [16]byte
 
-// PickySink is a Sink that can settle a document before it is decoded, for
+// SkippingSink is a Sink that can settle a document before it is decoded, for
 // formats that find a document's id and extent without decoding it.
-type PickySink interface {
+type SkippingSink interface {
 	Sink
 	// WantsID is asked before a live document's body is read.
 	WantsID(id string) bool

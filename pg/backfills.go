@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/pipeline/retention"
+	"crumbs/model/retention"
 )
 
 // BackfillID numbers a backfill. No number is used twice.

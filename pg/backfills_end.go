@@ -7,8 +7,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/pipeline/outcome"
-	"crumbs/reports/ledger"
+	"crumbs/model/ledger"
+	"crumbs/model/outcome"
 )
 
 // abandonedAfter is how long a backfill on which nothing is done can be resumed.

@@ -13,9 +13,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/pg/private"
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
 )
 
 const (

@@ -8,9 +8,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 )
 
 // Destroy rewrites a date's partition without the rows that are doomed once it
@@ -57,25 +57,25 @@ func sortOut(ctx context.Context, tx pgx.Tx, rules *retention.Rules, date day.Da
 	var (
 		place     pgtype.TID
 		text      string
-		row       Listed
-		destroyed []retention.Verdict
+		row       RowMeta
+		destroyed []retention.State
 	)
 	event.Kind = ledger.Destruction
 	err = forEach(ctx, tx, `SELECT ctid, id, expires_at, seal, cut_short FROM `+partition(date), nil,
-		[]any{&place, &text, &row.ExpiresAt, &row.Seal, &row.cutShort}, func() error {
+		[]any{&place, &text, &row.ExpiresAt, &row.Seal, &row.expiredByCut}, func() error {
 			row.ID, _ = day.ParseID(text)
-			verdict := row.Judge(rules)
+			state := row.Judge(rules)
 			switch {
-			case !verdict.Doomed():
+			case !state.MustDestroy():
 				survivors = append(survivors, place)
 				return nil
-			case verdict.Erased:
+			case state.Erased:
 				event.Rows.Erased++
 			default:
 				event.Rows.Purged++
 			}
 			event.Rows.Seal ^= row.Seal
-			destroyed = append(destroyed, verdict)
+			destroyed = append(destroyed, state)
 			return nil
 		})
 	event.Delay = ledger.DelayOf(rules, destroyed)

@@ -6,13 +6,13 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 )
 
 // DaysOf lists an employee's stored days, in any letter case.
-func (db *DB) DaysOf(ctx context.Context, employee string) (days []Listed, err error) {
+func (db *DB) DaysOf(ctx context.Context, employee string) (days []RowMeta, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
 		days, err = daysOf(ctx, conn, employee, nil)
 		return err
@@ -20,9 +20,9 @@ func (db *DB) DaysOf(ctx context.Context, employee string) (days []Listed, err e
 	return days, err
 }
 
-func daysOf(ctx context.Context, q querier, employee string, wanted func(day.Date) bool) (days []Listed, err error) {
+func daysOf(ctx context.Context, q querier, employee string, wanted func(day.Date) bool) (days []RowMeta, err error) {
 	folded := day.Fold(employee)
-	err = dateSet{wanted: wanted}.forEachRow(ctx, q, func(row Listed) {
+	err = dateSet{wanted: wanted}.forEachRow(ctx, q, func(row RowMeta) {
 		if day.Fold(row.ID.Employee) == folded {
 			days = append(days, row)
 		}
@@ -31,7 +31,7 @@ func daysOf(ctx context.Context, q querier, employee string, wanted func(day.Dat
 }
 
 // ErasureOf gives the erasure, at now, of someone who has these days stored.
-func ErasureOf(now time.Time, days []Listed) retention.Erasure {
+func ErasureOf(now time.Time, days []RowMeta) retention.Erasure {
 	erasure := retention.Erasure{At: now, Through: day.DateOf(now, time.UTC)}
 	for _, row := range days {
 		erasure.Through = max(erasure.Through, row.ID.Date)

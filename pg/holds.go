@@ -8,9 +8,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 )
 
 // ErrNoSuchHold says that no hold in force has the case reference.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 )
 
 // inboxLock is held by whoever moves or destroys the files of any inbox. It is

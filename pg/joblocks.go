@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"crumbs/reports/ledger"
+	"crumbs/model/ledger"
 )
 
 // Each kind of job has a lock from here on, which is taken before all others.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/pipeline/retention"
+	"crumbs/model/retention"
 )
 
 // Known is an input whose days are all stored, so that it need not be read again.

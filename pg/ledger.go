@@ -7,7 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/reports/ledger"
+	"crumbs/model/ledger"
 )
 
 // Record appends an event that goes with no change to the table.

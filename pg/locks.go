@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/pipeline/retention"
+	"crumbs/model/retention"
 )
 
 // Advisory locks, in the order in which they are taken. The ledger's head row
@@ -29,12 +29,12 @@ const (
 	briefLockWait = 100 * time.Millisecond
 )
 
-// Lanes is the number of locks that the employees of one date are spread over,
+// LockStripes is the number of locks that the employees of one date are spread over,
 // so that several connections can write that date at once.
-const Lanes = 16
+const LockStripes = 16
 
-// Lane gives an employee's lane.
-func Lane(employee string) int { return int(crc32.ChecksumIEEE([]byte(employee)) % Lanes) }
+// LockStripe gives an employee's stripe.
+func LockStripe(employee string) int { return int(crc32.ChecksumIEEE([]byte(employee)) % LockStripes) }
 
 // exclusively runs a transaction during which no day is written and no rule
 // changes, and gives it the rules as they stand once it has the lock.

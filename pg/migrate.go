@@ -15,8 +15,8 @@ import (
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"crumbs/migrations"
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 )
 
 // SchemaVersion is the number of the newest migration.

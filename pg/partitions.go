@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 const (
@@ -133,8 +133,8 @@ func (set dateSet) readRange(ctx context.Context, q querier, first, last day.Dat
 }
 
 // forEachRow lists the set's rows.
-func (set dateSet) forEachRow(ctx context.Context, q querier, visit func(Listed)) error {
+func (set dateSet) forEachRow(ctx context.Context, q querier, visit func(RowMeta)) error {
 	return set.inRanges(ctx, q, func(tx pgx.Tx, from, below string) error {
-		return forEachListed(ctx, tx, `crumbs.tracking WHERE id >= $1 AND id < $2`, []any{from, below}, visit)
+		return forEachMeta(ctx, tx, `crumbs.tracking WHERE id >= $1 AND id < $2`, []any{from, below}, visit)
 	})
 }

@@ -8,32 +8,32 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
+	"crumbs/model/day"
+	"crumbs/model/retention"
 )
 
 // Plan is what a purge has to do. Making one changes nothing.
 type Plan struct {
-	// Doomed has an entry for each date to rewrite, with its number of doomed rows.
+	// RowsOn has an entry for each date to rewrite, with its number of doomed rows.
 	// That is 0 where only bytes that no query can see may have to go, or where
 	// another session's lock kept the rows from being counted.
-	Doomed  map[day.Date]int64
+	RowsOn  map[day.Date]int64
 	Expired int64
 	Erased  int64
 }
 
 // Dates are the dates to rewrite, oldest first.
-func (p *Plan) Dates() []day.Date { return slices.Sorted(maps.Keys(p.Doomed)) }
+func (p *Plan) Dates() []day.Date { return slices.Sorted(maps.Keys(p.RowsOn)) }
 
-func (p *Plan) addDate(date day.Date) { p.Doomed[date] += 0 }
+func (p *Plan) addDate(date day.Date) { p.RowsOn[date] += 0 }
 
 // PlanPurge finds what the rules doom. They need not be the stored ones, which
 // lets a command preview a change to them.
 func (db *DB) PlanPurge(ctx context.Context, rules *retention.Rules) (Plan, error) {
-	plan := Plan{Doomed: map[day.Date]int64{}}
+	plan := Plan{RowsOn: map[day.Date]int64{}}
 	err := db.with(ctx, func(conn *pgx.Conn) error {
-		err := forEachDoomed(ctx, conn, rules, plan.addDate, func(row Listed, verdict retention.Verdict) {
-			if plan.Doomed[row.ID.Date]++; verdict.Erased {
+		err := forEachDue(ctx, conn, rules, plan.addDate, func(row RowMeta, state retention.State) {
+			if plan.RowsOn[row.ID.Date]++; state.Erased {
 				plan.Erased++
 			} else {
 				plan.Expired++
@@ -76,17 +76,17 @@ func (p *Plan) addErasures(ctx context.Context, q querier, rules *retention.Rule
 	return err
 }
 
-// forEachDoomed passes over the dates on which everyone is held. Unless an
+// forEachDue passes over the dates on which everyone is held. Unless an
 // erasure is due, its cost follows the number of expired rows, not of live ones.
-func forEachDoomed(ctx context.Context, q querier, rules *retention.Rules, onBusy func(day.Date), visit func(Listed, retention.Verdict)) error {
-	ifDoomed := func(row Listed) {
-		if verdict := row.Judge(rules); verdict.Doomed() {
-			visit(row, verdict)
+func forEachDue(ctx context.Context, q querier, rules *retention.Rules, onBusy func(day.Date), visit func(RowMeta, retention.State)) error {
+	ifDue := func(row RowMeta) {
+		if state := row.Judge(rules); state.MustDestroy() {
+			visit(row, state)
 		}
 	}
 	unheld := dateSet{func(date day.Date) bool { return !rules.HoldsEveryone(date) }, onBusy}
 	if rules.ErasureDue() {
-		return unheld.forEachRow(ctx, q, ifDoomed)
+		return unheld.forEachRow(ctx, q, ifDue)
 	}
 	return unheld.inRanges(ctx, q, func(tx pgx.Tx, from, below string) error {
 		// The planner has no statistics. Asking for an order that it may not sort
@@ -94,7 +94,7 @@ func forEachDoomed(ctx context.Context, q querier, rules *retention.Rules, onBus
 		if _, err := tx.Exec(ctx, `SET LOCAL enable_sort = off`); err != nil {
 			return err
 		}
-		return forEachListed(ctx, tx, `crumbs.tracking WHERE id >= $1 AND id < $2 AND expires_at <= $3 ORDER BY expires_at`,
-			[]any{from, below, rules.Now}, ifDoomed)
+		return forEachMeta(ctx, tx, `crumbs.tracking WHERE id >= $1 AND id < $2 AND expires_at <= $3 ORDER BY expires_at`,
+			[]any{from, below, rules.Now}, ifDue)
 	})
 }

@@ -6,9 +6,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 )
 
 // PolicyChange is the effect that a new policy has on stored days.
@@ -65,7 +65,7 @@ type newExpiries struct {
 func (c *PolicyChange) pullIn(ctx context.Context, tx pgx.Tx, rules *retention.Rules, apply bool) (rows ledger.Rows, err error) {
 	updates := map[day.Date]*newExpiries{}
 	err = dateSet{}.inRanges(ctx, tx, func(tx pgx.Tx, from, below string) error {
-		return forEachListed(ctx, tx, `crumbs.tracking WHERE id >= $1 AND id < $2 AND expires_at > $3`, []any{from, below, rules.Now}, func(row Listed) {
+		return forEachMeta(ctx, tx, `crumbs.tracking WHERE id >= $1 AND id < $2 AND expires_at > $3`, []any{from, below, rules.Now}, func(row RowMeta) {
 			old := row.ExpiresAt.Unix()
 			expiry := retention.PullIn(row.ID.Date, old, c.Before.RetentionDays, c.After.RetentionDays)
 			if expiry == old {
@@ -102,11 +102,11 @@ func (c *PolicyChange) pullIn(ctx context.Context, tx pgx.Tx, rules *retention.R
 	return rows, nil
 }
 
-func (c *PolicyChange) count(verdict retention.Verdict) {
+func (c *PolicyChange) count(state retention.State) {
 	c.PulledIn++
-	if verdict.Expired {
+	if state.Expired {
 		c.Expiring++
-		if verdict.Held {
+		if state.Held {
 			c.Held++
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 const (

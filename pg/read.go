@@ -6,12 +6,12 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
-// Stored is a whole row. Nothing has checked its document.
-type Stored struct {
-	Listed
+// StoredRow is a whole row. Nothing has checked its document.
+type StoredRow struct {
+	RowMeta
 	Doc        []byte
 	MergeState []byte
 	PointCount int
@@ -19,11 +19,11 @@ type Stored struct {
 
 // List looks days up by id, expired ones too, and gives them in the ids' order
 // if that is the order of their dates.
-func (db *DB) List(ctx context.Context, ids []day.ID) (found []Listed, err error) {
+func (db *DB) List(ctx context.Context, ids []day.ID) (found []RowMeta, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
 		for some := range slices.Chunk(ids, partitionsAtOnce) {
-			err := forEachListed(ctx, conn, `crumbs.tracking WHERE id = ANY($1) ORDER BY id`, []any{idStrings(some)},
-				func(row Listed) { found = append(found, row) })
+			err := forEachMeta(ctx, conn, `crumbs.tracking WHERE id = ANY($1) ORDER BY id`, []any{idStrings(some)},
+				func(row RowMeta) { found = append(found, row) })
 			if err != nil {
 				return err
 			}
@@ -35,7 +35,7 @@ func (db *DB) List(ctx context.Context, ids []day.ID) (found []Listed, err error
 
 // Fetch is List with the documents. No lock is held while visit runs, so a slow
 // reader cannot keep a purge waiting.
-func (db *DB) Fetch(ctx context.Context, ids []day.ID, visit func(Stored) error) error {
+func (db *DB) Fetch(ctx context.Context, ids []day.ID, visit func(StoredRow) error) error {
 	for some := range slices.Chunk(ids, partitionsAtOnce) {
 		rows, err := db.fetchWhere(ctx, `id = ANY($1) ORDER BY id`, idStrings(some))
 		for i := 0; err == nil && i < len(rows); i++ {
@@ -49,7 +49,7 @@ func (db *DB) Fetch(ctx context.Context, ids []day.ID, visit func(Stored) error)
 }
 
 // Scan visits every row of a date, a page at a time.
-func (db *DB) Scan(ctx context.Context, date day.Date, visit func(page []Stored) error) error {
+func (db *DB) Scan(ctx context.Context, date day.Date, visit func(page []StoredRow) error) error {
 	const pageRows = 64
 	from, below := idRange(date, date)
 	for {
@@ -64,7 +64,7 @@ func (db *DB) Scan(ctx context.Context, date day.Date, visit func(page []Stored)
 	}
 }
 
-func (db *DB) fetchWhere(ctx context.Context, condition string, args ...any) (rows []Stored, err error) {
+func (db *DB) fetchWhere(ctx context.Context, condition string, args ...any) (rows []StoredRow, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
 		rows, err = fetchWhere(ctx, conn, condition, args...)
 		return err
@@ -72,12 +72,12 @@ func (db *DB) fetchWhere(ctx context.Context, condition string, args ...any) (ro
 	return rows, err
 }
 
-func fetchWhere(ctx context.Context, q querier, condition string, args ...any) ([]Stored, error) {
+func fetchWhere(ctx context.Context, q querier, condition string, args ...any) ([]StoredRow, error) {
 	rows, err := q.Query(ctx, `SELECT id, expires_at, seal, doc, merge_state, point_count FROM crumbs.tracking WHERE `+condition, args...)
 	if err != nil {
 		return nil, err
 	}
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s Stored, err error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s StoredRow, err error) {
 		var id string
 		err = row.Scan(&id, &s.ExpiresAt, &s.Seal, &s.Doc, &s.MergeState, &s.PointCount)
 		s.ID, _ = day.ParseID(id)

@@ -6,8 +6,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 )
 
 // Rules gives the policy, holds and erasures, and the database's time.
@@ -64,7 +64,7 @@ func recordChange(ctx context.Context, tx pgx.Tx, before *retention.Rules, event
 	if err != nil {
 		return err
 	}
-	events[0].RulesSeal = before.Seal() ^ after.Seal()
+	events[0].RulesDigest = before.Digest() ^ after.Digest()
 	err = newGeneration(ctx, tx)
 	for i := 0; err == nil && i < len(events); i++ {
 		_, err = appendEvent(ctx, tx, events[i])

@@ -8,9 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 )
 
 // Batch names days of one date that an import is about to write.
@@ -19,28 +19,28 @@ type Batch struct {
 	FirstExpiry time.Time
 }
 
-// Before is what a Batch finds. During a write, none of it can change.
-type Before struct {
+// Existing is what a Batch finds. During a write, none of it can change.
+type Existing struct {
 	Rules   *retention.Rules
-	Present map[day.ID]Listed
+	Present map[day.ID]RowMeta
 	// Load gives whole rows, which costs about as much as writing them.
-	Load func(ids []day.ID) ([]Stored, error)
+	Load func(ids []day.ID) ([]StoredRow, error)
 }
 
-// Sealed is a row with its seal.
-type Sealed struct {
+// SealedRow is a row with its seal.
+type SealedRow struct {
 	day.Row
 	Seal int64
 }
 
 // Changes are what to write for a Batch.
 type Changes struct {
-	Insert, Update []Sealed
+	Insert, Update []SealedRow
 	Known          []Known
 }
 
 // Decide turns what is stored into what to write.
-type Decide func(Before) (Changes, error)
+type Decide func(Existing) (Changes, error)
 
 var errSwept = errors.New("the partition was rewritten or dropped")
 
@@ -64,9 +64,9 @@ func (db *DB) Write(ctx context.Context, batch Batch, decide Decide) error {
 // Preview calls decide as Write would, and writes nothing.
 func (db *DB) Preview(ctx context.Context, batch Batch, decide Decide) error {
 	return db.with(ctx, func(conn *pgx.Conn) error {
-		before, err := db.before(ctx, conn, batch)
+		existing, err := db.existing(ctx, conn, batch)
 		if err == nil {
-			_, err = decide(before)
+			_, err = decide(existing)
 		}
 		return err
 	})
@@ -95,11 +95,11 @@ func (db *DB) write(ctx context.Context, tx pgx.Tx, write int64, batch Batch, de
 	} else if tag.RowsAffected() == 0 {
 		return errSwept
 	}
-	before, err := db.before(ctx, tx, batch)
+	existing, err := db.existing(ctx, tx, batch)
 	if err != nil {
 		return err
 	}
-	changes, err := decide(before)
+	changes, err := decide(existing)
 	if err != nil {
 		return err
 	}
@@ -117,7 +117,7 @@ func (db *DB) write(ctx context.Context, tx pgx.Tx, write int64, batch Batch, de
 		return nil
 	}
 	for _, row := range slices.Concat(changes.Insert, changes.Update) {
-		rows.Seal ^= row.Seal ^ before.Present[row.ID].Seal
+		rows.Seal ^= row.Seal ^ existing.Present[row.ID].Seal
 	}
 	_, err = appendEvent(ctx, tx, ledger.Event{Kind: ledger.Write, Rows: rows})
 	return err
@@ -126,37 +126,37 @@ func (db *DB) write(ctx context.Context, tx pgx.Tx, write int64, batch Batch, de
 // lockDays takes advisory locks, because row locks cannot cover ids that two
 // imports are both about to insert.
 func lockDays(ctx context.Context, tx pgx.Tx, ids []day.ID) error {
-	lanes := make([]int32, len(ids))
+	stripes := make([]int32, len(ids))
 	for i, id := range ids {
-		lanes[i] = int32(id.Date)*Lanes + int32(Lane(id.Employee))
+		stripes[i] = int32(id.Date)*LockStripes + int32(LockStripe(id.Employee))
 	}
-	slices.Sort(lanes)
+	slices.Sort(stripes)
 	var steps pgx.Batch
 	steps.Queue(`SELECT pg_advisory_xact_lock_shared($1)`, rulesLock)
-	steps.Queue(`SELECT pg_advisory_xact_lock($1, lane) FROM unnest($2::int[]) lane`, lockSpace, slices.Compact(lanes))
+	steps.Queue(`SELECT pg_advisory_xact_lock($1, stripe) FROM unnest($2::int[]) stripe`, lockSpace, slices.Compact(stripes))
 	return tx.SendBatch(ctx, &steps).Close()
 }
 
-func (db *DB) before(ctx context.Context, q querier, batch Batch) (Before, error) {
+func (db *DB) existing(ctx context.Context, q querier, batch Batch) (Existing, error) {
 	rules, err := db.rules(ctx, q)
 	if err != nil {
-		return Before{}, err
+		return Existing{}, err
 	}
-	before := Before{Rules: rules, Present: map[day.ID]Listed{}, Load: func(ids []day.ID) ([]Stored, error) {
+	existing := Existing{Rules: rules, Present: map[day.ID]RowMeta{}, Load: func(ids []day.ID) ([]StoredRow, error) {
 		return fetchWhere(ctx, q, `id = ANY($1)`, idStrings(ids))
 	}}
-	err = forEachListed(ctx, q, `crumbs.tracking WHERE id = ANY($1)`, []any{idStrings(batch.IDs)},
-		func(row Listed) { before.Present[row.ID] = row })
-	return before, err
+	err = forEachMeta(ctx, q, `crumbs.tracking WHERE id = ANY($1)`, []any{idStrings(batch.IDs)},
+		func(row RowMeta) { existing.Present[row.ID] = row })
+	return existing, err
 }
 
 var rowColumns = []string{"id", "doc", "expires_at", "point_count", "seal", "merge_state"}
 
-func (s *Sealed) values(doc []byte) []any {
+func (s *SealedRow) values(doc []byte) []any {
 	return []any{s.ID.String(), doc, time.Unix(s.ExpiresAt, 0), int16(len(s.Points)), s.Seal, s.Remainder}
 }
 
-func insertRows(ctx context.Context, tx pgx.Tx, date day.Date, rows []Sealed) error {
+func insertRows(ctx context.Context, tx pgx.Tx, date day.Date, rows []SealedRow) error {
 	if len(rows) == 0 {
 		return nil
 	}
@@ -169,7 +169,7 @@ func insertRows(ctx context.Context, tx pgx.Tx, date day.Date, rows []Sealed) er
 	return err
 }
 
-func updateRows(ctx context.Context, tx pgx.Tx, date day.Date, rows []Sealed) error {
+func updateRows(ctx context.Context, tx pgx.Tx, date day.Date, rows []SealedRow) error {
 	if len(rows) == 0 {
 		return nil
 	}

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
 )
 
 // Erased is what an erasure destroyed or, in a preview, would destroy.
@@ -59,7 +59,7 @@ func Erase(ctx context.Context, db *pg.DB, employee string) (Erased, error) {
 	if err != nil {
 		return erased, err
 	}
-	purged, err := destroyDoomed(ctx, db)
+	purged, err := destroyDays(ctx, db)
 	if err != nil {
 		erased.Left, erased.Days = max(0, erased.Days-purged.Erased), min(erased.Days, purged.Erased)
 	}

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/redact"
 	"crumbs/pg"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/ingest"
 	"crumbs/pipeline/stored"
-	"crumbs/reports/ledger"
 )
 
 // Query asks for one employee's days: one Day, All, or else the Last few.
@@ -59,14 +59,14 @@ func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Document) e
 			return found, err
 		}
 	}
-	reading := ledger.Reading{Days: int64(len(ids)), All: query.All, IncludeHeld: query.IncludeHeld}
+	reading := ledger.Access{Days: int64(len(ids)), All: query.All, IncludeHeld: query.IncludeHeld}
 	if _, err := db.Record(ctx, ledger.Event{Kind: ledger.Read, Read: &reading}); err != nil {
 		return found, err
 	}
-	return found, db.Fetch(ctx, ids, func(row pg.Stored) error {
+	return found, db.Fetch(ctx, ids, func(row pg.StoredRow) error {
 		doc, err := stored.Decode(row)
 		if err != nil {
-			return fmt.Errorf("%s cannot be shown: %w; run `crumbs verify`", ingest.Printable(row.ID.String()), err)
+			return fmt.Errorf("%s cannot be shown: %w; run `crumbs verify`", redact.Printable(row.ID.String()), err)
 		}
 		return show(&doc)
 	})
@@ -100,7 +100,7 @@ func find(ctx context.Context, db *pg.DB, query Query) (shown []day.ID, found Fo
 	rows, err := db.List(ctx, ids)
 	for _, row := range rows {
 		switch verdict := rules.Judge(row.ID, row.ExpiresAt); {
-		case verdict.Doomed():
+		case verdict.MustDestroy():
 		case verdict.Expired && !query.IncludeHeld:
 			found.HiddenHeld++
 		default:

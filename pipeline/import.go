@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"crumbs/importers/source"
+	"crumbs/model/ledger"
 	"crumbs/pg"
 	"crumbs/pipeline/ingest"
-	"crumbs/reports/ledger"
 )
 
 // ErrNothingToImport says that no file was one of ours.

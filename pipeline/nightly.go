@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/inbox"
 	"crumbs/pipeline/ingest"
-	"crumbs/pipeline/retention"
 	"crumbs/reports"
-	"crumbs/reports/ledger"
 )
 
 // Nightly is one night's work on an inbox.

@@ -8,16 +8,16 @@ import (
 	"time"
 
 	"crumbs/importers/scratch"
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
 )
 
 // A purge waits for a lock in short turns, since imports and readers of that
 // date queue up behind it, and gives up once its patience is spent.
 const (
-	lockTurn     = 500 * time.Millisecond
+	lockAttempt  = 500 * time.Millisecond
 	lockPatience = 10 * time.Second
 )
 
@@ -47,7 +47,7 @@ func PreviewPurge(ctx context.Context, db *pg.DB, rules *retention.Rules) (Purge
 
 // Purge destroys every day and inbox file that has expired or was erased, and that no hold keeps.
 func Purge(ctx context.Context, db *pg.DB) (Purged, error) {
-	purged, err := destroyDoomed(ctx, db)
+	purged, err := destroyDays(ctx, db)
 	totals := ledger.Totals{Destroyed: purged.Expired + purged.Erased, Left: purged.Left}
 	_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Purge, Totals: &totals}, err)
 	files, sweepErr := sweepInboxes(ctx, db)
@@ -55,7 +55,7 @@ func Purge(ctx context.Context, db *pg.DB) (Purged, error) {
 	return purged, cmp.Or(err, sweepErr)
 }
 
-func destroyDoomed(ctx context.Context, db *pg.DB) (Purged, error) {
+func destroyDays(ctx context.Context, db *pg.DB) (Purged, error) {
 	rules, err := db.Rules(ctx)
 	if err != nil {
 		return Purged{}, err
@@ -76,7 +76,7 @@ func destroyDoomed(ctx context.Context, db *pg.DB) (Purged, error) {
 
 // forgetReleasedHolds gives way to a lock: no day depends on it.
 func forgetReleasedHolds(ctx context.Context, db *pg.DB) error {
-	if err := db.ForgetReleasedHolds(ctx, lockTurn); !errors.Is(err, pg.ErrBusy) {
+	if err := db.ForgetReleasedHolds(ctx, lockAttempt); !errors.Is(err, pg.ErrBusy) {
 		return err
 	}
 	return nil
@@ -90,7 +90,7 @@ func (p *Purged) destroy(ctx context.Context, db *pg.DB, plan pg.Plan) error {
 		failure error
 	)
 	for pending := plan.Dates(); len(pending) > 0 && ctx.Err() == nil; pending = pending[1:] {
-		date, wait := pending[0], lockTurn
+		date, wait := pending[0], lockAttempt
 		if waited >= lockPatience {
 			wait = 0
 		}
@@ -100,13 +100,13 @@ func (p *Purged) destroy(ctx context.Context, db *pg.DB, plan pg.Plan) error {
 		case err == nil:
 			p.count(event)
 		case !errors.Is(err, pg.ErrBusy):
-			p.Left += plan.Doomed[date]
+			p.Left += plan.RowsOn[date]
 			failure = cmp.Or(failure, err)
 		case wait > 0:
 			waited += time.Since(started)
 			pending = append(pending, date)
 		default:
-			p.Left += plan.Doomed[date]
+			p.Left += plan.RowsOn[date]
 			p.LockedDates = append(p.LockedDates, date)
 		}
 	}

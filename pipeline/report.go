@@ -3,9 +3,9 @@ package pipeline
 import (
 	"context"
 
+	"crumbs/model/day"
 	"crumbs/pg"
 	"crumbs/pipeline/audit"
-	"crumbs/pipeline/day"
 	"crumbs/reports"
 )
 
@@ -20,8 +20,8 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 		return reports.Report{}, err
 	}
 	return audit.Build(audit.Evidence{
-		Now: snapshot.Rules.Now, Database: db.ID, Policy: snapshot.Rules.Policy, RulesSeal: snapshot.Rules.Seal(),
+		Now: snapshot.Rules.Now, Database: db.ID, Policy: snapshot.Rules.Policy, RulesDigest: snapshot.Rules.Digest(),
 		Ledger: snapshot.Ledger.Entries, Breaks: snapshot.Ledger.Breaks, Head: snapshot.Ledger.Head,
-		Census: snapshot.Census, Server: snapshot.Server, Inbox: files.FileCensus, InboxesUnseen: unseen,
+		Table: snapshot.Table, Server: snapshot.Server, Inbox: files.FileCounts, InboxesUnseen: unseen,
 	}, from, to)
 }

@@ -6,10 +6,10 @@ import (
 	"log/slog"
 	"time"
 
+	"crumbs/model/ledger"
 	"crumbs/pg"
 	"crumbs/pipeline/inbox"
 	"crumbs/pipeline/schedule"
-	"crumbs/reports/ledger"
 )
 
 // A pause doubles with each setback in a row, from its first length to its last.

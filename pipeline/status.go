@@ -5,9 +5,9 @@ import (
 	"errors"
 	"time"
 
+	"crumbs/model/ledger"
 	"crumbs/pg"
 	"crumbs/pipeline/inbox"
-	"crumbs/reports/ledger"
 )
 
 // Status is what a monitor needs to know. It holds no id and no path.

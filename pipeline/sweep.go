@@ -5,10 +5,10 @@ import (
 	"context"
 	"hash/crc32"
 
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/inbox"
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
 )
 
 // SweptFiles is what became of the files in inboxes or, in a preview, would.

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"crumbs/reports/ledger"
+	"crumbs/model/ledger"
 )
 
 // The anchor is read from the very figures that a reader of the report sees.

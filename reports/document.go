@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 // listLimit is the most rows that a list of events takes up in text or HTML.

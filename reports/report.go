@@ -6,10 +6,10 @@ package reports
 import (
 	"time"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/outcome"
+	"crumbs/model/retention"
 )
 
 // Report is the audit of one database over one period. Its times are UTC.

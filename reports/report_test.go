@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"crumbs/pipeline/outcome"
-	"crumbs/reports/ledger"
+	"crumbs/model/ledger"
+	"crumbs/model/outcome"
 )
 
 func TestAReportCannotHoldText(t *testing.T) {

@@ -3,7 +3,7 @@ package reports
 import (
 	"fmt"
 
-	"crumbs/pipeline/retention"
+	"crumbs/model/retention"
 )
 
 func nowSections(n *Now) []section {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 func periodSections(p *Period) []section {

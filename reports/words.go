@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 const (

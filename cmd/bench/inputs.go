@@ -12,7 +12,7 @@ import (
 	"path/filepath"
 	"syscall"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 	"crumbs/pipeline/sample"
 )
 

@@ -17,8 +17,8 @@ import (
 	"time"
 	_ "time/tzdata"
 
+	"crumbs/model/day"
 	"crumbs/pg/private"
-	"crumbs/pipeline/day"
 )
 
 const zoneName = "America/Chicago"

@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"time"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 	"crumbs/pipeline/sample"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"crumbs/importers/cblite"
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 // month is 2,700 documents.

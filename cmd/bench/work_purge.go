@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"time"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 	"crumbs/pipeline/sample"
 )
 

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/zones"
+	"crumbs/model/day"
+	"crumbs/model/zones"
 )
 
 func dateFlag(flags *pflag.FlagSet, into **day.Date, name, usage string) {

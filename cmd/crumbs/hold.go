@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crumbs/model/day"
+	"crumbs/model/redact"
 	"crumbs/pg"
 	"crumbs/pipeline"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/ingest"
 )
 
 const maxCaseBytes = 200
@@ -87,7 +87,7 @@ stay hidden, except from "crumbs get --include-held".`,
 
 // showPlaced counts the employee's days, which shows a mistyped id.
 func (a *app) showPlaced(ctx context.Context, db *pg.DB, hold pg.Hold) (err error) {
-	var days []pg.Listed
+	var days []pg.RowMeta
 	if !hold.Everyone {
 		if days, err = db.DaysOf(ctx, hold.Employee); err != nil {
 			return err
@@ -175,7 +175,7 @@ func writeHolds(w io.Writer, title string, holds []pg.Hold) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "HOLD\tCASE\tEMPLOYEE\tFROM\tTO\tPLACED")
 	for _, hold := range holds {
-		who := ingest.Printable(hold.Employee)
+		who := redact.Printable(hold.Employee)
 		if hold.Everyone {
 			who = "(everyone)"
 		}

@@ -12,9 +12,10 @@ import (
 
 	"crumbs/importers/roster"
 	"crumbs/importers/source"
+	"crumbs/model/day"
+	"crumbs/model/redact"
 	"crumbs/pg"
 	"crumbs/pipeline"
-	"crumbs/pipeline/day"
 	"crumbs/pipeline/ingest"
 )
 
@@ -111,7 +112,7 @@ func someExists(paths []string) error {
 		return !errors.Is(err, os.ErrNotExist)
 	}
 	if !slices.ContainsFunc(paths, exists) {
-		return fmt.Errorf("%s does not exist", ingest.Printable(paths[0]))
+		return fmt.Errorf("%s does not exist", redact.Printable(paths[0]))
 	}
 	return nil
 }

@@ -5,9 +5,9 @@ import (
 	"io"
 	"slices"
 
+	"crumbs/model/outcome"
 	"crumbs/pipeline"
 	"crumbs/pipeline/ingest"
-	"crumbs/pipeline/outcome"
 )
 
 // Of a thousand problems with one cause, a few show the pattern.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crumbs/model/ledger"
 	"crumbs/pg"
-	"crumbs/reports/ledger"
 )
 
 type migrateResult struct {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/retention"
 )
 
 type policyResult struct {

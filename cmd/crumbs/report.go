@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crumbs/model/day"
 	"crumbs/pg"
 	"crumbs/pipeline"
-	"crumbs/pipeline/day"
 	"crumbs/reports"
 	"crumbs/reports/signing"
 )

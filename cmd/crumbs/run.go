@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crumbs/model/ledger"
+	"crumbs/model/outcome"
 	"crumbs/pg"
 	"crumbs/pipeline/inbox"
-	"crumbs/pipeline/outcome"
-	"crumbs/reports/ledger"
 )
 
 type runResult struct {

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crumbs/model/ledger"
 	"crumbs/pg"
 	"crumbs/pipeline"
 	"crumbs/pipeline/inbox"
 	"crumbs/pipeline/schedule"
-	"crumbs/reports/ledger"
 )
 
 type serveFlags struct {

@@ -3,8 +3,8 @@ package main
 import (
 	"log/slog"
 
+	"crumbs/model/outcome"
 	"crumbs/pipeline"
-	"crumbs/pipeline/outcome"
 )
 
 func purgeFigures(purged pipeline.Purged, err error) []any {

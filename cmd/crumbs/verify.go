@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crumbs/model/ledger"
 	"crumbs/pg"
 	"crumbs/pipeline/verify"
 	"crumbs/reports"
-	"crumbs/reports/ledger"
 	"crumbs/reports/signing"
 )
 

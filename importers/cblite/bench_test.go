@@ -8,8 +8,8 @@ import (
 	"crumbs/importers"
 	"crumbs/importers/cblite"
 	"crumbs/importers/scratch"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 	"crumbs/pipeline/sample"
 )
 

@@ -6,7 +6,7 @@ import (
 	"reflect"
 	"testing"
 
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 func checkCase(t *testing.T, path string, deleted int64) {

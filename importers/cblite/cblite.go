@@ -12,7 +12,7 @@ import (
 	"crumbs/importers"
 	"crumbs/importers/cblite/fleece"
 	"crumbs/importers/scratch"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 // FileName is the name of the SQLite file in a .cblite2 folder.
@@ -38,7 +38,7 @@ var (
 // It writes nothing at or beside sqlitePath, and uses space only if the database
 // has a write-ahead log. An error may come after some documents were given;
 // those are sound.
-func Read(ctx context.Context, sqlitePath string, space *scratch.Space, sink importers.PickySink) error {
+func Read(ctx context.Context, sqlitePath string, space *scratch.Space, sink importers.SkippingSink) error {
 	file, err := takeSnapshot(ctx, sqlitePath, space)
 	if err == nil {
 		defer file.close()
@@ -50,7 +50,7 @@ func Read(ctx context.Context, sqlitePath string, space *scratch.Space, sink imp
 	return err
 }
 
-func readSnapshot(ctx context.Context, file *snapshot, sink importers.PickySink) (err error) {
+func readSnapshot(ctx context.Context, file *snapshot, sink importers.SkippingSink) (err error) {
 	defer func() {
 		if _, isFault := errors.AsType[*outcome.Fault](err); (err == nil || isFault) && file.changed() {
 			err = errChanged

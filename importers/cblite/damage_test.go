@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"crumbs/importers"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 const testPageSize = 4096

@@ -5,8 +5,8 @@ import (
 
 	"crumbs/importers"
 	"crumbs/importers/cblite/fleece"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 const trackingField = "tracking"

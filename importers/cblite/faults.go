@@ -7,7 +7,7 @@ import (
 
 	"crumbs/importers"
 	"crumbs/importers/cblite/fleece"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"crumbs/importers/cblite/fleece"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 func FuzzDocument(f *testing.F) {

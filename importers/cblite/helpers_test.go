@@ -15,8 +15,8 @@ import (
 
 	"crumbs/importers"
 	"crumbs/importers/scratch"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // recorder is a sink that keeps what it is given, documents as parsed JSON.

@@ -16,7 +16,7 @@ import (
 
 	"crumbs/importers"
 	"crumbs/importers/scratch"
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 const trackingTable = `"kv_.field.tracking"`

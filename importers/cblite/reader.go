@@ -10,8 +10,8 @@ import (
 
 	"crumbs/importers"
 	"crumbs/importers/cblite/fleece"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // A batch is as much as the sink is asked about at once. A phone's month fits in one.
@@ -26,7 +26,7 @@ var bodyBuffers = sync.Pool{New: func() any { return new([]byte) }}
 // reader takes one file's documents from their rows to the sink.
 type reader struct {
 	file     *snapshot
-	sink     importers.PickySink
+	sink     importers.SkippingSink
 	decoder  documentDecoder
 	keysHash [16]byte
 	mixed    bool // of the collection being read
@@ -42,7 +42,7 @@ type pending struct {
 	start, end int
 }
 
-func newReader(file *snapshot, sink importers.PickySink, keys fleece.SharedKeys, keysHash xxh3.Uint128) *reader {
+func newReader(file *snapshot, sink importers.SkippingSink, keys fleece.SharedKeys, keysHash xxh3.Uint128) *reader {
 	bodies, _ := bodyBuffers.Get().(*[]byte)
 	if size := int(min(file.size, batchBytes)); cap(*bodies) < size {
 		*bodies = make([]byte, 0, size+size/2)

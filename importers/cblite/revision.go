@@ -3,7 +3,7 @@ package cblite
 import (
 	"encoding/binary"
 
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 // currentRevision takes the Fleece data out of a 2.x body, which is a list of

@@ -13,7 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"crumbs/importers/cblite/fleece"
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 // Write makes a new .cblite2 folder with docs in field.tracking, in the layout

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 func readAll(input []byte) (fixes []day.Fix, file File, err error) {

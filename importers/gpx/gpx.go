@@ -10,8 +10,8 @@ import (
 	"io"
 	"sync"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // Limits on one file. A real 500 MB file has about five million fixes.

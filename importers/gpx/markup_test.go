@@ -11,8 +11,8 @@ import (
 	"testing/iotest"
 	"unicode/utf16"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 const (

@@ -1,6 +1,6 @@
 package gpx
 
-import "crumbs/pipeline/outcome"
+import "crumbs/model/outcome"
 
 // frame is an open element. Those of the skeleton lie at the bottom of the
 // stack, and side elements, which are all the others, above them.

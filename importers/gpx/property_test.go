@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // writer makes well-formed GPX in the many ways that XML allows.

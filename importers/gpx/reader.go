@@ -3,7 +3,7 @@ package gpx
 import (
 	"bytes"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 // reader turns tokens into fixes and tracks.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 const plainPoint = "<trkpt lat=\"%.6f\" lon=\"%.6f\"><ele>%.1f</ele><time>%sZ</time></trkpt>\n"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"crumbs/importers"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 // maxDoubts is how many lines may go by before the first sign of JSON.

@@ -13,8 +13,8 @@ import (
 
 	"crumbs/importers"
 	"crumbs/importers/jsondoc"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // TestMain seeds the property test; -rapid.seed picks another run.

@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"crumbs/importers"
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 // workspace is the memory that one call leaves to the next.

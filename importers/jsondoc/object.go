@@ -5,7 +5,7 @@ import (
 	"errors"
 	"slices"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 // MaxMembers limits the members of a document, not counting its points.

@@ -18,8 +18,8 @@ import (
 
 	"crumbs/importers"
 	"crumbs/importers/jsondoc"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // members takes a valid object apart with encoding/json.

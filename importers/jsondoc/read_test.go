@@ -13,7 +13,7 @@ import (
 
 	"crumbs/importers"
 	"crumbs/importers/jsondoc"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 func TestEveryShapeHoweverSaved(t *testing.T) {

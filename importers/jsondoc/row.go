@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"crumbs/importers"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // feedMembers are what Sync Gateway says about a whole answer.

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"crumbs/importers"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 // stream reads an export as a flat run of items. It does not insist on the

@@ -6,8 +6,8 @@ import (
 	"sync"
 	"unicode"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // The parts of a date. Years are those that an export could be named after, so

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"crumbs/importers/gpx"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // Claims are what the command line and a file's place say about its owner.

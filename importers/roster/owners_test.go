@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"crumbs/importers/gpx"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 func TestOwners(t *testing.T) {

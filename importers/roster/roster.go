@@ -19,8 +19,8 @@ import (
 	"golang.org/x/text/transform"
 	"golang.org/x/text/unicode/norm"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/zones"
+	"crumbs/model/day"
+	"crumbs/model/zones"
 )
 
 const (

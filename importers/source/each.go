@@ -11,8 +11,8 @@ import (
 
 	"crumbs/importers/roster"
 	"crumbs/importers/scratch"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // Each calls visit for each file of the input, archive members included; a

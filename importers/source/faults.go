@@ -10,7 +10,7 @@ import (
 	"github.com/klauspost/compress/zip"
 	"github.com/klauspost/compress/zstd"
 
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 const (

@@ -20,7 +20,7 @@ import (
 
 	"crumbs/importers/scratch"
 	"crumbs/importers/source"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"io"
 
 	"crumbs/importers/roster"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 // Input is one unit of work: a file, an archive or a phone database. It is

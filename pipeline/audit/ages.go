@@ -3,8 +3,8 @@ package audit
 import (
 	"sort"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
+	"crumbs/model/day"
+	"crumbs/model/retention"
 	"crumbs/reports"
 )
 
@@ -18,7 +18,7 @@ const (
 // ageBuckets merges neighbouring bands until each bucket covers enough people.
 // Edges come from the policy, never from a stored date: an edge at the date that
 // completes a bucket, or at the oldest one, would say that someone was tracked then.
-func ageBuckets(dates []retention.DateCensus, today day.Date, retentionDays int) []reports.AgeBucket {
+func ageBuckets(dates []retention.DateCounts, today day.Date, retentionDays int) []reports.AgeBucket {
 	inside := min(max(retentionDays/minBandDays, 1), maxBands)
 	under := func(band int) int {
 		if band == inside {
@@ -26,19 +26,19 @@ func ageBuckets(dates []retention.DateCensus, today day.Date, retentionDays int)
 		}
 		return (band + 1) * retentionDays / inside
 	}
-	bands := make([][]retention.DateCensus, inside+1)
-	for _, census := range dates {
-		band := sort.Search(inside, func(band int) bool { return int(today-census.Date) < under(band) })
-		bands[band] = append(bands[band], census)
+	bands := make([][]retention.DateCounts, inside+1)
+	for _, counts := range dates {
+		band := sort.Search(inside, func(band int) bool { return int(today-counts.Date) < under(band) })
+		bands[band] = append(bands[band], counts)
 	}
 
 	buckets := []reports.AgeBucket{}
 	var open reports.AgeBucket
 	people := map[retention.Person]bool{}
-	for band, censuses := range bands {
-		for _, census := range censuses {
-			open.Days += census.Days
-			for _, person := range census.People {
+	for band, dates := range bands {
+		for _, counts := range dates {
+			open.Days += counts.Days
+			for _, person := range counts.People {
 				people[person] = true
 			}
 		}

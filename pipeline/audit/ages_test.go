@@ -6,8 +6,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
+	"crumbs/model/day"
+	"crumbs/model/retention"
 	"crumbs/reports"
 )
 
@@ -17,7 +17,7 @@ func agesOf(t *testing.T, retentionDays int, byAge map[int][]retention.Person) [
 	d := inUse()
 	d.Policy.RetentionDays = retentionDays
 	for age, who := range byAge {
-		d.Census.Dates = append(d.Census.Dates, retention.DateCensus{
+		d.Table.Dates = append(d.Table.Dates, retention.DateCounts{
 			Date: *on("2026-03-01") - day.Date(age), Days: int64(len(who)), People: who[:min(len(who), retention.MinPeople)],
 		})
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"time"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
+	"crumbs/model/day"
+	"crumbs/model/retention"
 	"crumbs/reports"
 )
 
@@ -69,8 +69,8 @@ func newPeriod(first, last day.Date, created, now time.Time) reports.Period {
 
 func present(e *Evidence, holds []reports.Hold) reports.Now {
 	now := reports.Now{
-		Policy: e.Policy, Days: standing(e.Census.Standing), Points: e.Census.Points, Capped: e.Census.Capped,
-		Ages:  ageBuckets(e.Census.Dates, dateOf(e.Now), e.Policy.RetentionDays),
+		Policy: e.Policy, Days: standing(e.Table.Standing), Points: e.Table.Points, Capped: e.Table.Capped,
+		Ages:  ageBuckets(e.Table.Dates, dateOf(e.Now), e.Policy.RetentionDays),
 		Files: standing(e.Inbox.Standing), FailedFiles: e.Inbox.Failed, InboxesUnseen: e.InboxesUnseen,
 		Server: reports.Server(e.Server),
 	}

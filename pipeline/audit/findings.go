@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"crumbs/pipeline/retention"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/reports"
-	"crumbs/reports/ledger"
 )
 
 // findingList has one finding at most of each code, however long the history.
@@ -47,10 +47,10 @@ func (l *findingList) ofIntegrity(e *Evidence) {
 			*l = append(*l, reports.Finding{Code: code, Count: countOf(e.Breaks, ofKind), Entry: e.Breaks[first].Seq})
 		}
 	}
-	r := ledger.Reconcile(e.Ledger, ledger.State{
-		Database: e.Database, Policy: e.Policy, RulesSeal: e.RulesSeal, Days: e.Census.Total(), DaysSeal: e.Census.Seal,
+	r := ledger.Reconcile(e.Ledger, ledger.Actual{
+		Database: e.Database, Policy: e.Policy, RulesDigest: e.RulesDigest, Days: e.Table.Total(), DaysSeal: e.Table.Seal,
 	})
-	l.addIf(r.BalanceDiffers, reports.Finding{Code: reports.BalanceDiffers, Count: e.Census.Total(), Expected: r.Rows.Balance()})
+	l.addIf(r.BalanceDiffers, reports.Finding{Code: reports.BalanceDiffers, Count: e.Table.Total(), Expected: r.Rows.Balance()})
 	l.flag(reports.SealDiffers, r.SealDiffers)
 	l.flag(reports.ForeignLedger, r.Foreign)
 	l.flag(reports.PolicyDiffers, r.PolicyDiffers)
@@ -105,7 +105,7 @@ func (l *findingList) ofExceptions(h *history) {
 }
 
 func (l *findingList) ofPresent(e *Evidence, now *reports.Now, graces graceChanges) {
-	for code, s := range map[reports.Code]retention.Standing{reports.DaysOverdueNow: e.Census.Standing, reports.FilesOverdueNow: e.Inbox.Standing} {
+	for code, s := range map[reports.Code]retention.Standing{reports.DaysOverdueNow: e.Table.Standing, reports.FilesOverdueNow: e.Inbox.Standing} {
 		span := reports.Span{From: stamp(graces.correct(s.OverdueSince)), To: stamp(e.Now)}
 		l.addIf(s.Overdue > 0, reports.Finding{Code: code, Count: s.Overdue, Span: span})
 	}

@@ -4,12 +4,12 @@ import (
 	"testing"
 	"time"
 
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/outcome"
+	"crumbs/model/retention"
 	"crumbs/pipeline/audit"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
-	"crumbs/pipeline/retention"
 	"crumbs/reports"
-	"crumbs/reports/ledger"
 )
 
 // at reads "2026-03-01 02:30", in UTC.
@@ -29,13 +29,13 @@ func on(text string) *day.Date {
 	return new(day.DateOf(at(text+" 00:00"), time.UTC))
 }
 
-// database is synthetic evidence in the making. Its census follows its ledger.
+// database is synthetic evidence in the making. Its counts follows its ledger.
 type database struct{ audit.Evidence }
 
 func created(when string) *database {
 	d := &database{audit.Evidence{
 		Database: ledger.DatabaseID([]byte("synthetic sample")), Policy: retention.Default(),
-		Server: retention.Reach{Private: true, MajorVersion: 15},
+		Server: retention.ServerInfo{Private: true, MajorVersion: 15},
 	}}
 	return d.add(at(when), ledger.Event{Kind: ledger.Created, Database: new(d.Database), Policy: new(d.Policy)})
 }
@@ -47,8 +47,8 @@ func (d *database) add(when time.Time, event ledger.Event) *database {
 	}
 	d.Head, d.Now = record.Head, when
 	d.Ledger = append(d.Ledger, ledger.Entry{Head: d.Head, At: when, Event: event})
-	d.Census.Live += event.Rows.Balance()
-	d.Census.Seal ^= event.Rows.Seal
+	d.Table.Live += event.Rows.Balance()
+	d.Table.Seal ^= event.Rows.Seal
 	if event.Policy != nil {
 		d.Policy = *event.Policy
 	}
@@ -113,10 +113,10 @@ func (f fleet) play() *database {
 		}
 	}
 	d.Now = d.Now.Add(time.Hour)
-	d.Census.Points, d.Census.Capped = d.Census.Total()*412, d.Census.Total()/900
-	d.Inbox = retention.FileCensus{Standing: retention.Standing{Live: 640}, Failed: 3}
+	d.Table.Points, d.Table.Capped = d.Table.Total()*412, d.Table.Total()/900
+	d.Inbox = retention.FileCounts{Standing: retention.Standing{Live: 640}, Failed: 3}
 	if f.troubled {
-		d.Server = retention.Reach{MajorVersion: 16, ArchivesWAL: true, RecyclesWAL: true, ReplicationSlots: 1}
+		d.Server = retention.ServerInfo{MajorVersion: 16, ArchivesWAL: true, RecyclesWAL: true, ReplicationSlots: 1}
 	}
 	return d
 }
@@ -124,20 +124,20 @@ func (f fleet) play() *database {
 func (d *database) purgeExpired(now time.Time) {
 	rules := &retention.Rules{Now: now, Policy: d.Policy}
 	var totals ledger.Totals
-	for len(d.Census.Dates) > 0 {
-		oldest := d.Census.Dates[0]
+	for len(d.Table.Dates) > 0 {
+		oldest := d.Table.Dates[0]
 		// Most of the fleet is west of UTC, and a few travel.
 		expiry := (oldest.Date + day.Date(d.Policy.RetentionDays)).UTC().Add(5 * time.Hour)
 		if expiry.After(now) {
 			break
 		}
-		verdicts := make([]retention.Verdict, oldest.Days)
+		verdicts := make([]retention.State, oldest.Days)
 		for i := range verdicts {
-			verdicts[i] = retention.Verdict{Expired: true, Due: expiry.Add(time.Duration(min(i, 1+int(oldest.Date)*7%5*2)) * time.Hour)}
+			verdicts[i] = retention.State{Expired: true, Due: expiry.Add(time.Duration(min(i, 1+int(oldest.Date)*7%5*2)) * time.Hour)}
 		}
 		d.add(now, ledger.Event{Kind: ledger.Destruction, Rows: ledger.Rows{Purged: oldest.Days}, Delay: ledger.DelayOf(rules, verdicts)})
 		totals.Destroyed += oldest.Days
-		d.Census.Dates = d.Census.Dates[1:]
+		d.Table.Dates = d.Table.Dates[1:]
 	}
 	d.add(now, ledger.Event{Kind: ledger.Purge, Totals: &totals})
 }
@@ -147,7 +147,7 @@ func (d *database) importDate(now time.Time, date day.Date, batches int) {
 	if weekday := date.UTC().Weekday(); weekday == time.Saturday || weekday == time.Sunday {
 		days /= 4
 	}
-	d.Census.Dates = append(d.Census.Dates, retention.DateCensus{Date: date, Days: days, People: people(0, retention.MinPeople)})
+	d.Table.Dates = append(d.Table.Dates, retention.DateCounts{Date: date, Days: days, People: people(0, retention.MinPeople)})
 	d.add(now, ledger.Event{Kind: ledger.Write, Rows: ledger.Rows{Stored: days, Seal: int64(date)}})
 	for range batches {
 		d.add(now, ledger.Event{Kind: ledger.Write, Rows: ledger.Rows{Merged: 1}})
@@ -170,11 +170,11 @@ func (d *database) paperwork(now time.Time, night int) {
 	case night%25 == 12 && hold.Number != 3:
 		d.add(now, ledger.Event{Kind: ledger.HoldReleased, Hold: hold})
 	case night%20 == 9:
-		d.Census.Dates[0].Days--
+		d.Table.Dates[0].Days--
 		d.add(now, ledger.Event{Kind: ledger.Destruction, Rows: ledger.Rows{Erased: 1}})
 		d.add(now, ledger.Event{Kind: ledger.Erasure, Totals: &ledger.Totals{Destroyed: 1, Held: int64(night % 3 / 2)}})
 	case night%30 == 7:
-		d.add(now, ledger.Event{Kind: ledger.Read, Read: &ledger.Reading{Days: 7, All: night%60 == 7}})
+		d.add(now, ledger.Event{Kind: ledger.Read, Read: &ledger.Access{Days: 7, All: night%60 == 7}})
 	case night == 15:
 		policy := d.Policy
 		policy.GraceSeconds += 60 * 60

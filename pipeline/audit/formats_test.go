@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"crumbs/model/ledger"
 	"crumbs/reports"
-	"crumbs/reports/ledger"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -32,9 +32,9 @@ func samples(t *testing.T) map[string]*reports.Report {
 	t.Helper()
 	tampered := inUse().add(at("2026-03-01 04:00"), ledger.Event{Kind: ledger.Destruction, Rows: ledger.Rows{Purged: 1_234_567_890}})
 	tampered.Breaks = []ledger.Break{{Seq: 4}}
-	tampered.Census.Live = 10
+	tampered.Table.Live = 10
 	straggler := fleet{nights: 40}.play()
-	straggler.Census.Dates[0].People = people(99, 1)
+	straggler.Table.Dates[0].People = people(99, 1)
 	return map[string]*reports.Report{
 		"week":     straggler.report(t, "2026-02-03", ""),
 		"year":     fleet{nights: 370}.play().report(t, "2026-01-01", "2026-12-31"),

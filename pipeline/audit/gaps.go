@@ -3,7 +3,7 @@ package audit
 import (
 	"time"
 
-	"crumbs/pipeline/retention"
+	"crumbs/model/retention"
 	"crumbs/reports"
 )
 

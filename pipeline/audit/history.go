@@ -3,9 +3,9 @@ package audit
 import (
 	"time"
 
-	"crumbs/pipeline/retention"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/reports"
-	"crumbs/reports/ledger"
 )
 
 // history is what one pass over the whole ledger yields. Entries from before the
@@ -43,7 +43,7 @@ func replay(e *Evidence, period reports.Period) *history {
 			h.count(entry)
 		}
 	}
-	h.days.note(ledger.OverdueOf(e.Census.Standing), e.Now, h.graces)
+	h.days.note(ledger.OverdueOf(e.Table.Standing), e.Now, h.graces)
 	h.files.note(ledger.OverdueOf(e.Inbox.Standing), e.Now, h.graces)
 	h.gaps.close(e.Now, e.Policy)
 	h.sumUp()

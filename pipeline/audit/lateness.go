@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"crumbs/pipeline/retention"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/reports"
-	"crumbs/reports/ledger"
 )
 
 // lateness gathers how promptly days, or files, were destroyed.

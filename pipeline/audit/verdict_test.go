@@ -7,10 +7,10 @@ import (
 
 	"pgregory.net/rapid"
 
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/pipeline/audit"
-	"crumbs/pipeline/retention"
 	"crumbs/reports"
-	"crumbs/reports/ledger"
 )
 
 func expect(t *testing.T, r *reports.Report, verdict reports.Verdict, codes ...reports.Code) {
@@ -58,7 +58,7 @@ func TestEveryRecordOfLatenessCondemnsExactlyItsDates(t *testing.T) {
 
 func TestWhatIsOverdueNowCondemnsOnlyTheDatesSince(t *testing.T) {
 	d := inUse().until("2026-03-20 12:00")
-	d.Census.Live, d.Census.Overdue, d.Census.OverdueSince = 7, 3, at("2026-03-15 00:00")
+	d.Table.Live, d.Table.Overdue, d.Table.OverdueSince = 7, 3, at("2026-03-15 00:00")
 	d.Inbox.Overdue, d.Inbox.OverdueSince = 1, at("2026-03-18 06:00")
 	expect(t, d.report(t, "", "2026-03-14"), reports.Compliant, reports.DaysOverdueNow, reports.FilesOverdueNow, reports.PurgeGap)
 	expect(t, d.report(t, "", "2026-03-15"), reports.NotCompliant, reports.DaysOverdue, reports.DaysOverdueNow, reports.FilesOverdueNow, reports.PurgeGap)
@@ -76,7 +76,7 @@ func TestCuttingTheGracePeriodDoesNotReachBack(t *testing.T) {
 		"2026-03-10 09:00": "2026-03-10 10:00",
 	} {
 		d := inUse().add(at("2026-03-10 08:00"), ledger.Event{Kind: ledger.PolicyChanged, Policy: &strict}).until("2026-03-10 12:00")
-		d.Census.Live, d.Census.Overdue, d.Census.OverdueSince = 9, 1, at(expired).Add(time.Hour)
+		d.Table.Live, d.Table.Overdue, d.Table.OverdueSince = 9, 1, at(expired).Add(time.Hour)
 		if got := d.report(t, "", "").Period.OverdueDays; !slices.Equal(got, []reports.Span{{From: at(want), To: d.Now}}) {
 			t.Errorf("expired %s: overdue %v, want from %s", expired, got, want)
 		}
@@ -88,9 +88,9 @@ func TestTamperingCondemnsEveryPeriod(t *testing.T) {
 		reports.EntriesRemoved: func(d *database) { d.Breaks = []ledger.Break{{Seq: 2, Missing: true}, {Seq: 9, Missing: true}} },
 		reports.EntriesEdited:  func(d *database) { d.Breaks = []ledger.Break{{Seq: 2}} },
 		reports.ForeignLedger:  func(d *database) { d.Database[0]++ },
-		reports.BalanceDiffers: func(d *database) { d.Census.Live--; d.Census.Seal++ },
-		reports.SealDiffers:    func(d *database) { d.Census.Seal++ },
-		reports.RulesDiffer:    func(d *database) { d.RulesSeal++ },
+		reports.BalanceDiffers: func(d *database) { d.Table.Live--; d.Table.Seal++ },
+		reports.SealDiffers:    func(d *database) { d.Table.Seal++ },
+		reports.RulesDiffer:    func(d *database) { d.RulesDigest++ },
 		reports.PolicyDiffers:  func(d *database) { d.Policy.GraceSeconds *= 10 },
 	} {
 		d := inUse()

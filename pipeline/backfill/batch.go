@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"crumbs/importers/source"
+	"crumbs/model/redact"
 	"crumbs/pipeline/ingest"
 )
 
@@ -47,7 +48,7 @@ func (b batch) located(yield func(source.Input) bool) {
 
 // nameAsTyped undoes locate.
 func (b batch) nameAsTyped(problems []ingest.Problem) {
-	prefix := ingest.Printable(b.Dir + "/./")
+	prefix := redact.Printable(b.Dir + "/./")
 	for i := range problems {
 		problems[i].File = strings.TrimPrefix(problems[i].File, prefix)
 	}

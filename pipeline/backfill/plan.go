@@ -12,8 +12,8 @@ import (
 	"sync"
 
 	"crumbs/importers/source"
+	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/retention"
 )
 
 const (

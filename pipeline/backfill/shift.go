@@ -9,9 +9,10 @@ import (
 	"time"
 
 	"crumbs/importers/source"
+	"crumbs/model/outcome"
+	"crumbs/model/redact"
 	"crumbs/pg"
 	"crumbs/pipeline/ingest"
-	"crumbs/pipeline/outcome"
 )
 
 // A batch that has failed suspectAfter times is split, and each of its inputs
@@ -101,12 +102,12 @@ func (s *shift) attempt(ctx context.Context, attempt *pg.Attempt) error {
 		summary.Problems = append(summary.Problems, ingest.NewProblem(b.Inputs[0].Path, errGivenUp))
 	default:
 		if unseen := s.takeUnseen(&b); len(b.Inputs) == 0 {
-			s.unseen.Store(new(ingest.Printable(absolute(b.Dir, unseen[0].Path))))
+			s.unseen.Store(new(redact.Printable(absolute(b.Dir, unseen[0].Path))))
 			s.end()
 			return nil
 		} else if len(unseen) > 0 {
 			s.log.Warn("cannot see some files, and leaves them to the backfill command",
-				"backfill", s.backfill, "files", len(unseen), "first", ingest.Printable(absolute(b.Dir, unseen[0].Path)))
+				"backfill", s.backfill, "files", len(unseen), "first", redact.Printable(absolute(b.Dir, unseen[0].Path)))
 			rest = append(rest, batch{Dir: b.Dir, Inputs: unseen, reserved: true})
 		}
 		if summary, err = s.read(ctx, attempt, b); err != nil {

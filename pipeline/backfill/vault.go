@@ -8,11 +8,11 @@ import (
 	"errors"
 
 	"crumbs/importers/roster"
+	"crumbs/model/outcome"
+	"crumbs/model/retention"
+	"crumbs/model/zones"
 	"crumbs/pg"
 	"crumbs/pipeline/ingest"
-	"crumbs/pipeline/outcome"
-	"crumbs/pipeline/retention"
-	"crumbs/pipeline/zones"
 )
 
 var errSealed = errors.New("what the queue holds was not written by this version of crumbs for this database")

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"time"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 // Format is one way to write a series of days.

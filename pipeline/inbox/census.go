@@ -3,12 +3,12 @@ package inbox
 import (
 	"cmp"
 
-	"crumbs/pipeline/retention"
+	"crumbs/model/retention"
 )
 
 // Census counts files by what the rules say of them.
 type Census struct {
-	retention.FileCensus
+	retention.FileCounts
 	Waiting int64 // of the total, those not yet imported
 	// Doomed are those that a sweep would destroy.
 	Doomed int64

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"crumbs/pipeline/ingest"
-	"crumbs/pipeline/retention"
+	"crumbs/model/redact"
+	"crumbs/model/retention"
 )
 
 // problemsNoted bounds the note beside a failed file.
@@ -133,7 +133,7 @@ func (in *Intake) move(r *reading, to *shelf) (moved bool, err error) {
 
 func (in *Intake) note(r *reading) []byte {
 	var text bytes.Buffer
-	place := ingest.Printable(filepath.Join(in.box.Path, r.folder())) + "/"
+	place := redact.Printable(filepath.Join(in.box.Path, r.folder())) + "/"
 	for _, problem := range r.problems {
 		fmt.Fprintf(&text, "%s\n  Cause: %s.\n  Fix: %s.\n\n", strings.TrimPrefix(problem.Place(), place), problem.Cause, problem.Fix)
 	}

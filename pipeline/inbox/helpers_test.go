@@ -10,11 +10,11 @@ import (
 	"testing"
 	"time"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/outcome"
+	"crumbs/model/retention"
 	"crumbs/pipeline/ingest"
-	"crumbs/pipeline/outcome"
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
 )
 
 const oneDay = 24 * time.Hour

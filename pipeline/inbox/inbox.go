@@ -19,7 +19,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"crumbs/reports/ledger"
+	"crumbs/model/ledger"
 )
 
 const (

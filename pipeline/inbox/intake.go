@@ -10,9 +10,9 @@ import (
 
 	"crumbs/importers/roster"
 	"crumbs/importers/source"
+	"crumbs/model/outcome"
+	"crumbs/model/retention"
 	"crumbs/pipeline/ingest"
-	"crumbs/pipeline/outcome"
-	"crumbs/pipeline/retention"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
+	"crumbs/model/retention"
 	"crumbs/pipeline/ingest"
-	"crumbs/pipeline/outcome"
-	"crumbs/pipeline/retention"
 )
 
 // hash is a retention.Person or retention.Token as it is written down.
@@ -120,9 +120,9 @@ func (r *record) expiry() time.Time {
 }
 
 // judge gives the upload the fate of its first day to go, unless any is held.
-func (r *record) judge(rules *retention.Rules) retention.Verdict {
+func (r *record) judge(rules *retention.Rules) retention.State {
 	due, erasedAt := r.expiry(), r.erasedAt(rules)
-	verdict := retention.Verdict{Expired: !due.After(rules.Now), Erased: !erasedAt.IsZero()}
+	verdict := retention.State{Expired: !due.After(rules.Now), Erased: !erasedAt.IsZero()}
 	if verdict.Erased {
 		due = retention.Earlier(due, erasedAt)
 	}
@@ -142,7 +142,7 @@ func (r *record) judge(rules *retention.Rules) retention.Verdict {
 			keep(hold.Person, hold.From)
 		}
 	}
-	if !verdict.Doomed() {
+	if !verdict.MustDestroy() {
 		verdict.Due = time.Time{}
 	}
 	return verdict

@@ -10,7 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"crumbs/importers/source"
-	"crumbs/pipeline/retention"
+	"crumbs/model/retention"
 )
 
 // upload is what moves and is destroyed as one: a file, a .cblite2 folder, or a

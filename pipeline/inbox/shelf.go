@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"crumbs/pipeline/retention"
+	"crumbs/model/retention"
 )
 
 const (
@@ -130,7 +130,7 @@ func (b *Box) isCalm(s *shelf, rules *retention.Rules, by time.Time) bool {
 
 // erasuresOf changes with every erasure, and is not zero.
 func erasuresOf(rules *retention.Rules) uint64 {
-	return uint64((&retention.Rules{Key: rules.Key, Erasures: rules.Erasures}).Seal()) | 1
+	return uint64((&retention.Rules{Key: rules.Key, Erasures: rules.Erasures}).Digest()) | 1
 }
 
 // load finds a shelf's uploads, and gives each a record that follows the policy.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"crumbs/pipeline/retention"
+	"crumbs/model/retention"
 )
 
 // An empty folder may have been made for an upload that is about to start.
@@ -16,7 +16,7 @@ const emptyFolderPatience = time.Hour
 
 // Swept is what a sweep did.
 type Swept struct {
-	Destroyed []retention.Verdict
+	Destroyed []retention.State
 	Held      int64 // expired or erased, and kept by a hold
 	Left      int64 // could not be removed
 }
@@ -84,7 +84,7 @@ func (b *Box) sweepShelf(s *shelf, rules *retention.Rules, turn int64, swept *Sw
 		if present[r] {
 			return false
 		}
-		if verdict := r.judge(rules); r.DoomedIn == turn && verdict.Doomed() {
+		if verdict := r.judge(rules); r.DoomedIn == turn && verdict.MustDestroy() {
 			swept.Destroyed = append(swept.Destroyed, verdict)
 		}
 		return s.retire(r, rules.Now)
@@ -105,11 +105,11 @@ func (b *Box) sweepShelf(s *shelf, rules *retention.Rules, turn int64, swept *Sw
 // mustGo lets a failed upload use most of the grace period. Nearly every phone
 // export brings an expired day, and could otherwise never be retried. The next
 // night's run is still in time.
-func (s *shelf) mustGo(r *record, verdict retention.Verdict, rules *retention.Rules) bool {
+func (s *shelf) mustGo(r *record, verdict retention.State, rules *retention.Rules) bool {
 	const reprieve, night, mostWithRetries = 20 * time.Hour, 24 * time.Hour, 48 * time.Hour
 	spared := s.isFailed() && !verdict.Erased && rules.Policy.Grace() > night &&
 		rules.Now.Sub(r.Read) < reprieve && rules.Now.Sub(r.Arrived) < mostWithRetries
-	return verdict.Doomed() && !spared
+	return verdict.MustDestroy() && !spared
 }
 
 func (b *Box) markDoomed(s *shelf, rules *retention.Rules, turn int64) {

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
-	"crumbs/pipeline/retention"
-	"crumbs/reports/ledger"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
 )
 
 func TestAFileGoesWhenItsFirstDayExpires(t *testing.T) {

@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"crumbs/importers"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
-	"crumbs/pipeline/retention"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
+	"crumbs/model/redact"
+	"crumbs/model/retention"
 )
 
 // Phones keep a day for a while after it expires, and those are read so that a
@@ -31,7 +32,7 @@ type memo struct {
 	reading *outcome.Tally // nil if it needed no repair
 }
 
-var _ importers.PickySink = (*documentSink)(nil)
+var _ importers.SkippingSink = (*documentSink)(nil)
 
 func (s *documentSink) WantsID(text string) bool {
 	id, ok := day.ParseID(text)
@@ -118,7 +119,7 @@ func (s *documentSink) Reject(at importers.Place, fault *outcome.Fault) {
 	problem.Line = at.Line
 	// Any other id may be anything, such as an email address.
 	if id, ok := day.ParseID(at.ID); ok && day.CheckEmployee(id.Employee) == nil {
-		problem.Document = Printable(at.ID)
+		problem.Document = redact.Printable(at.ID)
 	}
 	s.job.rejectDocument(problem)
 }

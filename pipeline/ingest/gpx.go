@@ -9,8 +9,8 @@ import (
 	"crumbs/importers/gpx"
 	"crumbs/importers/roster"
 	"crumbs/importers/source"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // readGPX submits nothing until the whole file is read, since its points may

@@ -15,10 +15,10 @@ import (
 	"crumbs/importers/roster"
 	"crumbs/importers/scratch"
 	"crumbs/importers/source"
+	"crumbs/model/day"
+	"crumbs/model/retention"
+	"crumbs/model/zones"
 	"crumbs/pg"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
-	"crumbs/pipeline/zones"
 )
 
 const maxParallel = 8

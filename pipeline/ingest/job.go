@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"crumbs/importers/source"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
-	"crumbs/pipeline/retention"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
+	"crumbs/model/retention"
 )
 
 // job follows one input until the last of its parts is written.

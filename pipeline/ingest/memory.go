@@ -12,9 +12,9 @@ import (
 
 	"crumbs/importers"
 	"crumbs/importers/source"
+	"crumbs/model/outcome"
+	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/outcome"
-	"crumbs/pipeline/retention"
 )
 
 // readingVersion must rise whenever the same input would be read differently,

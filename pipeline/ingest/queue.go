@@ -3,8 +3,8 @@ package ingest
 import (
 	"sync"
 
+	"crumbs/model/day"
 	"crumbs/pg"
-	"crumbs/pipeline/day"
 )
 
 // Weights are in points, of 24 bytes each.
@@ -39,7 +39,7 @@ type queue struct {
 }
 
 type dateQueue struct {
-	lanes [pg.Lanes]lane
+	lanes [pg.LockStripes]lane
 }
 
 type lane struct {
@@ -75,7 +75,7 @@ func (q *queue) add(it item) {
 	if q.dates[date] == nil {
 		q.dates[date] = &dateQueue{}
 	}
-	l, weight := &q.dates[date].lanes[pg.Lane(it.part.ID.Employee)], it.part.Len()+partWeight
+	l, weight := &q.dates[date].lanes[pg.LockStripe(it.part.ID.Employee)], it.part.Len()+partWeight
 	l.items, l.weight, q.weight = append(l.items, it), l.weight+weight, q.weight+weight
 	if q.dates[date].available() >= minBatch {
 		q.work.Signal()

@@ -10,8 +10,8 @@ import (
 	"crumbs/importers/cblite"
 	"crumbs/importers/jsondoc"
 	"crumbs/importers/source"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 var errCutShort = &outcome.Fault{

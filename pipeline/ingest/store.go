@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
+	"crumbs/model/day"
+	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
 )
 
 // store is the database, or a dry run's rehearsal of it.
@@ -50,7 +50,7 @@ func (r *rehearsal) Recall(ctx context.Context, tokens []retention.Token) (map[r
 func (r *rehearsal) Remember(context.Context, []pg.Known) error { return nil }
 
 func (r *rehearsal) Write(ctx context.Context, batch pg.Batch, decide pg.Decide) error {
-	rehearse := func(before pg.Before) (pg.Changes, error) {
+	rehearse := func(before pg.Existing) (pg.Changes, error) {
 		r.addRehearsed(batch.IDs, &before)
 		changes, err := decide(before)
 		r.mutex.Lock()
@@ -64,16 +64,16 @@ func (r *rehearsal) Write(ctx context.Context, batch pg.Batch, decide pg.Decide)
 		return r.db.Preview(ctx, batch, rehearse)
 	}
 	rules, _ := r.Rules(ctx)
-	_, err := rehearse(pg.Before{Rules: rules, Present: map[day.ID]pg.Listed{}, Load: func([]day.ID) ([]pg.Stored, error) { return nil, nil }})
+	_, err := rehearse(pg.Existing{Rules: rules, Present: map[day.ID]pg.RowMeta{}, Load: func([]day.ID) ([]pg.StoredRow, error) { return nil, nil }})
 	return err
 }
 
-func (r *rehearsal) addRehearsed(ids []day.ID, before *pg.Before) {
+func (r *rehearsal) addRehearsed(ids []day.ID, before *pg.Existing) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, id := range ids {
 		if seal, ok := r.seals[maphash.Comparable(r.seed, id)]; ok {
-			before.Present[id] = pg.Listed{ID: id, Seal: seal, ExpiresAt: before.Rules.Now.Add(time.Hour)}
+			before.Present[id] = pg.RowMeta{ID: id, Seal: seal, ExpiresAt: before.Rules.Now.Add(time.Hour)}
 		}
 	}
 }

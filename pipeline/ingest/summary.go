@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"crumbs/importers/source"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
+	"crumbs/model/redact"
 )
 
 // MaxProblems bounds the list of problems. The tally counts them all.
@@ -90,5 +91,5 @@ func (s *Summary) noteExpired(date day.Date) {
 
 // NewProblem words a fault for the operator.
 func NewProblem(file string, fault *outcome.Fault) Problem {
-	return Problem{File: Printable(file), Reason: fault.Reason, Cause: fault.Cause, Fix: fault.Fix}
+	return Problem{File: redact.Printable(file), Reason: fault.Reason, Cause: fault.Cause, Fix: fault.Fix}
 }

@@ -5,10 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"crumbs/model/day"
+	"crumbs/model/outcome"
+	"crumbs/model/redact"
+	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
-	"crumbs/pipeline/retention"
 	"crumbs/pipeline/stored"
 )
 
@@ -30,7 +31,7 @@ type draft struct {
 	fates  []*fate
 	parts  []*day.Part
 	before []day.Point
-	row    pg.Sealed
+	row    pg.SealedRow
 }
 
 func (r *run) writeBatches(ctx context.Context) error {
@@ -54,7 +55,7 @@ func (r *run) writeBatch(ctx context.Context, items []item) error {
 		request.IDs = append(request.IDs, it.part.ID)
 		request.FirstExpiry = time.Unix(min(request.FirstExpiry.Unix(), it.part.ExpiresAt), 0)
 	}
-	err := r.store.Write(ctx, request, func(before pg.Before) (pg.Changes, error) { return r.decide(before, fates) })
+	err := r.store.Write(ctx, request, func(before pg.Existing) (pg.Changes, error) { return r.decide(before, fates) })
 	for i := 0; err == nil && i < len(fates); i++ {
 		fates[i].count()
 		err = r.release(ctx, fates[i].job)
@@ -64,7 +65,7 @@ func (r *run) writeBatch(ctx context.Context, items []item) error {
 
 // decide merges the parts with what is stored. The seal shows most unchanged
 // days without their documents being fetched.
-func (r *run) decide(before pg.Before, fates []fate) (changes pg.Changes, err error) {
+func (r *run) decide(before pg.Existing, fates []fate) (changes pg.Changes, err error) {
 	drafts := r.admit(before, fates)
 	var differing []day.ID
 	for id, d := range drafts {
@@ -101,7 +102,7 @@ func (r *run) decide(before pg.Before, fates []fate) (changes pg.Changes, err er
 
 // admit applies the rules as they stand under the batch's lock, and groups the
 // parts that pass by day.
-func (r *run) admit(before pg.Before, fates []fate) map[day.ID]*draft {
+func (r *run) admit(before pg.Existing, fates []fate) map[day.ID]*draft {
 	drafts := map[day.ID]*draft{}
 	for i := range fates {
 		f := &fates[i]
@@ -111,7 +112,7 @@ func (r *run) admit(before pg.Before, fates []fate) map[day.ID]*draft {
 		}
 		f.outcome, f.expiresAt = before.Rules.Admit(f.part), f.part.ExpiresAt
 		// A row that only awaits its purge is not brought back by a part that would live longer.
-		if row, exists := before.Present[id]; exists && f.outcome == outcome.None && before.Rules.Judge(id, row.ExpiresAt).Doomed() {
+		if row, exists := before.Present[id]; exists && f.outcome == outcome.None && before.Rules.Judge(id, row.ExpiresAt).MustDestroy() {
 			f.outcome, f.expiresAt = outcome.Expired, row.ExpiresAt.Unix()
 		}
 		if f.outcome != outcome.None {
@@ -131,7 +132,7 @@ func (d *draft) build(rules *retention.Rules, parts []*day.Part) {
 }
 
 // mergeInto reports whether the stored row changes.
-func (d *draft) mergeInto(rules *retention.Rules, row pg.Stored) bool {
+func (d *draft) mergeInto(rules *retention.Rules, row pg.StoredRow) bool {
 	// Merging into an edited row would give the edit a valid seal.
 	old, err := stored.Open(&rules.Key, row)
 	var part *day.Part
@@ -205,7 +206,7 @@ func (f *fate) count() {
 		})
 	case f.outcome.Rejects():
 		problem := NewProblem(f.file, errTampered)
-		problem.Document = Printable(f.part.ID.String())
+		problem.Document = redact.Printable(f.part.ID.String())
 		f.job.noteExpiry(time.Unix(f.expiresAt, 0), false)
 		f.job.rejectDocument(problem)
 		f.job.update(func(result *Result) { result.Points[outcome.InRejectedInput] += int64(f.part.Len()) })

@@ -14,7 +14,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 const (

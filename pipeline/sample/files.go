@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"crumbs/importers/cblite"
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 // WritePhone writes docs as a phone's database. dir is a new NAME.cblite2.

@@ -13,7 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"crumbs/importers/cblite"
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"crumbs/importers/gpx"
 	"crumbs/importers/jsondoc"
 	"crumbs/importers/scratch"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // census reads a fleet with the real importers.

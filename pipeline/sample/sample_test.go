@@ -10,7 +10,7 @@ import (
 
 	"crumbs/importers/gpx"
 	"crumbs/importers/jsondoc"
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 func check(t *testing.T, err error) {

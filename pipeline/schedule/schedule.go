@@ -10,8 +10,8 @@ import (
 
 	"github.com/robfig/cron/v3"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/zones"
+	"crumbs/model/day"
+	"crumbs/model/zones"
 )
 
 const allHours = 1<<24 - 1

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"crumbs/pipeline/zones"
+	"crumbs/model/zones"
 )
 
 func mustParse(t *testing.T, text string) Schedule {

@@ -6,13 +6,13 @@ import (
 	"fmt"
 
 	"crumbs/importers/jsondoc"
+	"crumbs/model/day"
+	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
 )
 
 // Decode gives a row's document. Its errors quote nothing of the row.
-func Decode(row pg.Stored) (day.Document, error) {
+func Decode(row pg.StoredRow) (day.Document, error) {
 	export, err := jsondoc.Parse(row.Doc)
 	if err != nil {
 		return day.Document{}, errors.New("its document cannot be parsed")
@@ -26,7 +26,7 @@ func Decode(row pg.Stored) (day.Document, error) {
 }
 
 // Open is Decode for a row that must be just as crumbs wrote it.
-func Open(key *retention.Key, row pg.Stored) (*day.Row, error) {
+func Open(key *retention.Key, row pg.StoredRow) (*day.Row, error) {
 	doc, err := Decode(row)
 	if err != nil {
 		return nil, err

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"crumbs/model/ledger"
 	"crumbs/pg"
-	"crumbs/reports/ledger"
 )
 
 // ErrUnconfirmed says that the ledger does not bear a receipt out.

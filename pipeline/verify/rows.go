@@ -12,10 +12,10 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/sync/errgroup"
 
+	"crumbs/model/day"
+	"crumbs/model/redact"
+	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/ingest"
-	"crumbs/pipeline/retention"
 	"crumbs/pipeline/stored"
 )
 
@@ -70,13 +70,13 @@ func (r *Result) checkRows(ctx context.Context, db *pg.DB, rules *retention.Rule
 	)
 	checkers.SetLimit(runtime.GOMAXPROCS(0))
 	for i := 0; err == nil && i < len(dates); i++ {
-		err = db.Scan(ctx, dates[i], func(page []pg.Stored) error {
+		err = db.Scan(ctx, dates[i], func(page []pg.StoredRow) error {
 			r.Rows += int64(len(page))
 			checkers.Go(func() error {
 				for _, row := range page {
 					if err := checkRow(rules, row); err != nil {
 						mutex.Lock()
-						r.fault("%s: %s", ingest.Printable(row.ID.String()), err)
+						r.fault("%s: %s", redact.Printable(row.ID.String()), err)
 						mutex.Unlock()
 					}
 				}
@@ -88,7 +88,7 @@ func (r *Result) checkRows(ctx context.Context, db *pg.DB, rules *retention.Rule
 	return errors.Join(err, checkers.Wait())
 }
 
-func checkRow(rules *retention.Rules, row pg.Stored) error {
+func checkRow(rules *retention.Rules, row pg.StoredRow) error {
 	if err := Schema(row.Doc); err != nil {
 		return err
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"crumbs/model/ledger"
 	"crumbs/pg"
-	"crumbs/reports/ledger"
 )
 
 // maxListed bounds the list of faults. Result.FaultCount counts them all.
@@ -67,9 +67,9 @@ func (r *Result) checkLedger(snapshot *pg.Snapshot) {
 	for _, broken := range snapshot.Ledger.Breaks {
 		r.fault("%s", broken)
 	}
-	present := snapshot.Census.Total()
-	found := ledger.Reconcile(snapshot.Ledger.Entries, ledger.State{
-		Database: r.Database, Policy: snapshot.Rules.Policy, RulesSeal: snapshot.Rules.Seal(), Days: present, DaysSeal: snapshot.Census.Seal,
+	present := snapshot.Table.Total()
+	found := ledger.Reconcile(snapshot.Ledger.Entries, ledger.Actual{
+		Database: r.Database, Policy: snapshot.Rules.Policy, RulesDigest: snapshot.Rules.Digest(), Days: present, DaysSeal: snapshot.Table.Seal,
 	})
 	r.Entries, r.Stored, r.Purged, r.Erased = len(snapshot.Ledger.Entries), found.Rows.Stored, found.Rows.Purged, found.Rows.Erased
 	switch expected := found.Rows.Balance(); {

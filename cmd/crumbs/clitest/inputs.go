@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 	"crumbs/pipeline/sample"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 
 	"crumbs/cmd/crumbs/clitest"
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 	"crumbs/pipeline/sample"
 )
 

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"crumbs/cmd/crumbs/clitest"
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 func TestEveryFileDocumentAndPointHasOneOutcome(t *testing.T) {

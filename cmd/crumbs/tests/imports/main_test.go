@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"crumbs/cmd/crumbs/clitest"
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"crumbs/cmd/crumbs/clitest"
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"crumbs/cmd/crumbs/clitest"
+	"crumbs/model/day"
 	"crumbs/pg/pgtest"
-	"crumbs/pipeline/day"
 )
 
 func TestAPurgeLeavesNoByteEvenUnderAnOldSnapshot(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"crumbs/cmd/crumbs/clitest"
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 func TestABackfillUnderAHold(t *testing.T) {

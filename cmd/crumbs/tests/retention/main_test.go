@@ -12,8 +12,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"crumbs/cmd/crumbs/clitest"
+	"crumbs/model/day"
 	"crumbs/pg/pgtest"
-	"crumbs/pipeline/day"
 )
 
 func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"crumbs/cmd/crumbs/clitest"
+	"crumbs/model/day"
 	"crumbs/pg/private"
-	"crumbs/pipeline/day"
 )
 
 func TestImportsPurgesHoldsAndErasuresAgainstEachOther(t *testing.T) {

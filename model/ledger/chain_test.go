@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"crumbs/reports/ledger"
+	"crumbs/model/ledger"
 )
 
 func TestTheChainShowsEveryKindOfTampering(t *testing.T) {

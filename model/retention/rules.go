@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // The ends of a hold that was given no first or last day.
@@ -54,8 +54,8 @@ type Rules struct {
 	Generation int64
 }
 
-// Verdict is where one stored day stands.
-type Verdict struct {
+// State is where one stored day stands.
+type State struct {
 	Expired bool
 	Erased  bool
 	Held    bool
@@ -63,59 +63,59 @@ type Verdict struct {
 	Due time.Time
 }
 
-// Doomed reports whether the day must be destroyed.
-func (v Verdict) Doomed() bool { return !v.Held && (v.Expired || v.Erased) }
+// MustDestroy reports whether the day must be destroyed.
+func (v State) MustDestroy() bool { return !v.Held && (v.Expired || v.Erased) }
 
-// Judge gives the verdict on a stored day.
-func (r *Rules) Judge(id day.ID, expiresAt time.Time) Verdict {
+// Judge says where a stored day stands.
+func (r *Rules) Judge(id day.ID, expiresAt time.Time) State {
 	return r.JudgePerson(r.person(id.Employee), id.Date, expiresAt)
 }
 
 // JudgePerson is Judge for a day whose employee is known only as a Person. The
 // zero Person is someone whom no hold or erasure names.
-func (r *Rules) JudgePerson(person Person, date day.Date, expiresAt time.Time) Verdict {
+func (r *Rules) JudgePerson(person Person, date day.Date, expiresAt time.Time) State {
 	erasure, erased := r.Erasures[person]
-	verdict := Verdict{Expired: !expiresAt.After(r.Now), Erased: erased && date <= erasure.Through}
+	state := State{Expired: !expiresAt.After(r.Now), Erased: erased && date <= erasure.Through}
 	due := expiresAt
-	if verdict.Erased && erasure.At.Before(due) {
+	if state.Erased && erasure.At.Before(due) {
 		due = erasure.At
 	}
 	for i := range r.Holds {
 		if hold := &r.Holds[i]; hold.spans(date) && hold.covers(person) {
-			verdict.Held = verdict.Held || hold.ReleasedAt.IsZero()
+			state.Held = state.Held || hold.ReleasedAt.IsZero()
 			due = Later(due, hold.ReleasedAt)
 		}
 	}
-	if verdict.Doomed() {
-		verdict.Due = due
+	if state.MustDestroy() {
+		state.Due = due
 	}
-	return verdict
+	return state
 }
 
-// CutShort is the verdict on a day whose expiry a shorter policy moved into the
+// DueFromPolicyCut is the state on a day whose expiry a shorter policy moved into the
 // past. It is not late for the time before that.
-func (r *Rules) CutShort(verdict Verdict) Verdict {
-	if verdict.Doomed() {
-		verdict.Due = Later(verdict.Due, r.ShortenedAt)
+func (r *Rules) DueFromPolicyCut(state State) State {
+	if state.MustDestroy() {
+		state.Due = Later(state.Due, r.ShortenedAt)
 	}
-	return verdict
+	return state
 }
 
 // IsOverdue reports whether a day has waited for longer than the grace period.
-func (r *Rules) IsOverdue(verdict Verdict) bool {
-	return !verdict.Due.IsZero() && r.Now.After(verdict.Due.Add(r.Policy.Grace()))
+func (r *Rules) IsOverdue(state State) bool {
+	return !state.Due.IsZero() && r.Now.After(state.Due.Add(r.Policy.Grace()))
 }
 
 // Admit gives the reason why a part may not be stored, or outcome.None.
 func (r *Rules) Admit(part *day.Part) outcome.Reason {
 	person := r.person(part.ID.Employee)
-	verdict := r.JudgePerson(person, part.ID.Date, time.Unix(part.ExpiresAt, 0))
+	state := r.JudgePerson(person, part.ID.Date, time.Unix(part.ExpiresAt, 0))
 	// In a zone ahead of UTC, the day of an erasure has a later date than Through.
 	erasure, erased := r.Erasures[person]
 	switch {
-	case verdict.Erased, erased && part.HasPointBy(erasure.At.Unix()):
+	case state.Erased, erased && part.HasPointBy(erasure.At.Unix()):
 		return outcome.Erased
-	case verdict.Doomed():
+	case state.MustDestroy():
 		return outcome.Expired
 	}
 	return outcome.None

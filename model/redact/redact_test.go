@@ -1,9 +1,9 @@
-package ingest_test
+package redact_test
 
 import (
 	"testing"
 
-	"crumbs/pipeline/ingest"
+	"crumbs/model/redact"
 )
 
 func TestPrintableHidesEmailsAndPlacesButNotIDsOrDates(t *testing.T) {
@@ -17,7 +17,7 @@ func TestPrintableHidesEmailsAndPlacesButNotIDsOrDates(t *testing.T) {
 		"E-4412/14.12.2026/2026.5.gpx": "E-4412/14.12.2026/2026.5.gpx",
 		"a\x1b[2Jb\n":                  "a?[2Jb?",
 	} {
-		if got := ingest.Printable(name); got != want {
+		if got := redact.Printable(name); got != want {
 			t.Errorf("%q became %q", name, got)
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"testing"
 	"time"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 func TestThePhonesRule(t *testing.T) {

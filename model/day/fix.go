@@ -3,7 +3,7 @@ package day
 import (
 	"time"
 
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 const year2000 = 946_684_800

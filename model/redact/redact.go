@@ -1,4 +1,5 @@
-package ingest
+// Package redact makes names fit for messages and logs.
+package redact
 
 import (
 	"regexp"

@@ -5,8 +5,8 @@ import (
 	"time"
 	_ "time/tzdata"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
+	"crumbs/model/day"
+	"crumbs/model/retention"
 )
 
 var (
@@ -17,7 +17,7 @@ var (
 func TestADayExpiresAtItsSecond(t *testing.T) {
 	rules := retention.Rules{Now: now, Policy: retention.Default()}
 	id := day.ID{Date: today - 30, Employee: "E-1"}
-	if rules.Judge(id, now.Add(time.Second)).Doomed() || !rules.Judge(id, now).Doomed() {
+	if rules.Judge(id, now.Add(time.Second)).MustDestroy() || !rules.Judge(id, now).MustDestroy() {
 		t.Error("expiry is not expiresAt <= now")
 	}
 }
@@ -29,7 +29,7 @@ func TestAHoldCoversItsPersonInAnyCaseAndItsDatesOnly(t *testing.T) {
 		{Date: today - 50, Employee: "é-1"}: true, {Date: today - 40, Employee: "É-1"}: true,
 		{Date: today - 51, Employee: "É-1"}: false, {Date: today - 39, Employee: "É-1"}: false, {Date: today - 45, Employee: "É-2"}: false,
 	} {
-		if got := rules.Judge(id, now.Add(-time.Hour)); got.Held != held || got.Doomed() == held {
+		if got := rules.Judge(id, now.Add(-time.Hour)); got.Held != held || got.MustDestroy() == held {
 			t.Errorf("%v: %+v", id, got)
 		}
 	}
@@ -56,9 +56,9 @@ func TestADayIsNotLateForTheTimeThatItHadToBeKept(t *testing.T) {
 
 func TestAShorterPolicyExcusesOnlyTheDaysThatItCutShort(t *testing.T) {
 	rules := &retention.Rules{Now: now, Policy: retention.Default(), ShortenedAt: now.Add(-time.Hour)}
-	verdict := rules.Judge(day.ID{Date: today - 50, Employee: "E-1"}, now.AddDate(0, 0, -20))
-	if !rules.IsOverdue(verdict) || rules.IsOverdue(rules.CutShort(verdict)) {
-		t.Errorf("got %+v", verdict)
+	state := rules.Judge(day.ID{Date: today - 50, Employee: "E-1"}, now.AddDate(0, 0, -20))
+	if !rules.IsOverdue(state) || rules.IsOverdue(rules.DueFromPolicyCut(state)) {
+		t.Errorf("got %+v", state)
 	}
 }
 
@@ -69,7 +69,7 @@ func TestReleasingAHoldMakesTheErasureBehindItDue(t *testing.T) {
 	rules.Erasures = map[retention.Person]retention.Erasure{person: {At: now, Through: today}}
 	id, live := day.ID{Date: today, Employee: "e-1"}, now.Add(time.Hour)
 	after := rules.Releasing([]int64{1})
-	if rules.Judge(id, live).Doomed() || rules.ErasureDue() || !after.Judge(id, live).Doomed() || !after.ErasureDueOn(today) {
+	if rules.Judge(id, live).MustDestroy() || rules.ErasureDue() || !after.Judge(id, live).MustDestroy() || !after.ErasureDueOn(today) {
 		t.Errorf("before: %+v, after: %+v", rules.Judge(id, live), after.Judge(id, live))
 	}
 }

@@ -1,14 +1,14 @@
 package ledger
 
-import "crumbs/pipeline/retention"
+import "crumbs/model/retention"
 
-// State is what a database holds, in the terms in which the ledger records it.
-type State struct {
-	Database  DatabaseID
-	Policy    retention.Policy
-	RulesSeal int64
-	Days      int64
-	DaysSeal  int64
+// Actual is what a database holds, in the terms in which the ledger records it.
+type Actual struct {
+	Database    DatabaseID
+	Policy      retention.Policy
+	RulesDigest int64
+	Days        int64
+	DaysSeal    int64
 }
 
 // Reconciliation says where a database is not as its ledger says.
@@ -21,12 +21,12 @@ type Reconciliation struct {
 }
 
 // Reconcile compares a whole ledger with the state that it should lead to.
-func Reconcile(entries []Entry, present State) (r Reconciliation) {
-	var rulesSeal int64
+func Reconcile(entries []Entry, present Actual) (r Reconciliation) {
+	var rulesDigest int64
 	for i := range entries {
 		entry := &entries[i]
 		r.Rows.Add(entry.Rows)
-		rulesSeal ^= entry.RulesSeal
+		rulesDigest ^= entry.RulesDigest
 		if entry.Database != nil {
 			r.Foreign = *entry.Database != present.Database
 		}
@@ -34,7 +34,7 @@ func Reconcile(entries []Entry, present State) (r Reconciliation) {
 			r.PolicyDiffers = *entry.Policy != present.Policy
 		}
 	}
-	r.RulesDiffer = rulesSeal != present.RulesSeal
+	r.RulesDiffer = rulesDigest != present.RulesDigest
 	r.BalanceDiffers = r.Rows.Balance() != present.Days
 	r.SealDiffers = !r.BalanceDiffers && r.Rows.Seal != present.DaysSeal
 	return r

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"crumbs/importers/jsondoc"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 const canonical = `{"_id":"track:2026-12-14:E-1","type":"tracking","employeeId":"E-1","email":"e-123@local","day":"2026-12-14",` +

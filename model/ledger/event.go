@@ -5,8 +5,8 @@ package ledger
 import (
 	"time"
 
-	"crumbs/pipeline/outcome"
-	"crumbs/pipeline/retention"
+	"crumbs/model/outcome"
+	"crumbs/model/retention"
 )
 
 // Event is what one entry says. Its Kind decides which parts are set.
@@ -15,8 +15,8 @@ type Event struct {
 
 	// Rows is the change to the table that committed together with the entry.
 	Rows Rows `json:"rows,omitzero"`
-	// RulesSeal is the XOR of retention.Rules.Seal before and after a change to them.
-	RulesSeal int64 `json:"rulesSeal,omitempty,string"`
+	// RulesDigest is the XOR of retention.Rules.Digest before and after a change to them.
+	RulesDigest int64 `json:"rulesSeal,omitempty,string"`
 	// Delay is set where expired days or files were destroyed.
 	Delay *Delay `json:"delay,omitempty"`
 	// Overdue is set where a hold or a policy change ended the wait of overdue
@@ -29,7 +29,7 @@ type Event struct {
 	Hold     *Hold             `json:"hold,omitempty"`     // HoldPlaced, HoldReleased
 	Totals   *Totals           `json:"totals,omitempty"`   // Purge, Erasure, InboxSweep
 	Inbox    uint32            `json:"inbox,omitempty"`    // InboxSweep: tells inboxes apart
-	Read     *Reading          `json:"read,omitempty"`     // Read
+	Read     *Access           `json:"read,omitempty"`     // Read
 
 	// Failed marks a job that ended without having done all its work.
 	Failed bool `json:"failed,omitempty"`
@@ -92,8 +92,8 @@ type Totals struct {
 	Left      int64 `json:"left,omitempty"` // should have gone, but could not
 }
 
-// Reading records that stored days were shown.
-type Reading struct {
+// Access records that stored days were shown.
+type Access struct {
 	Days        int64 `json:"days"`
 	All         bool  `json:"all,omitempty"`
 	IncludeHeld bool  `json:"includeHeld,omitempty"`

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 // Fixes lie in blocks, so that a trail of millions never has to be copied to grow.

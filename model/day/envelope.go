@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 const fixInApp = "have the app or the export tool write it as the schema says"

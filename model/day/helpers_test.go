@@ -13,8 +13,8 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"crumbs/importers/jsondoc"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 func TestMain(m *testing.M) {
@@ -83,7 +83,7 @@ func replay(t fatal, settings *day.Settings, points ...day.Point) (parts []*day.
 	return parts, dropped
 }
 
-func readJSON(t fatal, settings *day.Settings, document []byte) day.Reading {
+func readJSON(t fatal, settings *day.Settings, document []byte) day.DeviceResult {
 	t.Helper()
 	export, err := jsondoc.Parse(document)
 	if err != nil {
@@ -94,11 +94,11 @@ func readJSON(t fatal, settings *day.Settings, document []byte) day.Reading {
 
 func devicePart(t fatal, doc day.Document) *day.Part {
 	t.Helper()
-	reading := readJSON(t, settingsIn("UTC"), doc.AppendExport(nil))
-	if reading.Part == nil {
-		t.Fatalf("rejected: %v", reading.Fault)
+	result := readJSON(t, settingsIn("UTC"), doc.AppendExport(nil))
+	if result.Part == nil {
+		t.Fatalf("rejected: %v", result.Fault)
 	}
-	return reading.Part
+	return result.Part
 }
 
 func deviceDay(points ...day.Point) day.Document {

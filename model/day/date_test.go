@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 func TestExpiryIsTheFirstInstantOfTheLocalDate(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"sync"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 // Key is a database's own secret. What is hashed with it means nothing outside
@@ -58,8 +58,8 @@ func (k *Key) Reseal(seal int64, id day.ID, oldExpiry, newExpiry int64) int64 {
 	return seal ^ k.expirySeal(id, oldExpiry) ^ k.expirySeal(id, newExpiry)
 }
 
-// Seal changes with any hold or erasure, and with ShortenedAt. It is 0 for a new database.
-func (r *Rules) Seal() (seal int64) {
+// Digest changes with any hold or erasure, and with ShortenedAt. It is 0 for a new database.
+func (r *Rules) Digest() (seal int64) {
 	add := func(format string, values ...any) {
 		seal ^= int64(binary.LittleEndian.Uint64(r.Key.sum("rules", fmt.Appendf(nil, format, values...))))
 	}

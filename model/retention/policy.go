@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 const (

@@ -4,20 +4,20 @@ import (
 	"slices"
 	"time"
 
-	"crumbs/pipeline/retention"
+	"crumbs/model/retention"
 )
 
 // DelayOf sums up the wait of the expired days or files among those that are
 // being destroyed, and of erased ones that are late. It is nil if there are none.
-func DelayOf(rules *retention.Rules, destroyed []retention.Verdict) *Delay {
+func DelayOf(rules *retention.Rules, destroyed []retention.State) *Delay {
 	var (
 		waits    []int64
 		standing retention.Standing
 	)
-	for _, verdict := range destroyed {
-		if verdict.Expired || rules.IsOverdue(verdict) {
-			waits = append(waits, int64(rules.Now.Sub(verdict.Due)/time.Second))
-			standing.Count(rules, verdict, 1)
+	for _, state := range destroyed {
+		if state.Expired || rules.IsOverdue(state) {
+			waits = append(waits, int64(rules.Now.Sub(state.Due)/time.Second))
+			standing.Count(rules, state, 1)
 		}
 	}
 	if len(waits) == 0 {

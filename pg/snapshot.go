@@ -6,16 +6,16 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/retention"
+	"crumbs/model/day"
+	"crumbs/model/retention"
 )
 
 // Snapshot is the ledger and the table as of one moment.
 type Snapshot struct {
 	Rules  *retention.Rules
 	Ledger Ledger
-	Census retention.Census
-	Server retention.Reach
+	Table  retention.TableCounts
+	Server retention.ServerInfo
 }
 
 // Snapshot reads no document. It takes the lock before its transaction starts,
@@ -29,28 +29,28 @@ func (db *DB) Snapshot(ctx context.Context) (s Snapshot, err error) {
 			if s.Ledger, err = readLedger(ctx, tx); err != nil {
 				return err
 			}
-			if s.Census, err = takeCensus(ctx, tx, s.Rules); err != nil {
+			if s.Table, err = countTable(ctx, tx, s.Rules); err != nil {
 				return err
 			}
-			s.Server, err = db.reach(ctx, tx)
+			s.Server, err = db.serverInfo(ctx, tx)
 			return err
 		})
 	})
 	return s, err
 }
 
-func takeCensus(ctx context.Context, q querier, rules *retention.Rules) (retention.Census, error) {
-	var census retention.Census
+func countTable(ctx context.Context, q querier, rules *retention.Rules) (retention.TableCounts, error) {
+	var counts retention.TableCounts
 	// The query below counts these rows again, as live or as held.
-	err := forEachDoomed(ctx, q, rules, nil, func(_ Listed, verdict retention.Verdict) {
-		if census.Count(rules, verdict, 1); verdict.Expired {
-			census.Held--
+	err := forEachDue(ctx, q, rules, nil, func(_ RowMeta, state retention.State) {
+		if counts.Count(rules, state, 1); state.Expired {
+			counts.Held--
 		} else {
-			census.Live--
+			counts.Live--
 		}
 	})
 	if err != nil {
-		return census, err
+		return counts, err
 	}
 	err = dateSet{}.inRanges(ctx, q, func(tx pgx.Tx, from, below string) error {
 		var (
@@ -64,35 +64,35 @@ func takeCensus(ctx context.Context, q querier, rules *retention.Rules) (retenti
 			FROM crumbs.tracking WHERE id >= $1 AND id < $2 GROUP BY tableoid`,
 			[]any{from, below, rules.Now, day.MaxPoints, 2 * retention.MinPeople},
 			[]any{&days, &live, &points, &capped, &seal, &someIDs}, func() error {
-				census.Live += live
-				census.Held += days - live
-				census.Points += points
-				census.Capped += capped
-				census.Seal ^= seal
-				census.Dates = append(census.Dates, dateCensus(rules, days, someIDs))
+				counts.Live += live
+				counts.Held += days - live
+				counts.Points += points
+				counts.Capped += capped
+				counts.Seal ^= seal
+				counts.Dates = append(counts.Dates, dateCounts(rules, days, someIDs))
 				return nil
 			})
 	})
 	if err == nil {
-		err = countStrays(ctx, q, &census)
+		err = countStrays(ctx, q, &counts)
 	}
-	slices.SortFunc(census.Dates, func(a, b retention.DateCensus) int { return int(a.Date - b.Date) })
-	return census, err
+	slices.SortFunc(counts.Dates, func(a, b retention.DateCounts) int { return int(a.Date - b.Date) })
+	return counts, err
 }
 
 // countStrays makes rows in a foreign partition show in the balance.
-func countStrays(ctx context.Context, q querier, census *retention.Census) error {
+func countStrays(ctx context.Context, q querier, counts *retention.TableCounts) error {
 	names, err := strayPartitions(ctx, q)
 	for i := 0; err == nil && i < len(names); i++ {
 		var rows int64
 		err = q.QueryRow(ctx, `SELECT count(*) FROM `+names[i]).Scan(&rows)
-		census.Live += rows
+		counts.Live += rows
 	}
 	return err
 }
 
-func dateCensus(rules *retention.Rules, days int64, someIDs []string) retention.DateCensus {
-	counted := retention.DateCensus{Days: days}
+func dateCounts(rules *retention.Rules, days int64, someIDs []string) retention.DateCounts {
+	counted := retention.DateCounts{Days: days}
 	for _, text := range someIDs {
 		id, _ := day.ParseID(text)
 		counted.Date = id.Date
@@ -113,12 +113,12 @@ func (db *DB) Backlog(ctx context.Context, rules *retention.Rules) (standing ret
 }
 
 func backlog(ctx context.Context, q querier, rules *retention.Rules) (standing retention.Standing, err error) {
-	err = forEachDoomed(ctx, q, rules, nil, func(_ Listed, verdict retention.Verdict) { standing.Count(rules, verdict, 1) })
+	err = forEachDue(ctx, q, rules, nil, func(_ RowMeta, state retention.State) { standing.Count(rules, state, 1) })
 	return standing, err
 }
 
-func (db *DB) reach(ctx context.Context, tx pgx.Tx) (retention.Reach, error) {
-	reach := retention.Reach{Private: db.Private(), MajorVersion: majorVersion(tx.Conn())}
+func (db *DB) serverInfo(ctx context.Context, tx pgx.Tx) (retention.ServerInfo, error) {
+	serverInfo := retention.ServerInfo{Private: db.Private(), MajorVersion: majorVersion(tx.Conn())}
 	err := tx.QueryRow(ctx, `
 		SELECT current_setting('archive_mode') <> 'off', current_setting('wal_keep_size') <> '0',
 		       current_setting('wal_recycle')::boolean, (SELECT count(*) FROM pg_replication_slots),
@@ -126,6 +126,6 @@ func (db *DB) reach(ctx context.Context, tx pgx.Tx) (retention.Reach, error) {
 		           OR current_setting('log_min_duration_statement') <> '-1'
 		           OR current_setting('log_min_duration_sample') <> '-1'
 		           OR current_setting('log_transaction_sample_rate')::float > 0`).
-		Scan(&reach.ArchivesWAL, &reach.KeepsWAL, &reach.RecyclesWAL, &reach.ReplicationSlots, &reach.LogsStatements)
-	return reach, err
+		Scan(&serverInfo.ArchivesWAL, &serverInfo.KeepsWAL, &serverInfo.RecyclesWAL, &serverInfo.ReplicationSlots, &serverInfo.LogsStatements)
+	return serverInfo, err
 }

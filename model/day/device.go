@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 const (
@@ -12,8 +12,8 @@ const (
 	noExpiry     = -1
 )
 
-// Reading is what became of one device document: a Part, a PassedOver or a Fault.
-type Reading struct {
+// DeviceResult is what became of one device document: a Part, a PassedOver or a Fault.
+type DeviceResult struct {
 	Part       *Part
 	PassedOver outcome.Reason
 	Fault      *outcome.Fault
@@ -26,12 +26,12 @@ type Reading struct {
 
 // FromDevice checks and repairs a device document. It takes over export.Points.
 // The error is that of s.Zones.
-func (s *Settings) FromDevice(export *Export) (Reading, error) {
+func (s *Settings) FromDevice(export *Export) (DeviceResult, error) {
 	total := export.pointCount()
-	reading := read(export)
-	part := reading.Part
+	result := read(export)
+	part := result.Part
 	if part == nil {
-		return reading, nil
+		return result, nil
 	}
 	if part.ID.Date > DateOf(time.Unix(s.Now, 0), time.UTC)+maxDaysAhead {
 		return refused(part.ID, total, &outcome.Fault{
@@ -40,11 +40,11 @@ func (s *Settings) FromDevice(export *Export) (Reading, error) {
 	}
 	switch {
 	case part.ExpiresAt == noExpiry:
-		reading.Tally.Repairs[outcome.MissingExpiry]++
+		result.Tally.Repairs[outcome.MissingExpiry]++
 	case part.ExpiresAt > part.ID.Date.LatestExpiry(s.RetentionDays):
-		reading.Tally.Repairs[outcome.LateExpiry]++
+		result.Tally.Repairs[outcome.LateExpiry]++
 	default:
-		return reading, nil
+		return result, nil
 	}
 	var first *Point
 	if len(part.device) > 0 {
@@ -54,28 +54,28 @@ func (s *Settings) FromDevice(export *Export) (Reading, error) {
 	if err == nil {
 		part.ExpiresAt = part.ID.Date.Expiry(s.RetentionDays, zone)
 	}
-	return reading, err
+	return result, err
 }
 
 func (e *Export) pointCount() int64 { return int64(len(e.Points) + e.Malformed) }
 
-func refused(id ID, points int64, fault *outcome.Fault) Reading {
-	reading := Reading{Fault: fault}
+func refused(id ID, points int64, fault *outcome.Fault) DeviceResult {
+	result := DeviceResult{Fault: fault}
 	if id.Date != 0 && CheckEmployee(id.Employee) == nil {
-		reading.ID = id
+		result.ID = id
 	}
-	reading.Tally.Points[outcome.InRejectedInput] = points
-	return reading
+	result.Tally.Points[outcome.InRejectedInput] = points
+	return result
 }
 
-func passedOver(points int64, why outcome.Reason) Reading {
-	reading := Reading{PassedOver: why}
-	reading.Tally.Points[why] = points
-	return reading
+func passedOver(points int64, why outcome.Reason) DeviceResult {
+	result := DeviceResult{PassedOver: why}
+	result.Tally.Points[why] = points
+	return result
 }
 
 // read applies every rule that depends on neither the policy nor the time.
-func read(export *Export) Reading {
+func read(export *Export) DeviceResult {
 	var e envelope
 	total := export.pointCount()
 	v, others := e.pick(export.Fields,
@@ -109,8 +109,8 @@ func read(export *Export) Reading {
 		return refused(part.ID, total, e.fault)
 	}
 
-	reading := Reading{Part: part, ID: part.ID}
-	if part.device = repairPoints(export, part.ID.Date, &reading.Tally); len(part.device) == 0 && total > 0 {
+	result := DeviceResult{Part: part, ID: part.ID}
+	if part.device = repairPoints(export, part.ID.Date, &result.Tally); len(part.device) == 0 && total > 0 {
 		return refused(part.ID, total, &outcome.Fault{
 			Reason: outcome.NoUsableFix, Cause: "none of its points is well-formed and on its day", Fix: fixInApp,
 		})
@@ -118,12 +118,12 @@ func read(export *Export) Reading {
 	if text, ok := asText(email); ok && validEmail(text) {
 		part.email = text
 	} else if email != nil {
-		reading.Tally.Repairs[outcome.MalformedEmail]++
+		result.Tally.Repairs[outcome.MalformedEmail]++
 	}
 	if e.stranger {
-		reading.Tally.Repairs[outcome.UnknownField]++
+		result.Tally.Repairs[outcome.UnknownField]++
 	}
-	return reading
+	return result
 }
 
 // claimsToBeTracking tells a tracking document with a wrong type from another

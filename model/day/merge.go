@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"crumbs/pipeline/outcome"
+	"crumbs/model/outcome"
 )
 
 // Part is what one input says about a day, or several inputs merged.

@@ -3,20 +3,20 @@ package retention
 import (
 	"time"
 
-	"crumbs/pipeline/day"
+	"crumbs/model/day"
 )
 
 // MinPeople is the fewest people that a figure about tracked days may cover.
 const MinPeople = 5
 
-// Census counts what the table holds. Each day is in exactly one of Live, Held,
+// TableCounts counts what the table holds. Each day is in exactly one of Live, Held,
 // Awaiting and Overdue.
-type Census struct {
+type TableCounts struct {
 	Standing
 	Points int64
 	Capped int64
 	Seal   int64 // the XOR of all rows' seals
-	Dates  []DateCensus
+	Dates  []DateCounts
 }
 
 // Standing counts days or files by where they stand against their expiry.
@@ -29,8 +29,8 @@ type Standing struct {
 	OverdueSince time.Time
 }
 
-// Count adds n days or files that the rules gave this verdict.
-func (s *Standing) Count(r *Rules, v Verdict, n int64) {
+// Count adds n days or files that the rules gave this state.
+func (s *Standing) Count(r *Rules, v State, n int64) {
 	switch {
 	case v.Due.IsZero() && v.Expired:
 		s.Held += n
@@ -50,8 +50,8 @@ func (s *Standing) Count(r *Rules, v Verdict, n int64) {
 // Total is the number counted.
 func (s Standing) Total() int64 { return s.Live + s.Held + s.Awaiting + s.Overdue }
 
-// DateCensus counts the rows of one tracked date. Dates without rows have none.
-type DateCensus struct {
+// DateCounts counts the rows of one tracked date. Dates without rows have none.
+type DateCounts struct {
 	Date day.Date
 	Days int64
 	// People are distinct: all who have a row that date, or at least MinPeople of
@@ -59,14 +59,14 @@ type DateCensus struct {
 	People []Person
 }
 
-// FileCensus counts the files in inboxes, imported or not.
-type FileCensus struct {
+// FileCounts counts the files in inboxes, imported or not.
+type FileCounts struct {
 	Standing
 	Failed int64 // of the total, those in failed/
 }
 
-// Reach says where a server may keep copies that crumbs cannot destroy.
-type Reach struct {
+// ServerInfo says where a server may keep copies that crumbs cannot destroy.
+type ServerInfo struct {
 	Private          bool // crumbs runs the server, and clears its WAL and logs too
 	MajorVersion     int
 	ArchivesWAL      bool

@@ -8,17 +8,17 @@ import (
 
 // FromStored reads back a document that crumbs wrote, and so allows no repair.
 func FromStored(export *Export) (Document, error) {
-	reading := read(export)
+	result := read(export)
 	switch {
-	case reading.Fault != nil:
-		return Document{}, errors.New(reading.Fault.Cause)
-	case reading.Part == nil, reading.Part.ExpiresAt == noExpiry:
+	case result.Fault != nil:
+		return Document{}, errors.New(result.Fault.Cause)
+	case result.Part == nil, result.Part.ExpiresAt == noExpiry:
 		return Document{}, errors.New("it is not a whole tracking document")
 	}
-	for reason := range reading.Tally.Repairs.All() {
+	for reason := range result.Tally.Repairs.All() {
 		return Document{}, errors.New(reason.Label())
 	}
-	doc := reading.Part.Row().Document
+	doc := result.Part.Row().Document
 	return doc, checkDerived(export, doc.Points)
 }
 

@@ -10,8 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"crumbs/importers/jsondoc"
-	"crumbs/pipeline/day"
-	"crumbs/pipeline/outcome"
+	"crumbs/model/day"
+	"crumbs/model/outcome"
 )
 
 // somePoints crowd into few seconds and metres, so that ties and near misses are
