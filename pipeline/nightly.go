@@ -82,7 +82,7 @@ func (n *Nightly) Run(ctx context.Context, db *pg.DB) (night Night, err error) {
 	return night, err
 }
 
-func (n *Nightly) importInbox(ctx context.Context, db *pg.DB, box *inbox.Box, night *Night) error {
+func (n *Nightly) importInbox(ctx context.Context, db *pg.DB, box *inbox.Inbox, night *Night) error {
 	if err := db.AddInbox(ctx, box.ID, box.Path); err != nil {
 		return err
 	}

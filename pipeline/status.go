@@ -58,8 +58,8 @@ func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
 	if err != nil {
 		return s, err
 	}
-	var files inbox.Census
-	s.InboxesUnseen, err = eachInbox(ctx, db, func(box *inbox.Box) error { return box.CountUrgent(rules, &files) })
+	var files inbox.Counts
+	s.InboxesUnseen, err = eachInbox(ctx, db, func(box *inbox.Inbox) error { return box.CountForStatus(rules, &files) })
 	s.DaysAwaiting, s.DaysOverdue = days.Awaiting, days.Overdue
 	s.FilesWaiting, s.FilesFailed, s.FilesOverdue = files.Waiting, files.Failed, files.Overdue
 	s.PurgingStopped = !s.UnpurgedSince.IsZero() && s.Now.Sub(s.UnpurgedSince) > rules.Policy.Grace()

@@ -22,7 +22,7 @@ type SweptFiles struct {
 
 // eachInbox visits the database's inboxes that this host can see, whatever goes
 // wrong with one of them, and counts the others.
-func eachInbox(ctx context.Context, db *pg.DB, visit func(*inbox.Box) error) (unseen int, err error) {
+func eachInbox(ctx context.Context, db *pg.DB, visit func(*inbox.Inbox) error) (unseen int, err error) {
 	known, err := db.Inboxes(ctx)
 	missing, visited := map[string]bool{}, map[string]bool{}
 	for _, place := range known {
@@ -44,29 +44,29 @@ func eachInbox(ctx context.Context, db *pg.DB, visit func(*inbox.Box) error) (un
 
 // countFiles takes an inbox that it cannot read to the end as unseen, so that a
 // broken one holds up neither an erasure nor a report.
-func countFiles(ctx context.Context, db *pg.DB, rules *retention.Rules) (census inbox.Census, unseen int, err error) {
+func countFiles(ctx context.Context, db *pg.DB, rules *retention.Rules) (counts inbox.Counts, unseen int, err error) {
 	var broken int
-	unseen, err = eachInbox(ctx, db, func(box *inbox.Box) error {
-		if box.Count(rules, &census) != nil {
+	unseen, err = eachInbox(ctx, db, func(box *inbox.Inbox) error {
+		if box.Count(rules, &counts) != nil {
 			broken++
 		}
 		return nil
 	})
-	return census, unseen + broken, err
+	return counts, unseen + broken, err
 }
 
 func previewSweep(ctx context.Context, db *pg.DB, rules *retention.Rules) (SweptFiles, error) {
-	census, unseen, err := countFiles(ctx, db, rules)
-	return SweptFiles{Destroyed: census.Doomed, Held: census.Held, InboxesUnseen: unseen}, err
+	counts, unseen, err := countFiles(ctx, db, rules)
+	return SweptFiles{Destroyed: counts.ToDestroy, Held: counts.Held, InboxesUnseen: unseen}, err
 }
 
 func sweepInboxes(ctx context.Context, db *pg.DB) (files SweptFiles, err error) {
-	unseen, err := eachInbox(ctx, db, func(box *inbox.Box) error { return files.sweep(ctx, db, box) })
+	unseen, err := eachInbox(ctx, db, func(box *inbox.Inbox) error { return files.sweep(ctx, db, box) })
 	files.InboxesUnseen = unseen
 	return files, err
 }
 
-func (f *SweptFiles) sweep(ctx context.Context, db *pg.DB, box *inbox.Box) error {
+func (f *SweptFiles) sweep(ctx context.Context, db *pg.DB, box *inbox.Inbox) error {
 	return db.WithInboxLock(ctx, func(rules *retention.Rules) error {
 		tag := crc32.ChecksumIEEE([]byte(box.ID))
 		last, err := db.LastSweep(ctx, tag)

@@ -121,7 +121,7 @@ func (a *app) checkInbox(ctx context.Context, night *night) (release func(), err
 	db, err := night.OpenDatabase(ctx, at)
 	if err == nil {
 		release = func() { _ = db.Close() }
-		var box *inbox.Box
+		var box *inbox.Inbox
 		if box, err = inbox.Open(night.Inbox, db.ID); err == nil {
 			box.Close()
 		}

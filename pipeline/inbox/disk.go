@@ -16,7 +16,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// One name will do, as only one process writes at a time.
+// draftFile is written and then renamed. One is enough, as one process writes at a time.
 const draftFile = ownFolder + "/draft"
 
 var errNoFolder = errors.New("a file or link has taken the place of done/ or failed/; remove it")
@@ -30,13 +30,13 @@ type entry struct {
 func (e *entry) isFolder() bool { return e.stat.Mode&unix.S_IFMT == unix.S_IFDIR }
 func (e *entry) isFile() bool   { return e.stat.Mode&unix.S_IFMT == unix.S_IFREG }
 
-// changed is the one time that no upload tool can set back.
+// changed gives the ctime. Unlike the mtime, upload tools cannot set it back.
 func (e *entry) changed() time.Time { return time.Unix(e.stat.Ctim.Unix()) }
 
 // list gives a folder's entries in order: those named, or else all. What has
 // vanished is left out, and a folder that has is empty.
-func (b *Box) list(dir string, names ...string) (entries []entry, err error) {
-	folder, err := b.root.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
+func (ib *Inbox) list(dir string, names ...string) (entries []entry, err error) {
+	folder, err := ib.root.OpenFile(dir, os.O_RDONLY|unix.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, unlessGone(err)
 	}
@@ -59,71 +59,71 @@ func (b *Box) list(dir string, names ...string) (entries []entry, err error) {
 }
 
 // replace writes one of the inbox's own files, whole and durably.
-func (b *Box) replace(name string, fill func(*json.Encoder) error) error {
-	if err := b.write(draftFile, nil); err != nil {
+func (ib *Inbox) replace(name string, fill func(*json.Encoder) error) error {
+	if err := ib.write(draftFile, nil); err != nil {
 		return err
 	}
-	file, err := b.root.OpenFile(draftFile, os.O_WRONLY, 0)
+	file, err := ib.root.OpenFile(draftFile, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
 	lines := bufio.NewWriterSize(file, 64<<10)
 	if err := cmp.Or(fill(json.NewEncoder(lines)), lines.Flush(), file.Sync(), file.Close()); err != nil {
-		_ = b.root.Remove(draftFile) // on a full disk, every block counts
+		_ = ib.root.Remove(draftFile) // the disk may be full
 		return err
 	}
-	if err := b.root.Rename(draftFile, name); err != nil {
+	if err := ib.root.Rename(draftFile, name); err != nil {
 		return err
 	}
-	folder, err := b.root.Open(path.Dir(name))
+	folder, err := ib.root.Open(path.Dir(name))
 	if err != nil {
 		return err
 	}
 	return errors.Join(folder.Sync(), folder.Close())
 }
 
-func (b *Box) write(name string, content []byte) error {
-	if err := b.makeFolder(path.Dir(name)); err != nil {
+func (ib *Inbox) write(name string, content []byte) error {
+	if err := ib.makeFolder(path.Dir(name)); err != nil {
 		return err
 	}
-	if err := b.root.WriteFile(name, content, 0o600); err != nil {
+	if err := ib.root.WriteFile(name, content, 0o600); err != nil {
 		return err
 	}
-	return b.handOver(name)
+	return ib.chownToOwner(name)
 }
 
-func (b *Box) makeFolder(name string) error {
-	if info, err := b.root.Lstat(name); err == nil && !info.IsDir() {
+func (ib *Inbox) makeFolder(name string) error {
+	if info, err := ib.root.Lstat(name); err == nil && !info.IsDir() {
 		return errNoFolder
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := b.makeFolder(path.Dir(name)); err != nil {
+	if err := ib.makeFolder(path.Dir(name)); err != nil {
 		return err
 	}
-	if err := b.root.Mkdir(name, 0o700); err != nil {
+	if err := ib.root.Mkdir(name, 0o700); err != nil {
 		return err
 	}
-	return b.handOver(name)
+	return ib.chownToOwner(name)
 }
 
-// handOver keeps a command that root ran from locking the inbox's owner out.
-func (b *Box) handOver(name string) error {
+// chownToOwner keeps a command that root ran from locking the inbox's owner out.
+func (ib *Inbox) chownToOwner(name string) error {
 	if os.Geteuid() != 0 {
 		return nil
 	}
-	info, err := b.root.Stat(".")
+	info, err := ib.root.Stat(".")
 	if err != nil {
 		return err
 	}
 	owner := info.Sys().(*syscall.Stat_t)
-	return b.root.Lchown(name, int(owner.Uid), int(owner.Gid))
+	return ib.root.Lchown(name, int(owner.Uid), int(owner.Gid))
 }
 
 // prune removes dir and the folders above it, for as long as they are empty.
-func (b *Box) prune(dir string) {
+func (ib *Inbox) prune(dir string) {
 	for dir != "." && dir != doneFolder && dir != failedFolder {
-		if info, err := b.root.Lstat(dir); err != nil || !info.IsDir() || b.root.Remove(dir) != nil {
+		if info, err := ib.root.Lstat(dir); err != nil || !info.IsDir() || ib.root.Remove(dir) != nil {
 			return
 		}
 		dir = path.Dir(dir)
@@ -137,24 +137,24 @@ func unlessGone(err error) error {
 	return err
 }
 
-// nameless takes the file's name out of an error.
-func nameless(err error) error {
+// withoutPath takes the file's name out of an error.
+func withoutPath(err error) error {
 	if onPath, ok := errors.AsType[*fs.PathError](err); ok {
-		return nameless(onPath.Err)
+		return withoutPath(onPath.Err)
 	}
 	if onLink, ok := errors.AsType[*os.LinkError](err); ok {
-		return nameless(onLink.Err)
+		return withoutPath(onLink.Err)
 	}
 	return err
 }
 
-// failure words the error of a step, if there is one.
-func failure(step string, err error) error {
+// stepError says which step an error comes from. It gives nil for nil.
+func stepError(step string, err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case errors.Is(err, fs.ErrPermission):
-		return fmt.Errorf("%s the inbox: %w; crumbs must be able to write to every folder in it", step, nameless(err))
+		return fmt.Errorf("%s the inbox: %w; crumbs must be able to write to every folder in it", step, withoutPath(err))
 	}
-	return fmt.Errorf("%s the inbox: %w", step, nameless(err))
+	return fmt.Errorf("%s the inbox: %w", step, withoutPath(err))
 }

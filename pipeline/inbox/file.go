@@ -18,8 +18,8 @@ import (
 	"crumbs/model/retention"
 )
 
-// problemsNoted bounds the note beside a failed file.
-const problemsNoted = 100
+// maxProblemsInNote bounds the note beside a failed file.
+const maxProblemsInNote = 100
 
 // Filed counts where a run left the files that it found.
 type Filed struct {
@@ -33,58 +33,58 @@ type Filed struct {
 func (in *Intake) File(rules *retention.Rules) (filed Filed, err error) {
 	// A retry can bring one name from several batches, so each gets a new one of its own.
 	type route struct {
-		from   *shelf
+		from   *section
 		failed bool
 	}
-	routes := map[route][]*reading{}
-	for _, r := range in.readings {
-		if key := (route{r.shelf, r.failed}); r.unread == 0 {
-			routes[key] = append(routes[key], r)
+	routes := map[route][]*attempt{}
+	for _, a := range in.attempts {
+		if key := (route{a.section, a.failed}); a.unread == 0 {
+			routes[key] = append(routes[key], a)
 		}
 	}
-	for route, readings := range routes {
+	for route, attempts := range routes {
 		area, count := doneFolder, &filed.Done
 		if route.failed {
 			area, count = failedFolder, &filed.Failed
 		}
-		moved, stuck := in.shelve(&shelf{dir: path.Join(area, newBatchName(rules.Now))}, readings, rules.Now)
-		*count, err = *count+moved, cmp.Or(err, stuck)
+		moved, moveErr := in.moveAll(&section{dir: path.Join(area, newBatchName(rules.Now))}, attempts, rules.Now)
+		*count, err = *count+moved, cmp.Or(err, moveErr)
 	}
-	filed.Waiting = in.waiting + int64(len(in.readings)) - filed.Done - filed.Failed
-	return filed, failure("move files in", err)
+	filed.Waiting = in.waiting + int64(len(in.attempts)) - filed.Done - filed.Failed
+	return filed, stepError("move files in", err)
 }
 
-func (in *Intake) shelve(to *shelf, readings []*reading, now time.Time) (moved int64, err error) {
-	for _, r := range readings {
-		in.complete(r, to, now)
-		to.records = append(to.records, r.record)
+func (in *Intake) moveAll(to *section, attempts []*attempt, now time.Time) (moved int64, err error) {
+	for _, a := range attempts {
+		in.complete(a, to, now)
+		to.records = append(to.records, a.record)
 	}
-	if err := in.box.save(to); err != nil {
+	if err := in.inbox.save(to); err != nil {
 		return 0, err
 	}
 	to.records = nil
-	for _, r := range readings {
-		ok, stuck := in.move(r, to)
-		if err = cmp.Or(err, stuck); ok {
-			to.records = append(to.records, r.record)
+	for _, a := range attempts {
+		ok, moveErr := in.move(a, to)
+		if err = cmp.Or(err, moveErr); ok {
+			to.records = append(to.records, a.record)
 		}
 	}
 	// A sweep would count a record without its file as a file destroyed.
-	if len(to.records) < len(readings) {
-		err = cmp.Or(err, in.box.save(to))
+	if len(to.records) < len(attempts) {
+		err = cmp.Or(err, in.inbox.save(to))
 	}
 	return int64(len(to.records)), err
 }
 
-func (in *Intake) complete(r *reading, to *shelf, now time.Time) {
-	r.record.Names, r.record.Read, r.record.Stamp = to.nameHashes(r.upload, &in.key), now, r.stamp
-	r.record.SparedBy, r.record.DoomedIn = 0, 0
-	r.record.Days = merged(r.record.Days)
-	r.record.AllKnown = !r.partial && len(r.record.Days) > 0
-	if r.record.Content = (hash{}); r.failed {
-		r.record.Content = in.contentOf(r.upload)
-		if first, seen := in.arrivals[r.record.Content]; seen {
-			r.record.Arrived = retention.Earlier(r.record.Arrived, first)
+func (in *Intake) complete(a *attempt, to *section, now time.Time) {
+	a.record.Names, a.record.Read, a.record.Stamp = to.nameHashes(a.upload, &in.key), now, a.stamp
+	a.record.CheckedErasures, a.record.MarkedBySweep = 0, 0
+	a.record.Days = mergeDays(a.record.Days)
+	a.record.AllKnown = !a.partial && len(a.record.Days) > 0
+	if a.record.Content = (hash{}); a.failed {
+		a.record.Content = in.contentOf(a.upload)
+		if first, seen := in.arrivals[a.record.Content]; seen {
+			a.record.Arrived = retention.Earlier(a.record.Arrived, first)
 		}
 	}
 }
@@ -92,9 +92,9 @@ func (in *Intake) complete(r *reading, to *shelf, now time.Time) {
 // contentOf falls back on sizes and times for what cannot be read.
 func (in *Intake) contentOf(u *upload) hash {
 	sum := sha256.New()
-	files := in.box.filesOf(u)
+	files := in.inbox.filesOf(u)
 	for _, name := range files {
-		file, err := in.box.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		file, err := in.inbox.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 		if err == nil {
 			_, err = io.Copy(sum, file)
 			file.Close()
@@ -109,35 +109,35 @@ func (in *Intake) contentOf(u *upload) hash {
 	return hash(in.key.Token(sum.Sum(nil)))
 }
 
-// move takes a database last. If it is cut off, the logs are with their record,
-// and the database can be read again, which logs alone cannot.
-func (in *Intake) move(r *reading, to *shelf) (moved bool, err error) {
-	box, folder := in.box, path.Join(to.dir, r.dir)
-	if !box.isUnchanged(r.upload) {
+// move moves a database after its logs. After a crash in between, the logs are
+// in the batch that has their record, and the database is imported again.
+func (in *Intake) move(a *attempt, to *section) (moved bool, err error) {
+	ib, folder := in.inbox, path.Join(to.dir, a.dir)
+	if !ib.isUnchanged(a.upload) {
 		return false, nil
 	}
-	if err = box.makeFolder(folder); err == nil && r.failed {
-		err = box.write(path.Join(to.dir, noteOf(r.name())), in.note(r))
+	if err = ib.makeFolder(folder); err == nil && a.failed {
+		err = ib.write(path.Join(to.dir, noteOf(a.name())), in.note(a))
 	}
-	for _, name := range slices.Backward(r.names) {
+	for _, name := range slices.Backward(a.names) {
 		if err == nil {
-			err = box.root.Rename(path.Join(r.folder(), name), path.Join(folder, name))
+			err = ib.root.Rename(path.Join(a.folder(), name), path.Join(folder, name))
 		}
 	}
 	if err != nil {
 		return false, err
 	}
-	box.prune(r.folder())
+	ib.prune(a.folder())
 	return true, nil
 }
 
-func (in *Intake) note(r *reading) []byte {
+func (in *Intake) note(a *attempt) []byte {
 	var text bytes.Buffer
-	place := redact.Printable(filepath.Join(in.box.Path, r.folder())) + "/"
-	for _, problem := range r.problems {
+	place := redact.Printable(filepath.Join(in.inbox.Path, a.folder())) + "/"
+	for _, problem := range a.problems {
 		fmt.Fprintf(&text, "%s\n  Cause: %s.\n  Fix: %s.\n\n", strings.TrimPrefix(problem.Place(), place), problem.Cause, problem.Fix)
 	}
 	fmt.Fprintf(&text, "To try again, move it back into the inbox, or add --retry to `crumbs run`.\nUnless a hold keeps it, it is destroyed from %s on.\n",
-		r.record.expiry().UTC().Format("2006-01-02 15:04 UTC"))
+		a.record.expiry().UTC().Format("2006-01-02 15:04 UTC"))
 	return text.Bytes()
 }

@@ -21,20 +21,20 @@ const oneDay = 24 * time.Hour
 
 // fixture is an inbox with rules whose time a test can move.
 type fixture struct {
-	*Box
-	t     *testing.T
-	rules *retention.Rules
-	turn  int64
+	*Inbox
+	t           *testing.T
+	rules       *retention.Rules
+	sweepNumber int64
 }
 
 func newFixture(t *testing.T) *fixture {
 	t.Parallel()
-	box, err := OpenOrCreate(filepath.Join(t.TempDir(), "inbox"), ledger.DatabaseID{1})
+	ib, err := OpenOrCreate(filepath.Join(t.TempDir(), "inbox"), ledger.DatabaseID{1})
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(box.Close)
-	return &fixture{box, t, &retention.Rules{Now: time.Now().Add(time.Minute), Policy: retention.Default(), Key: retention.Key{2}}, 1}
+	t.Cleanup(ib.Close)
+	return &fixture{ib, t, &retention.Rules{Now: time.Now().Add(time.Minute), Policy: retention.Default(), Key: retention.Key{2}}, 1}
 }
 
 func (f *fixture) must(err error) {
@@ -86,9 +86,9 @@ func (f *fixture) file(choice Choice, result ingest.Result) Filed {
 }
 
 func (f *fixture) sweep() (swept Swept) {
-	f.must(f.Sweep(f.t.Context(), f.rules, f.turn, func(s Swept, _ error) error {
+	f.must(f.Sweep(f.t.Context(), f.rules, f.sweepNumber, func(s Swept, _ error) error {
 		swept = s
-		f.turn++
+		f.sweepNumber++
 		return nil
 	}))
 	return swept

@@ -40,8 +40,8 @@ type Marker struct {
 	Database ledger.DatabaseID `json:"database"`
 }
 
-// Box is an open inbox. It moves and removes nothing outside its folder.
-type Box struct {
+// Inbox is an open inbox. It moves and removes nothing outside its folder.
+type Inbox struct {
 	Marker
 	Path string // absolute
 	root *os.Root
@@ -58,11 +58,11 @@ func Inspect(dir string) (*Marker, error) {
 		}
 		return &marker, nil
 	} else if !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("open the inbox %s: %w", dir, nameless(err))
+		return nil, fmt.Errorf("open the inbox %s: %w", dir, withoutPath(err))
 	}
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("open the inbox %s: %w", dir, nameless(err))
+		return nil, fmt.Errorf("open the inbox %s: %w", dir, withoutPath(err))
 	}
 	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() != ownFolder && e.Name() != lostAndFound }) {
 		return nil, fmt.Errorf("%s is %w: it holds files and crumbs did not make it, and an inbox destroys its files; "+
@@ -90,7 +90,7 @@ func liesInInbox(dir string) bool {
 
 // Open opens an inbox of the database. If the folder is absent or empty, it
 // gives fs.ErrNotExist.
-func Open(dir string, database ledger.DatabaseID) (*Box, error) {
+func Open(dir string, database ledger.DatabaseID) (*Inbox, error) {
 	marker, err := Inspect(dir)
 	switch {
 	case err != nil:
@@ -105,43 +105,43 @@ func Open(dir string, database ledger.DatabaseID) (*Box, error) {
 }
 
 // OpenOrCreate is Open that makes an inbox of an absent or empty folder.
-func OpenOrCreate(dir string, database ledger.DatabaseID) (*Box, error) {
-	box, err := Open(dir, database)
+func OpenOrCreate(dir string, database ledger.DatabaseID) (*Inbox, error) {
+	ib, err := Open(dir, database)
 	if !errors.Is(err, fs.ErrNotExist) {
-		return box, err
+		return ib, err
 	}
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, fmt.Errorf("create the inbox: %w", err)
 	}
-	if box, err = open(dir, Marker{ID: rand.Text(), Database: database}); err != nil {
+	if ib, err = open(dir, Marker{ID: rand.Text(), Database: database}); err != nil {
 		return nil, err
 	}
-	err = box.replace(markerFile, func(lines *json.Encoder) error { return lines.Encode(box.Marker) })
+	err = ib.replace(markerFile, func(lines *json.Encoder) error { return lines.Encode(ib.Marker) })
 	if err == nil {
-		err = errors.Join(box.makeFolder(doneFolder), box.makeFolder(failedFolder))
+		err = errors.Join(ib.makeFolder(doneFolder), ib.makeFolder(failedFolder))
 	}
 	if err != nil {
-		box.Close()
-		return nil, fmt.Errorf("mark the inbox %s: %w", dir, nameless(err))
+		ib.Close()
+		return nil, fmt.Errorf("mark the inbox %s: %w", dir, withoutPath(err))
 	}
-	return box, nil
+	return ib, nil
 }
 
 // open resolves links, so that an inbox has one path however it was named.
-func open(dir string, marker Marker) (*Box, error) {
-	box := &Box{Marker: marker}
+func open(dir string, marker Marker) (*Inbox, error) {
+	ib := &Inbox{Marker: marker}
 	resolved, err := filepath.Abs(dir)
 	if err == nil {
-		box.Path, err = filepath.EvalSymlinks(resolved)
+		ib.Path, err = filepath.EvalSymlinks(resolved)
 	}
 	if err == nil {
-		box.root, err = os.OpenRoot(box.Path)
+		ib.root, err = os.OpenRoot(ib.Path)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("open the inbox %s: %w", dir, nameless(err))
+		return nil, fmt.Errorf("open the inbox %s: %w", dir, withoutPath(err))
 	}
-	return box, nil
+	return ib, nil
 }
 
 // Close lets go of the folder.
-func (b *Box) Close() { _ = b.root.Close() }
+func (ib *Inbox) Close() { _ = ib.root.Close() }

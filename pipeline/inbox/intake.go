@@ -44,18 +44,18 @@ type Intake struct {
 	// Refused accounts for the files that fail without being read.
 	Refused ingest.Summary
 
-	box      *Box
+	inbox    *Inbox
 	key      retention.Key
-	readings []*reading
+	attempts []*attempt
 	inputs   []source.Input
-	byInput  map[string]*reading
+	byInput  map[string]*attempt
 	waiting  int64
 	// arrivals says when failed uploads first came, by their content.
 	arrivals map[hash]time.Time
 }
 
-// reading follows one upload through an import.
-type reading struct {
+// attempt follows one upload through an import.
+type attempt struct {
 	*upload
 	unread   int // inputs
 	failed   bool
@@ -65,11 +65,11 @@ type reading struct {
 
 // Take chooses the files to import: those that have finished arriving, and any
 // that were written to after they were moved.
-func (b *Box) Take(ctx context.Context, rules *retention.Rules, choice Choice) (*Intake, error) {
-	in := &Intake{box: b, key: rules.Key, byInput: map[string]*reading{}, arrivals: map[hash]time.Time{}}
+func (ib *Inbox) Take(ctx context.Context, rules *retention.Rules, choice Choice) (*Intake, error) {
+	in := &Intake{inbox: ib, key: rules.Key, byInput: map[string]*attempt{}, arrivals: map[hash]time.Time{}}
 	uploads, err := in.candidates(rules, choice.Retry)
 	if err != nil {
-		return nil, failure("read", err)
+		return nil, stepError("read", err)
 	}
 	var wait time.Duration
 	for _, u := range uploads {
@@ -85,7 +85,7 @@ func (b *Box) Take(ctx context.Context, rules *retention.Rules, choice Choice) (
 	for _, u := range uploads {
 		still, temporary := max(0, time.Since(u.changed)), u.hasTemporaryName()
 		switch {
-		case still < choice.Settle, (temporary || u.incomplete) && still < abandonedAfter, !b.isUnchanged(u):
+		case still < choice.Settle, (temporary || u.incomplete) && still < abandonedAfter, !ib.isUnchanged(u):
 			in.waiting++
 		case temporary:
 			in.refuse(u, faultAbandoned)
@@ -99,10 +99,10 @@ func (b *Box) Take(ctx context.Context, rules *retention.Rules, choice Choice) (
 }
 
 func (in *Intake) candidates(rules *retention.Rules, retry bool) (uploads []*upload, err error) {
-	shelves, err := in.box.shelves()
-	for _, listed := range shelves {
+	sections, err := in.inbox.sections()
+	for _, listed := range sections {
 		s := new(*listed)
-		err = cmp.Or(err, in.box.load(s, rules))
+		err = cmp.Or(err, in.inbox.load(s, rules))
 		for _, r := range s.records {
 			if first, seen := in.arrivals[r.Content]; r.Content != (hash{}) && (!seen || r.Arrived.Before(first)) {
 				in.arrivals[r.Content] = r.Arrived
@@ -111,53 +111,53 @@ func (in *Intake) candidates(rules *retention.Rules, retry bool) (uploads []*upl
 		for _, u := range s.uploads {
 			if s.isWaiting() || s.isFailed() && retry || s.isBatch() && u.stamp != u.record.Stamp {
 				if !s.isWaiting() {
-					// The halves of an upload whose move was cut off share one.
+					// Copy the record: both halves of a half-moved upload point to it.
 					u.record = new(*u.record)
 					u.record.Days = slices.Clone(u.record.Days)
 				}
 				uploads = append(uploads, u)
 			}
 		}
-		*s = shelf{dir: s.dir} // the uploads keep it in memory
+		*s = section{dir: s.dir} // free the rest, since each upload points to its section
 	}
 	return uploads, err
 }
 
 func (in *Intake) refuse(u *upload, fault *outcome.Fault) {
-	problems := []ingest.Problem{ingest.NewProblem(filepath.Join(in.box.Path, u.shelf.dir, u.name()), fault)}
+	problems := []ingest.Problem{ingest.NewProblem(filepath.Join(in.inbox.Path, u.section.dir, u.name()), fault)}
 	in.Refused.Files[fault.Reason]++
 	in.Refused.Add(&ingest.Summary{Problems: problems})
-	in.readings = append(in.readings, &reading{upload: u, failed: true, partial: true, problems: problems})
+	in.attempts = append(in.attempts, &attempt{upload: u, failed: true, partial: true, problems: problems})
 }
 
 func (in *Intake) accept(u *upload) {
-	r := &reading{upload: u}
+	a := &attempt{upload: u}
 	var paths []string
 	for _, name := range u.names {
-		paths = append(paths, filepath.Join(in.box.Path, u.folder(), name))
+		paths = append(paths, filepath.Join(in.inbox.Path, u.folder(), name))
 	}
 	folder, subfolder := foldersOf(u.name())
 	for input := range source.Walk(paths) {
 		input.Folder, input.Below, input.Inside = folder, true, roster.Inside{Subfolder: subfolder, OnDisk: subfolder != ""}
-		in.inputs, in.byInput[input.Path] = append(in.inputs, input), r
-		r.unread++
+		in.inputs, in.byInput[input.Path] = append(in.inputs, input), a
+		a.unread++
 	}
-	in.readings = append(in.readings, r)
+	in.attempts = append(in.attempts, a)
 }
 
 // IsEmpty reports whether there is nothing to import or refuse.
-func (in *Intake) IsEmpty() bool { return len(in.readings) == 0 }
+func (in *Intake) IsEmpty() bool { return len(in.attempts) == 0 }
 
 // Inputs are what to import.
 func (in *Intake) Inputs() iter.Seq[source.Input] { return slices.Values(in.inputs) }
 
 // Finished is for ingest.Options.
 func (in *Intake) Finished(result ingest.Result) error {
-	r := in.byInput[result.Input.Path]
-	r.unread--
-	r.failed = r.failed || result.NeedsAttention()
-	r.partial = r.partial || result.Files.Rejected()+result.Files[outcome.CutShort] > 0
-	r.problems = append(r.problems, result.Problems[:min(len(result.Problems), problemsNoted)]...)
-	r.record.learn(&result, &in.key)
+	a := in.byInput[result.Input.Path]
+	a.unread--
+	a.failed = a.failed || result.NeedsAttention()
+	a.partial = a.partial || result.Files.Rejected()+result.Files[outcome.CutShort] > 0
+	a.problems = append(a.problems, result.Problems[:min(len(result.Problems), maxProblemsInNote)]...)
+	a.record.addResult(&result, &in.key)
 	return nil
 }

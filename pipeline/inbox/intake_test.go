@@ -88,7 +88,7 @@ func TestFilesWhoseRecordsAreLostAreReadAgain(t *testing.T) {
 	f := newFixture(t)
 	f.put("a.json")
 	f.file(Choice{}, f.holding("E-1", 28))
-	f.must(f.write((&shelf{dir: path.Dir(f.paths()[0])}).recordsFile(), []byte("{damaged")))
+	f.must(f.write((&section{dir: path.Dir(f.paths()[0])}).recordsFile(), []byte("{damaged")))
 	f.sweep()
 	f.file(Choice{}, f.holding("E-1", 28))
 	f.pass(3 * oneDay)

@@ -48,7 +48,7 @@ func isBatchName(name string) bool {
 	return err == nil && len(random) == batchRandom
 }
 
-// foldersOf gives the first two folders of a path on a shelf. The first may name
+// foldersOf gives the first two folders of a path in a section. The first may name
 // an employee. A batch that was moved back whole names nobody.
 func foldersOf(name string) (first, second string) {
 	dir, _ := path.Split(name)

@@ -48,12 +48,12 @@ type record struct {
 	// Content recognizes a failed upload that is put back, under whatever name.
 	Content hash `json:"content,omitzero"`
 
-	// CutAt is when a shorter policy came to apply. It was not late before.
+	// CutAt is when a shorter policy took effect. The file is not late for the time before.
 	CutAt int64 `json:"cutAt,omitzero"`
-	// SparedBy stands for the erasures of the last sweep, if that left its whole batch in order.
-	SparedBy uint64 `json:"sparedBy,omitzero"`
-	// DoomedIn is the turn of the sweep that set out to destroy it.
-	DoomedIn int64 `json:"doomedIn,omitzero"`
+	// CheckedErasures is the erasuresDigest at the last sweep that found no erased file in the batch.
+	CheckedErasures uint64 `json:"sparedBy,omitzero"`
+	// MarkedBySweep is the number of the sweep that was about to destroy it.
+	MarkedBySweep int64 `json:"doomedIn,omitzero"`
 }
 
 type personDays struct {
@@ -69,8 +69,8 @@ func newRecord(u *upload, rules *retention.Rules) *record {
 	return r
 }
 
-// learn adds what an import found in one input of the upload.
-func (r *record) learn(result *ingest.Result, key *retention.Key) {
+// addResult adds what an import found in one input of the upload.
+func (r *record) addResult(result *ingest.Result, key *retention.Key) {
 	dates := map[string][]day.Date{}
 	for _, id := range result.Days {
 		dates[id.Employee] = append(dates[id.Employee], id.Date)
@@ -119,17 +119,17 @@ func (r *record) expiry() time.Time {
 	return retention.Later(retention.Later(expiry, r.Read), time.Unix(r.CutAt, 0))
 }
 
-// judge gives the upload the fate of its first day to go, unless any is held.
+// judge gives the state of an upload. It goes with its first day, unless any day is held.
 func (r *record) judge(rules *retention.Rules) retention.State {
 	due, erasedAt := r.expiry(), r.erasedAt(rules)
-	verdict := retention.State{Expired: !due.After(rules.Now), Erased: !erasedAt.IsZero()}
-	if verdict.Erased {
+	state := retention.State{Expired: !due.After(rules.Now), Erased: !erasedAt.IsZero()}
+	if state.Erased {
 		due = retention.Earlier(due, erasedAt)
 	}
-	verdict.Due = due
+	state.Due = due
 	keep := func(person retention.Person, date day.Date) {
 		one := rules.JudgePerson(person, date, due)
-		verdict.Held, verdict.Due = verdict.Held || one.Held, retention.Later(verdict.Due, one.Due)
+		state.Held, state.Due = state.Held || one.Held, retention.Later(state.Due, one.Due)
 	}
 	for _, days := range r.Days {
 		for _, date := range days.Dates {
@@ -142,10 +142,10 @@ func (r *record) judge(rules *retention.Rules) retention.State {
 			keep(hold.Person, hold.From)
 		}
 	}
-	if !verdict.MustDestroy() {
-		verdict.Due = time.Time{}
+	if !state.MustDestroy() {
+		state.Due = time.Time{}
 	}
-	return verdict
+	return state
 }
 
 // erasedAt is since when an erasure is known to cover the upload, or zero.
@@ -170,8 +170,8 @@ func (r *record) erasedAt(rules *retention.Rules) (first time.Time) {
 	return first
 }
 
-// merged lists each person and date once, however often the upload was read.
-func merged(all []personDays) []personDays {
+// mergeDays lists each person and date once, however often the upload was read.
+func mergeDays(all []personDays) []personDays {
 	slices.SortFunc(all, func(a, b personDays) int { return bytes.Compare(a.Person[:], b.Person[:]) })
 	once := all[:0]
 	for _, days := range all {

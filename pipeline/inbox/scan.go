@@ -16,10 +16,10 @@ import (
 // upload is what moves and is destroyed as one: a file, a .cblite2 folder, or a
 // SQLite file with its logs. Counts call it a file.
 type upload struct {
-	shelf  *shelf
-	dir    string   // on the shelf
-	names  []string // in dir; a database comes before its logs
-	record *record
+	section *section
+	dir     string   // in the section
+	names   []string // in dir; a database comes before its logs
+	record  *record
 
 	inode      uint64
 	stamp      uint64    // of its sizes and mtimes, which a move keeps
@@ -29,49 +29,49 @@ type upload struct {
 	incomplete bool      // it holds a file with a temporary name
 }
 
-// name is the path on the shelf, and so the one under which it was uploaded.
+// name is the path in the section, and so the one under which it was uploaded.
 func (u *upload) name() string { return path.Join(u.dir, u.names[0]) }
 
-func (u *upload) folder() string { return path.Join(u.shelf.dir, u.dir) }
+func (u *upload) folder() string { return path.Join(u.section.dir, u.dir) }
 
 // emptyFolder may still be named after an employee.
 type emptyFolder struct {
-	name    string // on the shelf
+	name    string // in the section
 	changed time.Time
 }
 
-// scan finds what lies in a folder of the shelf and below. moved is the newest
+// scan finds what lies in a folder of the section and below. moved is the newest
 // change to the folders above: moving one in leaves the times of its files alone.
-func (b *Box) scan(s *shelf, dir string, entries []entry, moved time.Time) {
+func (ib *Inbox) scan(s *section, dir string, entries []entry, moved time.Time) {
 	var loose []entry
 	for _, e := range entries {
 		name := path.Join(dir, e.name)
 		switch {
-		case dir == "." && s.reserves(&e):
+		case dir == "." && s.excludes(&e):
 		case e.isFile() && strings.HasSuffix(e.name, noteSuffix):
 			s.notes = append(s.notes, name)
 		case e.isFolder() && !source.IsDatabaseFolder(e.name):
-			switch inner, err := b.list(path.Join(s.dir, name)); {
+			switch inner, err := ib.list(path.Join(s.dir, name)); {
 			case err != nil: // the import says what is wrong with it
 				loose = append(loose, e)
 			case len(inner) == 0:
 				s.empty = append(s.empty, emptyFolder{name, e.changed()})
 			default:
-				b.scan(s, name, inner, retention.Later(moved, e.changed()))
+				ib.scan(s, name, inner, retention.Later(moved, e.changed()))
 			}
 		default:
 			loose = append(loose, e)
 		}
 	}
-	for _, family := range families(loose) {
-		u := b.measure(s, dir, family)
+	for _, family := range groupWithLogs(loose) {
+		u := ib.newUpload(s, dir, family)
 		u.arrived = retention.Later(u.changed, moved)
 		s.uploads = append(s.uploads, u)
 	}
 }
 
-// families puts each log with its database.
-func families(entries []entry) (all [][]entry) {
+// groupWithLogs puts each log with its database.
+func groupWithLogs(entries []entry) (all [][]entry) {
 	place := map[string]int{}
 	var logs []entry
 	for _, e := range entries {
@@ -92,12 +92,12 @@ func families(entries []entry) (all [][]entry) {
 	return all
 }
 
-func (b *Box) measure(s *shelf, dir string, family []entry) *upload {
-	u := &upload{shelf: s, dir: dir, inode: family[0].stat.Ino}
+func (ib *Inbox) newUpload(s *section, dir string, family []entry) *upload {
+	u := &upload{section: s, dir: dir, inode: family[0].stat.Ino}
 	for _, e := range family {
 		u.names = append(u.names, e.name)
 	}
-	b.walk(u.folder(), family, func(_ string, e *entry) {
+	ib.walk(u.folder(), family, func(_ string, e *entry) {
 		u.changed = retention.Later(u.changed, e.changed())
 		u.incomplete = u.incomplete || isTemporary(e.name)
 		u.irregular = u.irregular || !e.isFile() && !e.isFolder()
@@ -109,20 +109,20 @@ func (b *Box) measure(s *shelf, dir string, family []entry) *upload {
 }
 
 // walk visits entries of dir and all that lies below them.
-func (b *Box) walk(dir string, entries []entry, visit func(dir string, e *entry)) {
+func (ib *Inbox) walk(dir string, entries []entry, visit func(dir string, e *entry)) {
 	for i := range entries {
 		e := &entries[i]
 		if visit(dir, e); e.isFolder() {
-			inner, _ := b.list(path.Join(dir, e.name)) // the import reports what cannot be listed
-			b.walk(path.Join(dir, e.name), inner, visit)
+			inner, _ := ib.list(path.Join(dir, e.name)) // the import reports what cannot be listed
+			ib.walk(path.Join(dir, e.name), inner, visit)
 		}
 	}
 }
 
 // filesOf gives the paths of an upload's regular files in the inbox.
-func (b *Box) filesOf(u *upload) (files []string) {
-	family, _ := b.list(u.folder(), u.names...) // one that has gone is not moved either
-	b.walk(u.folder(), family, func(dir string, e *entry) {
+func (ib *Inbox) filesOf(u *upload) (files []string) {
+	family, _ := ib.list(u.folder(), u.names...) // one that has gone is not moved either
+	ib.walk(u.folder(), family, func(dir string, e *entry) {
 		if e.isFile() {
 			files = append(files, path.Join(dir, e.name))
 		}
@@ -131,12 +131,12 @@ func (b *Box) filesOf(u *upload) (files []string) {
 }
 
 // isUnchanged looks at the upload again.
-func (b *Box) isUnchanged(u *upload) bool {
-	family, err := b.list(u.folder(), u.names...)
+func (ib *Inbox) isUnchanged(u *upload) bool {
+	family, err := ib.list(u.folder(), u.names...)
 	if err != nil || len(family) != len(u.names) {
 		return false
 	}
-	now := b.measure(u.shelf, u.dir, family)
+	now := ib.newUpload(u.section, u.dir, family)
 	return now.inode == u.inode && now.stamp == u.stamp && now.changed.Equal(u.changed)
 }
 

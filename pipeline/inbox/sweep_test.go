@@ -23,11 +23,11 @@ func TestAFileGoesWhenItsFirstDayExpires(t *testing.T) {
 	f.want("done/E-1/a.gpx")
 
 	f.rules.Now = result.FirstExpiry.Add(26 * time.Hour)
-	var census Census
-	f.must(f.CountUrgent(f.rules, &census))
+	var counts Counts
+	f.must(f.CountForStatus(f.rules, &counts))
 	delay := ledger.DelayOf(f.rules, f.sweep().Destroyed)
-	if census.Overdue != 1 || delay.WorstSeconds != 26*3600 || delay.Late == nil {
-		t.Errorf("census %+v, delay %+v", census, delay)
+	if counts.Overdue != 1 || delay.WorstSeconds != 26*3600 || delay.Late == nil {
+		t.Errorf("counts %+v, delay %+v", counts, delay)
 	}
 	f.want()
 	if own, _ := f.list(ownFolder); len(own) != 1 {
@@ -83,7 +83,7 @@ func TestARetryGivesNoNewLease(t *testing.T) {
 			f.must(f.root.Rename(f.paths()[0], "again.gpx"))
 			f.sweep()
 			intake := f.read(Choice{}, unreadable())
-			intake.readings[0].record.Arrived = f.rules.Now // the move's ctime, had the days really passed
+			intake.attempts[0].record.Arrived = f.rules.Now // the move's ctime, had the days really passed
 			_, err := intake.File(f.rules)
 			f.must(err)
 		},
@@ -170,7 +170,7 @@ func TestTheNextSweepCountsWhatAKilledOneDestroyed(t *testing.T) {
 	f.put("a.json")
 	f.file(Choice{}, f.holding("E-1", 40))
 	killed := errors.New("killed")
-	if err := f.Sweep(t.Context(), f.rules, f.turn, func(Swept, error) error { return killed }); !errors.Is(err, killed) {
+	if err := f.Sweep(t.Context(), f.rules, f.sweepNumber, func(Swept, error) error { return killed }); !errors.Is(err, killed) {
 		t.Fatal(err)
 	}
 	f.want()
@@ -183,8 +183,8 @@ func TestTheNextSweepDoesNotCountWhatAKilledOneRecorded(t *testing.T) {
 	f := newFixture(t)
 	f.put("a.json")
 	f.file(Choice{}, f.holding("E-1", 40))
-	_ = f.Sweep(t.Context(), f.rules, f.turn, func(Swept, error) error {
-		f.turn++
+	_ = f.Sweep(t.Context(), f.rules, f.sweepNumber, func(Swept, error) error {
+		f.sweepNumber++
 		return errors.New("killed")
 	})
 	if again := f.sweep().Destroyed; again != nil {
@@ -217,7 +217,7 @@ func TestABatchIsPassedOverUntilSomethingIsDue(t *testing.T) {
 			f.put("a.json")
 			f.file(Choice{}, f.holding("E-1", 10))
 			f.sweep()
-			if !f.isCalm(&shelf{dir: path.Dir(f.paths()[0])}, f.rules, f.rules.Now) {
+			if !f.nothingDueBy(&section{dir: path.Dir(f.paths()[0])}, f.rules, f.rules.Now) {
 				t.Error("the batch would be read again")
 			}
 			change(f)
@@ -240,9 +240,9 @@ func TestAnErasedFileIsOverdueAGracePeriodAfterItsHold(t *testing.T) {
 	f.rules = f.rules.Releasing([]int64{1})
 	for _, overdue := range []int64{0, 1} {
 		f.pass(oneDay)
-		var census Census
-		if f.must(f.CountUrgent(f.rules, &census)); census.Overdue != overdue {
-			t.Errorf("%d overdue, want %d", census.Overdue, overdue)
+		var counts Counts
+		if f.must(f.CountForStatus(f.rules, &counts)); counts.Overdue != overdue {
+			t.Errorf("%d overdue, want %d", counts.Overdue, overdue)
 		}
 	}
 	f.sweep()

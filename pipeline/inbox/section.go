@@ -14,44 +14,44 @@ import (
 )
 
 const (
-	waitingShelf = "."
-	recordsExt   = ".jsonl"
+	waitingDir = "."
+	recordsExt = ".jsonl"
 )
 
-// shelf is a folder with records of its own: the inbox itself, a batch, or what
+// section is a folder with records of its own: the inbox itself, a batch, or what
 // someone has put straight into done/ or failed/.
-type shelf struct {
+type section struct {
 	dir     string
 	records []*record
-	stale   bool // the records differ from those on disk
+	unsaved bool // the records differ from those on disk
 
 	uploads []*upload
 	notes   []string
 	empty   []emptyFolder
 }
 
-func (s *shelf) isWaiting() bool { return s.dir == waitingShelf }
-func (s *shelf) isBatch() bool   { return strings.Contains(s.dir, "/") }
-func (s *shelf) isFailed() bool  { return strings.HasPrefix(s.dir, failedFolder) }
+func (s *section) isWaiting() bool { return s.dir == waitingDir }
+func (s *section) isBatch() bool   { return strings.Contains(s.dir, "/") }
+func (s *section) isFailed() bool  { return strings.HasPrefix(s.dir, failedFolder) }
 
-// reserves reports whether an entry at the top of the shelf is not its own.
-func (s *shelf) reserves(e *entry) bool {
+// excludes reports whether an entry at the top of the section is not its own.
+func (s *section) excludes(e *entry) bool {
 	if s.isWaiting() {
 		return e.isFolder() && slices.Contains([]string{ownFolder, doneFolder, failedFolder, lostAndFound}, e.name)
 	}
 	return !s.isBatch() && e.isFolder() && isBatchName(e.name)
 }
 
-func (s *shelf) recordsFile() string {
+func (s *section) recordsFile() string {
 	if s.isWaiting() {
 		return path.Join(ownFolder, "waiting"+recordsExt)
 	}
 	return path.Join(ownFolder, strings.Replace(s.dir, "/", "-", 1)+recordsExt)
 }
 
-// nameHashes stand for an upload in the shelf's records. Where uploads arrive,
-// a name comes back night after night as a new file.
-func (s *shelf) nameHashes(u *upload, key *retention.Key) (hashes []hash) {
+// nameHashes identify an upload in the section's records. For a waiting upload
+// they include the inode, because a new file may have last night's name.
+func (s *section) nameHashes(u *upload, key *retention.Key) (hashes []hash) {
 	var which []byte
 	if s.isWaiting() {
 		which = fmt.Append(nil, u.inode)
@@ -62,21 +62,21 @@ func (s *shelf) nameHashes(u *upload, key *retention.Key) (hashes []hash) {
 	return hashes
 }
 
-// shelves lists them all, and batches of which only the records are left.
-func (b *Box) shelves() ([]*shelf, error) {
-	dirs := []string{waitingShelf}
-	own, err := b.list(ownFolder)
+// sections lists the inbox's sections, including batches of which only the records are left.
+func (ib *Inbox) sections() ([]*section, error) {
+	dirs := []string{waitingDir}
+	own, err := ib.list(ownFolder)
 	if err != nil {
 		return nil, err
 	}
-	areas, err := b.list(".", doneFolder, failedFolder)
+	areas, err := ib.list(".", doneFolder, failedFolder)
 	for _, area := range areas {
 		if !area.isFolder() {
 			err = cmp.Or(err, errNoFolder)
 			continue
 		}
 		dirs = append(dirs, area.name)
-		batches, unlisted := b.list(area.name)
+		batches, unlisted := ib.list(area.name)
 		err = cmp.Or(err, unlisted)
 		for _, batch := range batches {
 			if batch.isFolder() && isBatchName(batch.name) {
@@ -90,18 +90,18 @@ func (b *Box) shelves() ([]*shelf, error) {
 			dirs = append(dirs, path.Join(area, batch))
 		}
 	}
-	var all []*shelf
+	var all []*section
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(dirs))) {
-		all = append(all, &shelf{dir: dir})
+		all = append(all, &section{dir: dir})
 	}
 	return all, err
 }
 
-// eachRecord yields a shelf's records, the first to expire first. It ends at
+// eachRecord yields a section's records, the first to expire first. It ends at
 // damage: an upload without a record gets a new one, and is read again.
-func (b *Box) eachRecord(s *shelf) iter.Seq2[*record, error] {
+func (ib *Inbox) eachRecord(s *section) iter.Seq2[*record, error] {
 	return func(yield func(*record, error) bool) {
-		file, err := b.root.Open(s.recordsFile())
+		file, err := ib.root.Open(s.recordsFile())
 		if err != nil {
 			if unlessGone(err) != nil {
 				yield(nil, err)
@@ -117,53 +117,53 @@ func (b *Box) eachRecord(s *shelf) iter.Seq2[*record, error] {
 	}
 }
 
-// isCalm reports, from one record, that nothing in a batch of done/ was due by
-// then. Most of an inbox is such batches.
-func (b *Box) isCalm(s *shelf, rules *retention.Rules, by time.Time) bool {
+// nothingDueBy reports whether no file in a batch of done/ is due by the given
+// time. It reads only the first record, so that most batches cost little.
+func (ib *Inbox) nothingDueBy(s *section, rules *retention.Rules, by time.Time) bool {
 	if s.isBatch() && !s.isFailed() {
-		for first, err := range b.eachRecord(s) {
-			return err == nil && first.SparedBy == erasuresOf(rules) && !first.pullIn(rules) && first.expiry().After(by)
+		for first, err := range ib.eachRecord(s) {
+			return err == nil && first.CheckedErasures == erasuresDigest(rules) && !first.pullIn(rules) && first.expiry().After(by)
 		}
 	}
 	return false
 }
 
-// erasuresOf changes with every erasure, and is not zero.
-func erasuresOf(rules *retention.Rules) uint64 {
+// erasuresDigest changes with every erasure, and is not zero.
+func erasuresDigest(rules *retention.Rules) uint64 {
 	return uint64((&retention.Rules{Key: rules.Key, Erasures: rules.Erasures}).Digest()) | 1
 }
 
-// load finds a shelf's uploads, and gives each a record that follows the policy.
-func (b *Box) load(s *shelf, rules *retention.Rules) error {
+// load finds a section's uploads, and gives each a record that follows the policy.
+func (ib *Inbox) load(s *section, rules *retention.Rules) error {
 	byName := map[hash]*record{}
-	for r, err := range b.eachRecord(s) {
+	for r, err := range ib.eachRecord(s) {
 		if err != nil {
 			return err
 		}
-		s.records, s.stale = append(s.records, r), r.pullIn(rules) || s.stale
+		s.records, s.unsaved = append(s.records, r), r.pullIn(rules) || s.unsaved
 		for _, name := range r.Names {
 			byName[name] = r
 		}
 	}
-	entries, err := b.list(s.dir)
-	b.scan(s, ".", entries, time.Time{})
+	entries, err := ib.list(s.dir)
+	ib.scan(s, ".", entries, time.Time{})
 	for _, u := range s.uploads {
 		names := s.nameHashes(u, &rules.Key)
 		if u.record = byName[names[0]]; u.record == nil {
 			u.record = newRecord(u, rules)
 			u.record.Names = names
-			s.records, s.stale = append(s.records, u.record), true
+			s.records, s.unsaved = append(s.records, u.record), true
 		}
 	}
 	return err
 }
 
-func (b *Box) save(s *shelf) error {
+func (ib *Inbox) save(s *section) error {
 	if len(s.records) == 0 {
-		return unlessGone(b.root.Remove(s.recordsFile()))
+		return unlessGone(ib.root.Remove(s.recordsFile()))
 	}
 	slices.SortFunc(s.records, func(a, b *record) int { return a.expiry().Compare(b.expiry()) })
-	return b.replace(s.recordsFile(), func(lines *json.Encoder) error {
+	return ib.replace(s.recordsFile(), func(lines *json.Encoder) error {
 		for _, r := range s.records {
 			if err := lines.Encode(r); err != nil {
 				return err
