@@ -4,7 +4,7 @@ PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
 
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)"
 
-.PHONY: build install demo test lint bench dist clean
+.PHONY: build install demo test race lint bench dist clean
 
 build:
 	$(BUILD) -o bin/crumbs ./cmd/crumbs
@@ -21,11 +21,16 @@ demo: build
 	@scripts/need postgres
 	bin/crumbs demo
 
-# Go's test cache cannot see the binary that the end-to-end tests build.
+# The end-to-end tests all drive one binary. Go's test cache cannot see it, hence -count=1.
 test:
-	@scripts/need postgres ps openssl
+	@scripts/need postgres ps openssl faketime
 	@scripts/need --advise chromium
-	go test -count=1 $(TESTFLAGS) ./...
+	go build $(RACE) -ldflags "-s -w" -o bin/test$(RACE)/crumbs ./cmd/crumbs
+	CRUMBS_TEST_BINARY="$(CURDIR)/bin/test$(RACE)/crumbs" go test $(RACE) -count=1 $(TESTFLAGS) ./...
+
+race:
+	@scripts/need gcc
+	CGO_ENABLED=1 $(MAKE) test RACE=-race
 
 # A cache shared with another clone names that clone's files, and then misses their nolint lines.
 lint:

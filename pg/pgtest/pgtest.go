@@ -85,11 +85,15 @@ func superuserURL(t testing.TB) string {
 // connection URL of its owner, who is no superuser.
 func URL(t testing.TB) string {
 	t.Helper()
-	admin := superuserURL(t)
+	return createDatabase(t, superuserURL(t), shared.locale)
+}
+
+func createDatabase(t testing.TB, admin, options string) string {
+	t.Helper()
 	name := fmt.Sprintf("test_%d", shared.names.Add(1))
 	check(t, execute(admin,
 		"CREATE ROLE "+name+" LOGIN",
-		"CREATE DATABASE "+name+" OWNER "+name+" TEMPLATE template0 "+shared.locale))
+		"CREATE DATABASE "+name+" OWNER "+name+" TEMPLATE template0 "+options))
 	t.Cleanup(func() { check(t, execute(admin, "DROP DATABASE IF EXISTS "+name+" WITH (FORCE)")) })
 
 	u := parse(t, admin)
@@ -102,7 +106,7 @@ func URL(t testing.TB) string {
 func Reader(t testing.TB, databaseURL string) (role, readerURL string) {
 	t.Helper()
 	role = fmt.Sprintf("reader_%d", shared.names.Add(1))
-	check(t, execute(superuserURL(t), "CREATE ROLE "+role+" LOGIN"))
+	check(t, execute(Admin(t, databaseURL), "CREATE ROLE "+role+" LOGIN"))
 	u := parse(t, databaseURL)
 	u.User = url.User(role)
 	return role, u.String()
@@ -112,7 +116,7 @@ func Reader(t testing.TB, databaseURL string) (role, readerURL string) {
 func Admin(t testing.TB, databaseURL string) string {
 	t.Helper()
 	u := parse(t, databaseURL)
-	u.User = parse(t, superuserURL(t)).User
+	u.User = url.User(private.Superuser)
 	return u.String()
 }
 

@@ -12,9 +12,11 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 )
 
+// Superuser is the role that ConnString logs in as.
+const Superuser = "crumbs"
+
 const (
-	superuser = "crumbs"
-	database  = "postgres" // initdb makes it anyway; another would slow the first start
+	database = "postgres" // initdb makes it anyway; another would slow the first start
 
 	// No port is opened. The number names the socket, and tells a pid file of
 	// ours from that of a server that someone started by hand.
@@ -27,7 +29,7 @@ const (
 func connString(socketDir string) string {
 	query := url.Values{"host": {socketDir}, "port": {port}}.Encode()
 	// libpq does not read + as a space.
-	return "postgresql://" + superuser + "@/" + database + "?" + strings.ReplaceAll(query, "+", "%20")
+	return "postgresql://" + Superuser + "@/" + database + "?" + strings.ReplaceAll(query, "+", "%20")
 }
 
 // usableAsHost reports whether clients can be given dir as it is. They take a
@@ -50,7 +52,7 @@ func takesConnections(conn *net.UnixConn) bool {
 	client := pgproto3.NewFrontend(conn, conn)
 	client.Send(&pgproto3.StartupMessage{
 		ProtocolVersion: pgproto3.ProtocolVersion30,
-		Parameters:      map[string]string{"user": superuser, "database": database},
+		Parameters:      map[string]string{"user": Superuser, "database": database},
 	})
 	for err := client.Flush(); err == nil; {
 		var reply pgproto3.BackendMessage

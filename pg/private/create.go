@@ -18,7 +18,7 @@ func (r *runner) create(ctx context.Context) error {
 		return err
 	}
 	initdb := r.command(ctx, "initdb", "--pgdata", filepath.Join(r.pathForServer(), newPGData),
-		"--username", superuser, "--encoding", "UTF8", "--locale", "C",
+		"--username", Superuser, "--encoding", "UTF8", "--locale", "C",
 		"--auth-local", "trust", "--auth-host", "reject", "--wal-segsize", walSegmentMB, "--no-sync")
 	if err := initdb.Run(); err != nil {
 		return cmp.Or(ctx.Err(), r.failure("initdb", err))

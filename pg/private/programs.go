@@ -25,14 +25,15 @@ const (
 // version 14 or newer. It looks in CRUMBS_PG_BIN, then on PATH, then where
 // package managers put them.
 func Program(name string) (string, error) {
-	return findProgram(context.Background(), name, 0, nil)
+	return findProgram(context.Background(), os.Getenv(binVariable), name, 0, nil)
 }
 
 // findProgram returns the first program that account can run and that has the
-// given major version, or any supported one if that is 0.
-func findProgram(ctx context.Context, name string, major int, account *syscall.Credential) (string, error) {
+// given major version, or any supported one if that is 0. It looks in the folder
+// chosen first.
+func findProgram(ctx context.Context, chosen, name string, major int, account *syscall.Credential) (string, error) {
 	dirs := slices.Concat(filepath.SplitList(os.Getenv("PATH")), usualDirs())
-	if chosen := os.Getenv(binVariable); chosen != "" {
+	if chosen != "" {
 		chosen, err := filepath.Abs(chosen)
 		if err != nil {
 			return "", err

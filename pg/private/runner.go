@@ -20,12 +20,12 @@ type runner struct {
 	log     *os.File
 }
 
-func (c *cluster) newRunner(ctx context.Context, running *os.File) (*runner, error) {
+func (c *cluster) newRunner(ctx context.Context, binDir string, running *os.File) (*runner, error) {
 	major, err := c.majorVersion()
 	if err != nil {
 		return nil, err
 	}
-	postgres, err := findProgram(ctx, "postgres", major, c.account)
+	postgres, err := findProgram(ctx, binDir, "postgres", major, c.account)
 	if err != nil {
 		return nil, err
 	}

@@ -51,6 +51,11 @@ type Server struct {
 //
 // Start removes PostgreSQL's PG* variables from this process's environment.
 func Start(ctx context.Context, dataDir string, create bool) (*Server, error) {
+	return StartFrom(ctx, os.Getenv(binVariable), dataDir, create)
+}
+
+// StartFrom is Start with binDir in place of CRUMBS_PG_BIN.
+func StartFrom(ctx context.Context, binDir, dataDir string, create bool) (*Server, error) {
 	c, err := openCluster(dataDir, create)
 	if errors.Is(err, ErrAbsent) {
 		return nil, fmt.Errorf("%w in %s", err, dataDir)
@@ -67,7 +72,7 @@ func Start(ctx context.Context, dataDir string, create bool) (*Server, error) {
 		connString: connString(c.socketDir),
 		leave:      sync.OnceValue(func() error { return c.leave(claim) }),
 	}
-	if err := c.ensureRunning(ctx); err != nil {
+	if err := c.ensureRunning(ctx, binDir); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the private database in %s: %w", dataDir, err), s.Close())
 	}
 	clearClientEnvironment()
@@ -82,7 +87,7 @@ func (s *Server) ConnString() string { return s.connString }
 // once the server has gone. Calling it again does nothing.
 func (s *Server) Close() error { return s.leave() }
 
-func (c *cluster) ensureRunning(ctx context.Context) error {
+func (c *cluster) ensureRunning(ctx context.Context, binDir string) error {
 	gate, err := c.lock(ctx, startLock, syscall.LOCK_EX)
 	if err != nil {
 		return err
@@ -99,7 +104,7 @@ func (c *cluster) ensureRunning(ctx context.Context) error {
 	// Not released: the lock must stay with the programs that inherit it.
 	defer running.Close()
 
-	r, err := c.newRunner(ctx, running)
+	r, err := c.newRunner(ctx, binDir, running)
 	if err != nil {
 		return err
 	}

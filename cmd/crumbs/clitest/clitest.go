@@ -3,13 +3,12 @@ package clitest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -20,24 +19,6 @@ import (
 	"crumbs/pg/private"
 )
 
-var binary string
-
-// Main builds crumbs and runs the tests. It is for TestMain.
-func Main(m *testing.M) int {
-	dir, err := os.MkdirTemp("", "crumbs-binary-")
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return 1
-	}
-	defer os.RemoveAll(dir)
-	binary = filepath.Join(dir, "crumbs")
-	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "crumbs/cmd/crumbs").CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "build crumbs: %v\n%s", err, output)
-		return 1
-	}
-	return pgtest.Main(m)
-}
-
 // Crumbs is one installation: a database, a data folder and a working folder.
 type Crumbs struct {
 	T       *testing.T
@@ -46,6 +27,10 @@ type Crumbs struct {
 	Dir     string
 	TempDir string
 	Env     []string // more variables for each command
+	// Clock moves the server's time. Only PrivateWithClock and ExternalWithClock set it.
+	Clock *pgtest.Clock
+
+	program string // empty for today's binary
 }
 
 // Private gives an installation that runs its own server.
@@ -61,14 +46,46 @@ func External(t *testing.T) *Crumbs {
 	return c
 }
 
+// PrivateWithClock is Private with a server whose time the test can move.
+func PrivateWithClock(t *testing.T) *Crumbs {
+	clock := pgtest.NewClock(t)
+	c := Private(t)
+	c.Clock = clock
+	return c
+}
+
+// ExternalWithClock is External on a server of the test's own, whose time it can move.
+func ExternalWithClock(t *testing.T) *Crumbs {
+	c := PrivateWithClock(t)
+	c.URL = c.Clock.URL()
+	return c
+}
+
+// binDir is the folder of the PostgreSQL programs to use, or empty for the installed ones.
+func (c *Crumbs) binDir() string {
+	if c.Clock != nil {
+		return c.Clock.BinDir
+	}
+	return os.Getenv("CRUMBS_PG_BIN")
+}
+
 // Command prepares a process.
 func (c *Crumbs) Command(args ...string) *exec.Cmd {
-	command := exec.Command(binary, args...)
+	command := exec.Command(cmp.Or(c.program, binary), args...)
 	command.Dir = c.Dir
-	inherited := slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return strings.HasPrefix(variable, "CRUMBS_") && !strings.HasPrefix(variable, "CRUMBS_PG_BIN=")
-	})
-	command.Env = slices.Concat(inherited, []string{"CRUMBS_DATABASE_URL=" + c.URL, "CRUMBS_DATA_DIR=" + c.DataDir, "TMPDIR=" + c.TempDir}, c.Env)
+	env := slices.DeleteFunc(os.Environ(), func(variable string) bool { return strings.HasPrefix(variable, "CRUMBS_") })
+	for name, value := range map[string]string{
+		"CRUMBS_DATABASE_URL": c.URL,
+		"CRUMBS_DATA_DIR":     c.DataDir,
+		"CRUMBS_PG_BIN":       c.binDir(),
+		"TMPDIR":              c.TempDir,
+		"GORACE":              watchForRaces(c.T),
+	} {
+		if value != "" {
+			env = append(env, name+"="+value)
+		}
+	}
+	command.Env = slices.Concat(env, c.Env)
 	return command
 }
 
@@ -133,7 +150,7 @@ func (c *Crumbs) Connect() (conn *pgx.Conn, disconnect func()) {
 		err    error
 	)
 	if target == "" {
-		if server, err = private.Start(ctx, c.DataDir, false); err != nil {
+		if server, err = private.StartFrom(ctx, c.binDir(), c.DataDir, false); err != nil {
 			c.T.Fatal(err)
 		}
 		target = server.ConnString()

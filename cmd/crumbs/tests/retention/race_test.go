@@ -69,10 +69,14 @@ func TestADumpBesideErasuresHasEveryLiveRow(t *testing.T) {
 	c.Import(0, c.WriteJSON("a.jsonl", docs...))
 
 	done := make(chan struct{})
+	defer func() { <-done }()
 	go func() {
 		defer close(done)
 		for n := range 5 {
-			c.Run("erase", fmt.Sprint("nobody-", n), "--yes") // rewrites every partition
+			// An erasure rewrites every partition.
+			if result := c.Run("erase", fmt.Sprint("nobody-", n), "--yes"); result.Code != 0 {
+				t.Errorf("erase: exit code %d\n%s", result.Code, result.Output())
+			}
 		}
 	}()
 	for running := true; running; {
