@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 
-	"crumbs/importers/gpx"
 	"crumbs/model/day"
 	"crumbs/model/outcome"
 )
@@ -26,14 +25,20 @@ type Inside struct {
 	OnDisk       bool // the folders are in no archive, so only the first can name an owner
 }
 
+// Track holds the hints at who recorded a track.
+type Track struct {
+	AuthorEmail, Device string
+	OneOfMany           bool // the producer writes one track a device
+}
+
 // Owners gives an employee id for each track of one file, or the reason why the
 // whole file cannot be filed. All that speaks of a track's owner has to agree.
-func (r *Roster) Owners(claims Claims, tracks []gpx.Track) ([]string, *outcome.Fault) {
+func (r *Roster) Owners(claims Claims, tracks []Track) ([]string, *outcome.Fault) {
 	given, fault := r.givenOwner(claims)
 	if fault != nil {
 		return nil, fault
 	}
-	file := survey(tracks)
+	file := countSources(tracks)
 	owners := make([]string, len(tracks))
 	byAuthor := map[string]string{}
 	for i, track := range tracks {
@@ -80,12 +85,12 @@ func (r *Roster) givenOwner(claims Claims) (claim, *outcome.Fault) {
 	return given, nil
 }
 
-// contents counts the signs that a file holds more than one person's trail.
-type contents struct{ devices, authors int }
+// sourceCounts counts the signs that a file holds more than one person's trail.
+type sourceCounts struct{ devices, authors int }
 
-func survey(tracks []gpx.Track) contents {
+func countSources(tracks []Track) sourceCounts {
 	if len(tracks) == 1 {
-		return contents{}
+		return sourceCounts{}
 	}
 	devices, authors := map[string]bool{}, map[string]bool{}
 	for _, track := range tracks {
@@ -96,12 +101,12 @@ func survey(tracks []gpx.Track) contents {
 			authors[matchKey(track.AuthorEmail)] = true
 		}
 	}
-	return contents{len(devices), len(authors)}
+	return sourceCounts{len(devices), len(authors)}
 }
 
 // listedOwner gives the employee whom the roster matches to a track, or "" if
 // there is none and an owner from outside the file would do.
-func (r *Roster) listedOwner(track gpx.Track, file contents, claimed bool) (string, *outcome.Fault) {
+func (r *Roster) listedOwner(track Track, file sourceCounts, claimed bool) (string, *outcome.Fault) {
 	var byDevice, byEmail string
 	if r != nil {
 		byDevice, byEmail = r.devices[matchKey(track.Device)].id, r.emails[matchKey(track.AuthorEmail)].id

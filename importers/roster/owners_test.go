@@ -4,18 +4,17 @@ import (
 	"strings"
 	"testing"
 
-	"crumbs/importers/gpx"
 	"crumbs/model/outcome"
 )
 
 func TestOwners(t *testing.T) {
 	staff, emailsOnly := mustRead(t, sample), mustRead(t, "id,email\n00123,ada@example.com")
 	const ada, bo, stranger = "Ada@Example.com", "bo@example.com", "cy@example.com"
-	track := func(author, title string) gpx.Track { return gpx.Track{AuthorEmail: author, Device: title} }
-	device := func(author, name string) gpx.Track {
-		return gpx.Track{AuthorEmail: author, Device: name, OneOfMany: true}
+	track := func(author, title string) Track { return Track{AuthorEmail: author, Device: title} }
+	device := func(author, name string) Track {
+		return Track{AuthorEmail: author, Device: name, OneOfMany: true}
 	}
-	file := func(tracks ...gpx.Track) []gpx.Track { return tracks }
+	file := func(tracks ...Track) []Track { return tracks }
 	flag := func(id string) Claims { return Claims{Employee: id} }
 	folder := func(name string) Claims { return Claims{FromFolder: true, Folder: name} }
 	nobody, inbox := Claims{}, Claims{FromFolder: true, FolderOptional: true}
@@ -26,7 +25,7 @@ func TestOwners(t *testing.T) {
 		what   string
 		roster *Roster
 		claims Claims
-		tracks []gpx.Track
+		tracks []Track
 		want   string
 	}{
 		{"nothing names anyone", nil, nobody, plain, none},
@@ -84,7 +83,7 @@ func TestFoldersThatNameNoEmployee(t *testing.T) {
 		"":               "00123|4412|1001|2001|7|12|100123|123456|12345678|E-2026|2026-0042|e-123|W50|T1210|mark-7|dec0de|EMP20261|12-345",
 	} {
 		for name := range strings.SplitSeq(names, "|") {
-			owners, fault := (*Roster)(nil).Owners(Claims{FromFolder: true, Folder: name}, []gpx.Track{{}})
+			owners, fault := (*Roster)(nil).Owners(Claims{FromFolder: true, Folder: name}, []Track{{}})
 			if cause == "" && (fault != nil || owners[0] != name) || cause != "" && (fault == nil || !strings.Contains(fault.Cause, cause)) {
 				t.Errorf("%q: got %v, %v", name, owners, fault)
 			}
@@ -94,7 +93,7 @@ func TestFoldersThatNameNoEmployee(t *testing.T) {
 
 func BenchmarkOwnersFromFolder(b *testing.B) {
 	for b.Loop() {
-		if _, fault := (*Roster)(nil).Owners(Claims{FromFolder: true, Folder: "E-00123"}, []gpx.Track{{Device: "Monday"}}); fault != nil {
+		if _, fault := (*Roster)(nil).Owners(Claims{FromFolder: true, Folder: "E-00123"}, []Track{{Device: "Monday"}}); fault != nil {
 			b.Fatal(fault)
 		}
 	}

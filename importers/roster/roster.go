@@ -109,7 +109,7 @@ func (r *Roster) add(e entry) error {
 		return fmt.Errorf("the employee id differs from that in row %d only in letter case; spell it one way", person.row)
 	}
 	for _, cell := range e.emails {
-		for _, email := range strings.FieldsFunc(cell, partsEmails) {
+		for _, email := range strings.FieldsFunc(cell, separatesEmails) {
 			if !strings.Contains(email, "@") {
 				continue
 			}
@@ -126,7 +126,7 @@ func (r *Roster) add(e entry) error {
 	return person.setZone(e)
 }
 
-func partsEmails(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(",;<>", c) }
+func separatesEmails(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(",;<>", c) }
 
 func list(listings map[string]listing, kind, name string, e entry) error {
 	key := matchKey(name)

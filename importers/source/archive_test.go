@@ -200,7 +200,7 @@ func BenchmarkSmallFiles(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
 		for in := range source.Walk([]string{"."}) {
-			in.Stamp()
+			in.Version()
 			check(source.Each(b.Context(), in, nil, nil, func(entry source.Entry) error {
 				_, err := io.Copy(io.Discard, entry.Reader)
 				return err

@@ -25,13 +25,13 @@ var (
 	}}
 )
 
-// decompress gives the content of a gzip or zstd stream. Call release when done.
-func decompress(packed *bufio.Reader, method kind) (content io.Reader, release func(), err error) {
-	if method == gzipStream {
-		reader := gzipReaders.Get().(*gzipMembers)
-		reader.packed = packed
-		return reader, func() { gzipReaders.Put(reader) }, reader.start()
-	}
+func gunzip(packed *bufio.Reader) (content io.Reader, release func(), err error) {
+	reader := gzipReaders.Get().(*gzipMembers)
+	reader.packed = packed
+	return reader, func() { gzipReaders.Put(reader) }, reader.start()
+}
+
+func unzstd(packed *bufio.Reader) (content io.Reader, release func(), err error) {
 	reader := zstdReaders.Get().(*zstd.Decoder)
 	return reader, func() { zstdReaders.Put(reader) }, reader.Reset(packed)
 }

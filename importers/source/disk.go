@@ -2,89 +2,85 @@ package source
 
 import (
 	"context"
-	"io/fs"
+	"errors"
+	"fmt"
+	"io"
 	"os"
+	"path/filepath"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
-func (u *unpacker) readInput(in Input, shelf *shelf) error {
-	main := file{name: in.Path, path: in.main(), folder: in.Folder, inside: in.Inside, shelf: shelf, inPlace: true}
-	for _, sidecar := range in.sidecars() {
-		if _, suffix := FamilyOf(sidecar); suffix == walSuffix && sidecar != main.path+walSuffix {
-			main.inPlace = false
-		}
-	}
-	if err := u.open(main, in.Below); err != nil {
-		return err
-	}
-	for _, sidecar := range in.sidecars() {
-		if f := (file{name: sidecar, path: sidecar, folder: in.Folder, shelf: shelf}); !shelf.settled(f) {
-			if err := u.open(f, true); err != nil {
-				return err
-			}
-		}
-	}
-	return shelf.finish()
-}
+// disk is the origin of what Walk finds.
+type disk struct{}
 
-// open reads a file on disk. Only one that the user named may be a pipe.
-func (u *unpacker) open(f file, found bool) error {
-	if isClutter(f.path) {
-		return u.emit(f.entry())
-	}
-	info, err := os.Stat(f.path)
+// Open lets only a file that the user named be a pipe.
+func (disk) Open(ctx context.Context, in Input, name string) (File, error) {
+	info, err := os.Stat(name)
 	switch {
 	case err != nil:
-		return u.reject(f, explain(err))
+		return File{}, err
 	case info.IsDir():
-		return u.rejectFolder(f)
-	case found && !info.Mode().IsRegular():
-		return u.skip(f, faultSpecial)
+		return File{}, whyNotWalked(name)
+	case info.Mode().IsRegular():
+		opened, err := os.Open(name)
+		return File{opened, io.NewSectionReader(opened, 0, info.Size()), true}, err
+	case in.Below || name != in.Names()[0]:
+		return File{}, &faultSpecial
 	}
-	opened, err := u.openFile(f.path, info)
-	if err != nil {
-		return u.reject(f, explain(err))
-	}
-	defer opened.Close()
-	if info.Mode().IsRegular() {
-		f.disk, u.size = opened, info.Size()
-	} else {
-		f.inPlace = false
-		defer context.AfterFunc(u.ctx, func() { _ = opened.Close() })()
-	}
-	return u.read(f, metered{u, opened}, false)
+	return pipe(ctx, func() (io.ReadCloser, error) { return os.Open(name) }), nil
 }
 
-// openFile lets the context end the wait for a pipe's writer.
-func (u *unpacker) openFile(name string, info fs.FileInfo) (*os.File, error) {
-	if info.Mode().IsRegular() {
-		return os.Open(name)
-	}
-	var opened *os.File
-	done := make(chan error)
+// pipe opens and reads in the background, so that the context can end the wait for a writer.
+func pipe(ctx context.Context, open func() (io.ReadCloser, error)) File {
+	reader, writer := io.Pipe()
+	stop := context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
 	go func() {
-		var err error
-		opened, err = os.Open(name)
-		select {
-		case done <- err:
-		case <-u.ctx.Done():
-			_ = opened.Close()
+		defer stop()
+		opened, err := open()
+		if err == nil {
+			defer opened.Close()
+			_, err = io.Copy(writer, opened)
 		}
+		writer.CloseWithError(err)
 	}()
-	select {
-	case err := <-done:
-		return opened, err
-	case <-u.ctx.Done():
-		return nil, u.ctx.Err()
-	}
+	return File{ReadCloser: reader}
 }
 
-// rejectFolder says why Walk did not go into a folder.
-func (u *unpacker) rejectFolder(f file) error {
-	if _, err := os.ReadDir(f.path); err != nil {
-		return u.reject(f, explain(err))
+func whyNotWalked(folder string) error {
+	if _, err := os.ReadDir(folder); err != nil {
+		return err
 	}
-	if claimOf(f.path) == sqlite {
-		return u.refuse(f, faultNoFile)
+	if formatByName(folder) == phoneDatabase {
+		return &faultNoFile
 	}
-	return u.refuse(f, faultLinked)
+	return &faultLinked
+}
+
+// Two changes this close together may get the same ctime.
+const fineTick, coarseTick = 20 * time.Millisecond, 2 * time.Second
+
+// Version holds on this machine only. There is none for what is no regular
+// file, or was changed a moment ago.
+func (disk) Version(in Input) (version []byte, ok bool) {
+	now, main := time.Now(), in.Names()[0]
+	names := append([]string{main, main + walSuffix}, in.Names()[1:]...)
+	var stat unix.Stat_t
+	if unix.Lstat(main, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFLNK {
+		target, _ := filepath.EvalSymlinks(main) // a broken link fails below
+		names = append(names, target+walSuffix)
+	}
+	for _, name := range names {
+		err := unix.Stat(name, &stat)
+		if name != main && (errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENAMETOOLONG)) {
+			continue
+		}
+		age := now.Sub(time.Unix(stat.Ctim.Unix()))
+		if err != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG || age <= fineTick || stat.Ctim.Nsec == 0 && age <= coarseTick {
+			return nil, false
+		}
+		version = fmt.Appendln(version, stat.Dev, stat.Ino, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano())
+	}
+	return version, true
 }

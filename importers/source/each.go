@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"io"
-	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"crumbs/importers/roster"
@@ -23,13 +23,45 @@ import (
 // never both. The error is visit's, the context's, or a failure of space.
 func Each(ctx context.Context, in Input, space *scratch.Space, progress func(bytes int64), visit func(Entry) error) error {
 	u := &unpacker{ctx: ctx, space: space, progress: progress, visit: visit, unreported: in.Size}
-	shelf := u.newShelf()
-	defer shelf.clear()
-	if err := u.readInput(in, shelf); err != nil {
+	databases := &databaseSet{unpacker: u}
+	defer databases.clear()
+	for i, name := range in.Names() {
+		f := file{name: name, path: name, folder: in.Folder, inside: in.Inside, databases: databases}
+		if i == 0 {
+			f.name = in.Path
+		} else if databases.settled(f) {
+			continue
+		}
+		if err := u.open(in, f); err != nil {
+			return err
+		}
+	}
+	if err := databases.finish(); err != nil {
 		return err
 	}
 	u.consume(u.unreported)
 	return ctx.Err()
+}
+
+// open reads one of the input's own files.
+func (u *unpacker) open(in Input, f file) error {
+	if isClutter(f.path) {
+		return u.emit(f.entry())
+	}
+	opened, err := in.Open(u.ctx, f.path)
+	if errors.Is(err, &faultSpecial) {
+		return u.skip(f, faultSpecial)
+	} else if err != nil {
+		return u.reject(f, explain(err))
+	}
+	defer opened.Close()
+	// SQLite finds a log only under its own name, and not packed.
+	f.inPlace = opened.OnDisk && f.name == in.Path && !slices.ContainsFunc(in.Files, func(name string) bool {
+		_, suffix := FamilyOf(name)
+		return suffix == walSuffix && name != f.path+walSuffix
+	})
+	f.ranges = opened.Ranges
+	return u.read(f, metered{u, opened}, false)
 }
 
 // unpacker is the state of one call of Each.
@@ -38,7 +70,6 @@ type unpacker struct {
 	space      *scratch.Space
 	progress   func(int64)
 	visit      func(Entry) error
-	size       int64 // of the file that is open
 	unreported int64
 	budget     budget
 	delivered  int // entries that had something to read
@@ -51,23 +82,23 @@ type file struct {
 	folder string
 	inside roster.Inside
 	depth  int
-	shelf  *shelf // where the databases among it and its siblings wait
+	// databases is where the databases among it and its siblings wait for their logs.
+	databases *databaseSet
 
-	// disk is set for a regular file, and packing if this is the content of one.
-	disk    *os.File
-	packing kind
-	// inPlace says that a database can be read where it lies.
-	inPlace bool
+	format  *Format
+	ranges  *io.SectionReader // set for an input's own file, unless that is a pipe
+	packing *Format           // set if this is the decompressed content of ranges
+	inPlace bool              // a database can be read where it lies
 }
 
 func (f file) entry() Entry {
-	return Entry{Name: f.name, Base: path.Base(f.path), Folder: f.folder, Inside: f.inside, Claimed: claimOf(f.path) != other && !isClutter(f.path)}
+	return Entry{Name: f.name, Base: path.Base(f.path), Folder: f.folder, Inside: f.inside, Claimed: formatByName(f.path) != nil && !isClutter(f.path)}
 }
 
 // member gives the file of that name in the archive f.
-func (f file) member(name string, shelf *shelf) file {
+func (f file) member(name string, databases *databaseSet) file {
 	name = memberPath(name)
-	m := file{name: f.name + "/" + name, path: name, folder: f.folder, inside: f.inside, depth: f.depth + 1, shelf: shelf}
+	m := file{name: f.name + "/" + name, path: name, folder: f.folder, inside: f.inside, depth: f.depth + 1, databases: databases}
 	if first, rest, nested := strings.Cut(name, "/"); m.folder == "" && nested && !IsDatabaseFolder(first) {
 		m.folder = first
 		if second, _, deeper := strings.Cut(rest, "/"); deeper {
@@ -89,15 +120,16 @@ func (u *unpacker) emit(entry Entry) error {
 	if err := u.ctx.Err(); err != nil {
 		return err
 	}
-	if entry.Format != NotOurs {
+	if entry.Format != nil {
 		u.delivered++
 	}
+	entry.space = u.space
 	return u.visit(entry)
 }
 
 // reject counts a failure against f, unless it has been counted.
 func (u *unpacker) reject(f file, failed *failure) error {
-	f.shelf.spoil(f)
+	f.databases.noteRejected(f)
 	if failed.counted || failed.ends != nil {
 		return nil
 	}
@@ -107,8 +139,8 @@ func (u *unpacker) reject(f file, failed *failure) error {
 	return u.emit(entry)
 }
 
-// breakOff counts the failure that ends the archive f. That is CutShort if
-// members of it were read, which is if u.delivered has grown past before.
+// breakOff counts the failure that ends the archive f. If some members were read
+// (before is u.delivered at its start), the archive counts as cut short.
 func (u *unpacker) breakOff(f file, failed *failure, before int) error {
 	if u.delivered > before && !failed.counted && failed.ends == nil {
 		failed.fault.Reason = outcome.CutShort
@@ -137,48 +169,36 @@ func (u *unpacker) read(f file, content io.Reader, unpacked bool) error {
 	defer buffers.Put(stream)
 	stream.Reset(source)
 	head, err := stream.Peek(headBytes)
-	what := kindOf(head, f.path)
-	if err != nil && !errors.Is(err, io.EOF) && (what == other || len(head) == 0) {
+	f.format = formatOf(head, f.path)
+	_, sidecar := sidecarOf(f.path)
+	switch entry := f.entry(); {
+	case err != nil && !errors.Is(err, io.EOF) && (f.format == nil || len(head) == 0):
 		return u.reject(f, explain(err))
-	}
-	if what >= zipArchive && f.depth >= MaxDepth {
+	case f.format == nil && sidecar != "":
+		return f.databases.addSidecar(f, stream, isLog(head))
+	case f.format == nil && formatByName(f.path) != nil:
+		return u.refuse(f, wrongFormat(f.path, len(head) == 0))
+	case f.format == nil:
+		return u.emit(entry)
+	case f.format == phoneDatabase:
+		return f.databases.addDatabase(f, stream)
+	case f.format.unpack == nil && f.format.decompress == nil:
+		entry.Format, entry.Reader = f.format, entryReader{u, stream}
+		return u.emit(entry)
+	case f.depth >= MaxDepth:
 		return u.refuse(f, faultDeep)
+	case f.format.unpack != nil:
+		return f.format.unpack(u, f, stream)
 	}
-	entry := f.entry()
-	switch what {
-	case gpxText:
-		entry.Format, entry.Reader = GPX, served{u, stream}
-	case jsonText:
-		entry.Format, entry.Reader = JSON, served{u, stream}
-	case sqlite:
-		return f.shelf.addDatabase(f, stream)
-	case zipArchive:
-		return u.readZip(f, stream)
-	case tarArchive:
-		return u.readTar(f, stream)
-	case gzipStream, zstdStream:
-		return u.readCompressed(f, stream, what)
-	case other, sqliteLog:
-		if _, suffix := sidecarOf(f.path); suffix != "" {
-			return f.shelf.addSidecar(f, stream, what == sqliteLog)
-		}
-		if claim := claimOf(f.path); claim != other {
-			return u.refuse(f, wrongFormat(claim, len(head) == 0))
-		}
-	}
-	return u.emit(entry)
-}
-
-func (u *unpacker) readCompressed(f file, stream *bufio.Reader, method kind) error {
-	content, release, err := decompress(stream, method)
+	content, release, err := f.format.decompress(stream)
 	defer release()
 	if err != nil {
 		return u.reject(f, explain(err))
 	}
-	if f.packing != other {
-		f.disk = nil
+	if f.packing != nil {
+		f.ranges = nil
 	}
-	f.path, f.packing, f.inPlace = unpackedName(f.path), method, false
+	f.path, f.packing, f.inPlace = unpackedName(f.path), f.format, false
 	f.depth++
 	return u.read(f, content, true)
 }

@@ -43,8 +43,8 @@ func overLimit(format string, limits ...any) outcome.Fault {
 	return outcome.Fault{Reason: outcome.OverLimit, Cause: fmt.Sprintf(format, limits...), Fix: fixUnpack}
 }
 
-func wrongFormat(claim kind, empty bool) outcome.Fault {
-	cause := "its name says " + kindNames[claim] + ", but it is something else"
+func wrongFormat(name string, empty bool) outcome.Fault {
+	cause := "its name says " + formatByName(name).Name + ", but it is something else"
 	if empty {
 		cause = "it is empty"
 	}
@@ -67,6 +67,9 @@ func (f *failure) Error() string { return f.fault.Error() }
 func explain(err error) *failure {
 	if known, ok := errors.AsType[*failure](err); ok {
 		return known
+	}
+	if fault, ok := errors.AsType[*outcome.Fault](err); ok {
+		return &failure{fault: *fault}
 	}
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		return &failure{fault: outcome.Fault{

@@ -109,7 +109,7 @@ func find(t testing.TB, paths ...string) (f found) {
 		var progress int64
 		err := source.Each(t.Context(), in, &space, func(n int64) { progress += n }, func(entry source.Entry) error {
 			f.lines = append(f.lines, describe(entry))
-			if entry.Format == source.Phone {
+			if entry.SQLitePath != "" {
 				f.mostScratch = max(f.mostScratch, countFiles(tmp))
 			}
 			return nil
@@ -140,11 +140,14 @@ func describe(entry source.Entry) string {
 	if entry.Fault != nil {
 		return line + " " + entry.Fault.Reason.String()
 	}
-	line += " " + [...]string{"other", "gpx", "json", "phone"}[entry.Format]
-	if entry.Format != source.NotOurs && !entry.Claimed {
+	if entry.Format == nil {
+		return line + " other"
+	}
+	line += " " + map[string]string{"GPX": "gpx", "JSON": "json", "a phone database": "phone"}[entry.Format.Name]
+	if !entry.Claimed {
 		line += "?"
 	}
-	if entry.Format == source.Phone {
+	if entry.SQLitePath != "" {
 		for _, suffix := range []string{"", "-wal"} {
 			if content, err := os.ReadFile(entry.SQLitePath + suffix); err == nil {
 				label := strings.TrimPrefix(strings.TrimPrefix(string(content[:min(len(content), 32)]), dbMagic), logMagic)

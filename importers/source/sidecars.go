@@ -8,19 +8,11 @@ import (
 
 // findSidecars maps each file among paths that has sidecars to them, and those to nil.
 func findSidecars(paths []string) map[string][]string {
-	var families, sidecars map[string][]string
+	families, sidecars := map[string][]string{}, map[string][]string{}
 	for _, path := range paths {
-		if _, suffix := sidecarOf(unpackedName(path)); suffix != "" && !isFolder(path) {
-			if families == nil {
-				families, sidecars = map[string][]string{}, map[string][]string{}
-			}
-			if key, _ := FamilyOf(path); !slices.Contains(families[key], path) {
-				families[key] = append(families[key], path)
-			}
+		if key, suffix := FamilyOf(path); suffix != "" && !isFolder(path) && !slices.Contains(families[key], path) {
+			families[key] = append(families[key], path)
 		}
-	}
-	if families == nil {
-		return nil
 	}
 	for _, path := range paths {
 		if key, suffix := FamilyOf(path); suffix == "" && families[key] != nil && !isFolder(path) {
@@ -40,7 +32,7 @@ func isFolder(path string) bool {
 
 // withUnnamedSidecars finds the log of a database that the user named without it.
 func withUnnamedSidecars(in Input) []string {
-	files := append([]string{in.Path}, in.sidecars()...)
+	files := slices.Clip(in.Names())
 	plain := unpackedName(in.Path)
 	for _, sidecar := range []string{plain + walSuffix, plain + walSuffix + filepath.Ext(in.Path)} {
 		if _, err := os.Lstat(sidecar); err == nil && !slices.Contains(files, sidecar) {

@@ -4,59 +4,75 @@
 package source
 
 import (
+	"cmp"
+	"context"
 	"io"
 
 	"crumbs/importers/roster"
+	"crumbs/importers/scratch"
 	"crumbs/model/outcome"
 )
 
-// Input is one unit of work: a file, an archive or a phone database. It is
-// plain data, and means the same on any machine that sees the same paths.
+// Input is one unit of work: a file, an archive or a phone database. Apart from
+// its Origin it is plain data, which another machine can open as well.
 type Input struct {
-	Path   string
+	Path   string // its name within Origin
 	Folder string // the first folder below the path given
 	Below  bool   // found in a folder, not named by the user
 	Size   int64
-	// Inside names the folder below Folder, in case that is the owner's.
-	Inside roster.Inside
+	Inside roster.Inside // the folder below Folder, in case that is the owner's
 	// Files is set for a .cblite2 folder and for a file that has a -wal, -shm or
 	// -journal beside it: the database first, then those.
-	Files []string
+	Files  []string
+	Origin Origin // nil is the disk; a queue stores the input without it
 }
 
-// main is the file whose content says what the input is.
-func (in Input) main() string {
+// Origin is where inputs lie.
+type Origin interface {
+	// Open opens one of in.Names. It and the file may fail with an *outcome.Fault.
+	Open(ctx context.Context, in Input, name string) (File, error)
+	// Version changes whenever a file of the input does. ok is false if it might not.
+	Version(in Input) (version []byte, ok bool)
+}
+
+// File is an open file of an input.
+type File struct {
+	io.ReadCloser
+	Ranges *io.SectionReader // the same bytes in any order; nil for a pipe
+	OnDisk bool              // SQLite can open it by its name
+}
+
+// Names lists the input's files. The content of the first says what the input is.
+func (in Input) Names() []string {
 	if len(in.Files) > 0 {
-		return in.Files[0]
+		return in.Files
 	}
-	return in.Path
+	return []string{in.Path}
 }
 
-func (in Input) sidecars() []string { return in.Files[min(1, len(in.Files)):] }
+// Open opens one of Names.
+func (in Input) Open(ctx context.Context, name string) (File, error) {
+	return cmp.Or[Origin](in.Origin, disk{}).Open(ctx, in, name)
+}
 
-// Format says which reader an entry is for.
-type Format uint8
+// Version changes whenever a file of the input does. ok is false if it might not.
+func (in Input) Version() (version []byte, ok bool) {
+	return cmp.Or[Origin](in.Origin, disk{}).Version(in)
+}
 
-// The formats.
-const (
-	NotOurs Format = iota
-	GPX
-	JSON
-	Phone
-)
-
-// Entry is one file of an input. Reader and SQLitePath are valid only during
-// the visit.
+// Entry is one file of an input. Reader and SQLitePath are valid only during the visit.
 type Entry struct {
 	Name   string // for messages: the path, then "/" and the member
 	Base   string // the file's own name, without folders, .gz or .zst
 	Folder string // the input's, or else the first folder inside the archive
 	Inside roster.Inside
-	Format Format
-	// Reader is set for GPX and JSON. It fails with an *outcome.Fault, with
-	// io.ErrUnexpectedEOF where packed data is cut off, or with the context's error.
+	Format *Format // nil if there is nothing to read
+	// Reader fails with an *outcome.Fault, with io.ErrUnexpectedEOF where packed
+	// data is cut off, or with the context's error.
 	Reader     io.Reader
-	SQLitePath string         // set for Phone; a log lies beside it
+	SQLitePath string         // set instead of Reader for a database; a log lies beside it
 	Claimed    bool           // the name says that it is one of our formats
-	Fault      *outcome.Fault // if set, there is nothing to read
+	Fault      *outcome.Fault // why there is nothing to read; nil if the file is not ours
+
+	space *scratch.Space
 }

@@ -39,13 +39,13 @@ func (l *layer) Read(p []byte) (n int, err error) {
 	return n, l.err
 }
 
-// served is a stream as a visitor sees it.
-type served struct {
+// entryReader is a stream as a visitor sees it.
+type entryReader struct {
 	*unpacker
 	from io.Reader
 }
 
-func (s served) Read(p []byte) (int, error) {
+func (s entryReader) Read(p []byte) (int, error) {
 	n, err := s.from.Read(p)
 	if err == nil || errors.Is(err, io.EOF) {
 		return n, err
@@ -64,10 +64,7 @@ func (s served) Read(p []byte) (int, error) {
 // metered is the input's own file, whose reading is the progress.
 type metered struct {
 	*unpacker
-	file interface {
-		io.Reader
-		io.ReaderAt
-	}
+	file io.Reader
 }
 
 func (m metered) Read(p []byte) (int, error) {
@@ -76,8 +73,14 @@ func (m metered) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (m metered) ReadAt(p []byte, offset int64) (int, error) {
+// meteredRanges is the same for a file that is read in any order.
+type meteredRanges struct {
+	*unpacker
+	file *io.SectionReader
+}
+
+func (m meteredRanges) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := m.file.ReadAt(p, offset)
-	m.consume(min(int64(n), max(m.size-m.budget.consumed, 0))) // a bomb reads the same bytes over and over
+	m.consume(min(int64(n), max(m.file.Size()-m.budget.consumed, 0))) // a bomb reads the same bytes over and over
 	return n, err
 }

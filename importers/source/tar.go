@@ -11,13 +11,22 @@ import (
 // worth a look through the whole archive to see which will.
 const maxWaitingBytes = 64 << 20
 
+const tarBlock, tarMagicAt = 512, 257
+
+func isTar(head []byte) bool {
+	return len(head) >= tarBlock && startsWith("ustar\x00", "ustar  \x00")(head[tarMagicAt:])
+}
+
+// isOldTar allows for a tar from before the magic, and for an empty one.
+func isOldTar(head []byte) bool { return len(head) >= tarBlock && head[tarMagicAt] == 0 }
+
 func (u *unpacker) readTar(f file, stream *bufio.Reader) error {
-	shelf := u.newShelf()
-	defer shelf.clear()
+	databases := &databaseSet{unpacker: u}
+	defer databases.clear()
 	archive := newTarStream(stream)
 	before, folder, lookedAhead := u.delivered, "", false
 	for header := archive.next(); header != nil; header = archive.next() {
-		m := f.member(header.Name, shelf)
+		m := f.member(header.Name, databases)
 		if folder = path.Dir(m.path); header.Typeflag == tar.TypeDir {
 			folder = path.Clean(m.path)
 		}
@@ -26,9 +35,9 @@ func (u *unpacker) readTar(f file, stream *bufio.Reader) error {
 		} else if err := u.readTarMember(m, header, archive); err != nil {
 			return err
 		}
-		if shelf.held > maxWaitingBytes && f.disk != nil && !lookedAhead {
+		if databases.held > maxWaitingBytes && f.ranges != nil && !lookedAhead {
 			lookedAhead = true
-			if err := shelf.learnLogs(u.findLogs(f)); err != nil {
+			if err := databases.learnLogs(u.findLogs(f)); err != nil {
 				return err
 			}
 		}
@@ -36,14 +45,14 @@ func (u *unpacker) readTar(f file, stream *bufio.Reader) error {
 	failed := archive.failed
 	switch {
 	case failed == nil:
-		return shelf.finish()
+		return databases.finish()
 	case failed.checksum: // it covers every member, and does not say which is bad
-		shelf.clear()
+		databases.clear()
 		before = u.delivered
 	case !archive.ended:
-		shelf.giveUp(folder)
+		databases.dropIncomplete(folder)
 	}
-	if err := shelf.finish(); err != nil {
+	if err := databases.finish(); err != nil {
 		return err
 	}
 	if failed.ends == archive {
@@ -68,22 +77,22 @@ func (u *unpacker) readTarMember(m file, header *tar.Header, content io.Reader) 
 	return u.read(m, content, sparse)
 }
 
-// findLogs reads a tar on disk once more for the keys of its logs. It gives nil
+// findLogs reads a tar once more for the keys of its logs. It gives nil
 // if it cannot get to the end.
 func (u *unpacker) findLogs(f file) map[string]bool {
-	scout := &unpacker{ctx: u.ctx, size: u.size}
-	var content io.Reader = metered{scout, io.NewSectionReader(f.disk, 0, u.size)}
-	if f.packing != other {
-		unpacked, release, err := decompress(bufio.NewReader(content), f.packing)
+	lookAhead := &unpacker{ctx: u.ctx}
+	var content io.Reader = metered{lookAhead, io.NewSectionReader(f.ranges, 0, f.ranges.Size())}
+	if f.packing != nil {
+		unpacked, release, err := f.packing.decompress(bufio.NewReader(content))
 		defer release()
 		if err != nil {
 			return nil
 		}
 		content = unpacked
 	}
-	archive := newTarStream(bufio.NewReaderSize(&layer{unpacker: scout, from: content, unpacked: true}, 256<<10))
+	archive := newTarStream(bufio.NewReaderSize(&layer{unpacker: lookAhead, from: content, unpacked: true}, 256<<10))
 	logs := map[string]bool{}
-	for header := archive.next(); header != nil && scout.budget.spend(memberCost+int64(len(header.Name))); header = archive.next() {
+	for header := archive.next(); header != nil && lookAhead.budget.spend(memberCost+int64(len(header.Name))); header = archive.next() {
 		if key, suffix := FamilyOf(memberPath(header.Name)); suffix == walSuffix {
 			logs[key] = true
 		}

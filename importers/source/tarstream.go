@@ -17,7 +17,7 @@ type tarStream struct {
 }
 
 func newTarStream(stream *bufio.Reader) *tarStream {
-	return &tarStream{stream: stream, members: tar.NewReader(endless{stream})}
+	return &tarStream{stream: stream, members: tar.NewReader(noEOF{stream})}
 }
 
 // next gives nil at the end and after a failure.
@@ -29,7 +29,7 @@ func (t *tarStream) next() *tar.Header {
 			return header
 		}
 		if errors.Is(err, io.EOF) {
-			t.ended, t.members = true, tar.NewReader(endless{t.stream})
+			t.ended, t.members = true, tar.NewReader(noEOF{t.stream})
 			if err = skipZeros(t.stream, tarBlock); errors.Is(err, io.EOF) {
 				break
 			}
@@ -60,10 +60,10 @@ func (t *tarStream) fail(err error) {
 	}
 }
 
-// endless is for a stream that has an end mark, before which it must not end.
-type endless struct{ io.Reader }
+// noEOF is for a stream that has an end mark, before which it must not end.
+type noEOF struct{ io.Reader }
 
-func (e endless) Read(p []byte) (int, error) {
+func (e noEOF) Read(p []byte) (int, error) {
 	switch n, err := e.Reader.Read(p); {
 	case n > 0:
 		return n, nil // an error comes again

@@ -102,7 +102,7 @@ func (w *walker) file(in Input, info fs.FileInfo) bool {
 		in.Size = info.Size()
 	}
 	// Snapshots made with hard links share a database and differ in its log.
-	for _, sidecar := range in.sidecars() {
+	for _, sidecar := range in.Names()[1:] {
 		if info, err := os.Stat(sidecar); err == nil {
 			in.Size += info.Size()
 			fresh = w.first(info, in.Folder) || fresh
@@ -157,7 +157,7 @@ func (w *walker) database(in Input, paths []string) (strays []string, goOn bool)
 		return strays, sidecars == nil && slices.ContainsFunc(strays, IsDatabaseFolder) || w.yield(in)
 	}
 	in.Files = slices.Concat(databases, sidecars)
-	info, err := os.Stat(in.main())
+	info, err := os.Stat(databases[0])
 	if err != nil {
 		return strays, w.yield(in)
 	}

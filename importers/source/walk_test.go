@@ -110,7 +110,7 @@ func TestStampFollowsDatabaseAndLog(t *testing.T) {
 	in := slices.Collect(source.Walk([]string{"."}))[0]
 	settled := func() []byte {
 		for range 500 {
-			if stamp, ok := in.Stamp(); ok {
+			if stamp, ok := in.Version(); ok {
 				return stamp
 			}
 			time.Sleep(10 * time.Millisecond)
@@ -125,7 +125,7 @@ func TestStampFollowsDatabaseAndLog(t *testing.T) {
 	for _, name := range []string{"db.sqlite3", "db.sqlite3-wal", "db.sqlite3-wal"} {
 		start := time.Now()
 		check(os.WriteFile("a.cblite2/"+name, []byte(dbMagic), 0o600))
-		if _, ok := in.Stamp(); ok && time.Since(start) < 5*time.Millisecond {
+		if _, ok := in.Version(); ok && time.Since(start) < 5*time.Millisecond {
 			t.Errorf("trusted just after %s changed", name)
 		}
 		check(os.Chtimes("a.cblite2/"+name, time.Unix(1, 0), time.Unix(1, 0)))
@@ -136,7 +136,7 @@ func TestStampFollowsDatabaseAndLog(t *testing.T) {
 		last = stamp
 	}
 	for _, path := range []string{".", "missing"} {
-		if _, ok := (source.Input{Path: path}).Stamp(); ok {
+		if _, ok := (source.Input{Path: path}).Version(); ok {
 			t.Errorf("%s has a stamp", path)
 		}
 	}

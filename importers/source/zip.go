@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bufio"
 	"cmp"
 	"errors"
 	"io"
@@ -17,12 +18,12 @@ import (
 
 const zipEncrypted = 1 // a flag of a member
 
-var unzstd = zstd.ZipDecompressor(zstdOptions...)
+var unzstdMember = zstd.ZipDecompressor(zstdOptions...)
 
-// readZip needs to jump about, so a zip that is not a file on disk becomes one.
-func (u *unpacker) readZip(f file, stream io.Reader) error {
-	if f.disk != nil && f.packing == other {
-		return u.readZipAt(f, metered{u, f.disk}, u.size)
+// readZip needs to jump about, so a zip that comes as a stream is copied to a file.
+func (u *unpacker) readZip(f file, stream *bufio.Reader) error {
+	if f.ranges != nil && f.packing == nil {
+		return u.readZipAt(f, meteredRanges{u, f.ranges}, f.ranges.Size())
 	}
 	dir, err := u.space.Dir()
 	if err != nil {
@@ -44,13 +45,13 @@ func (u *unpacker) readZip(f file, stream io.Reader) error {
 	return u.readZipAt(f, copied, size)
 }
 
-// rationed fails once more than left bytes have been read.
-type rationed struct {
+// limitedReaderAt fails once more than left bytes have been read.
+type limitedReaderAt struct {
 	io.ReaderAt
 	left int64
 }
 
-func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
+func (r *limitedReaderAt) ReadAt(p []byte, offset int64) (int, error) {
 	if r.left -= int64(len(p)); r.left < 0 {
 		return 0, &failure{fault: faultMembers}
 	}
@@ -58,37 +59,37 @@ func (r *rationed) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (u *unpacker) readZipAt(f file, content io.ReaderAt, size int64) error {
-	ration := &rationed{content, MaxZipListBytes}
-	archive, err := zip.NewReader(ration, size)
+	limited := &limitedReaderAt{content, MaxZipListBytes}
+	archive, err := zip.NewReader(limited, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		if failed := explain(err); failed.fault.Reason != faultZipList.Reason {
 			return u.reject(f, failed)
 		}
 		return u.refuse(f, faultZipList)
 	}
-	ration.left = math.MaxInt64
-	archive.RegisterDecompressor(zstd.ZipMethodWinZip, unzstd)
+	limited.left = math.MaxInt64
+	archive.RegisterDecompressor(zstd.ZipMethodWinZip, unzstdMember)
 	if slices.ContainsFunc(archive.File, func(m *zip.File) bool { return slices.Contains(packageMarks, m.Name) }) {
-		if claim := claimOf(f.path); claim != other && claim != zipArchive {
-			return u.refuse(f, wrongFormat(claim, false))
+		if named := formatByName(f.path); named != nil && named != f.format {
+			return u.refuse(f, wrongFormat(f.path, false))
 		}
 		return u.emit(f.entry())
 	}
 
-	shelf := u.newShelf()
-	defer shelf.clear()
-	shelf.logs = groupFamilies(archive.File)
+	databases := &databaseSet{unpacker: u}
+	defer databases.clear()
+	databases.logs = groupFamilies(archive.File)
 	encrypted := &failure{fault: faultEncrypted}
 	before := u.delivered
 	for _, member := range archive.File {
 		var err error
-		m := f.member(member.Name, shelf)
+		m := f.member(member.Name, databases)
 		switch {
 		case !u.budget.spend(memberCost + int64(len(m.name))):
 			return u.breakOff(f, &failure{fault: faultBomb}, before)
 		case member.Mode().IsDir(), strings.HasSuffix(member.Name, `\`), isAttachment(m.path) && !isClutter(m.path):
 		case member.Flags&zipEncrypted != 0:
-			shelf.spoil(m)
+			databases.noteRejected(m)
 			err = u.reject(f, encrypted)
 		default:
 			err = u.readZipMember(m, member)
@@ -97,7 +98,7 @@ func (u *unpacker) readZipAt(f file, content io.ReaderAt, size int64) error {
 			return err
 		}
 	}
-	return shelf.finish()
+	return databases.finish()
 }
 
 func (u *unpacker) readZipMember(m file, member *zip.File) error {
@@ -127,9 +128,6 @@ func groupFamilies(members []*zip.File) map[string]bool {
 		if key, suffix := FamilyOf(memberPath(member.Name)); suffix == walSuffix {
 			logs[key] = true
 		}
-	}
-	if len(logs) == 0 {
-		return logs
 	}
 	places, firsts := make(map[*zip.File]int, len(members)), map[string]int{}
 	for i, member := range members {

@@ -12,8 +12,8 @@ import (
 	"crumbs/model/retention"
 )
 
-// Phones keep a day for a while after it expires, and those are read so that a
-// night's summary counts their points. Older ones are a backfill's bulk.
+// A document that expired within this many days is still decoded, so that the
+// summary counts its points. An older one is refused by its id, which is far quicker.
 const unreadAfterDays = 7
 
 // documentSink takes the device documents of one file.
@@ -25,14 +25,6 @@ type documentSink struct {
 
 	tracking int // documents that are ours
 }
-
-// memo is what it takes to remember a document once it is stored.
-type memo struct {
-	token   retention.Token
-	reading *outcome.Tally // nil if it needed no repair
-}
-
-var _ importers.SkippingSink = (*documentSink)(nil)
 
 func (s *documentSink) WantsID(text string) bool {
 	id, ok := day.ParseID(text)
@@ -59,12 +51,12 @@ func (s *documentSink) WantsID(text string) bool {
 func (s *documentSink) WantsBodies(bodies []importers.Fingerprint) ([]bool, error) {
 	tokens := make([]retention.Token, len(bodies))
 	for i, body := range bodies {
-		tokens[i] = s.run.memory.documentToken(body)
+		tokens[i] = s.run.cache.documentToken(body)
 	}
 	known, err := s.run.store.Recall(s.ctx, tokens)
 	wanted := make([]bool, len(bodies))
 	for i, token := range tokens {
-		summary, ok := recalled(known, token)
+		summary, ok := cachedSummary(known, token)
 		if wanted[i] = !ok; ok {
 			s.job.noteExpiry(known[token].ValidUntil, true)
 			s.job.update(func(result *Result) { result.Add(&summary) })
@@ -74,34 +66,35 @@ func (s *documentSink) WantsBodies(bodies []importers.Fingerprint) ([]bool, erro
 }
 
 func (s *documentSink) Fingerprinted(at importers.Place, doc *day.Export, body importers.Fingerprint) error {
-	return s.take(at, doc, &memo{token: s.run.memory.documentToken(body)})
+	return s.take(at, doc, new(s.run.cache.documentToken(body)))
 }
 
 func (s *documentSink) Document(at importers.Place, doc *day.Export) error {
 	return s.take(at, doc, nil)
 }
 
-func (s *documentSink) take(at importers.Place, doc *day.Export, memo *memo) error {
-	reading, err := s.run.settings.FromDevice(doc)
+func (s *documentSink) take(at importers.Place, doc *day.Export, token *retention.Token) error {
+	checked, err := s.run.settings.FromDevice(doc)
 	if err != nil {
 		return err
 	}
-	s.job.update(func(result *Result) { result.Tally.Add(&reading.Tally) })
-	if reading.ID != (day.ID{}) {
-		s.job.noteDay(reading.ID)
-		at.ID = cmp.Or(at.ID, reading.ID.String())
+	s.job.update(func(result *Result) { result.Tally.Add(&checked.Tally) })
+	if checked.ID != (day.ID{}) {
+		s.job.noteDay(checked.ID)
+		at.ID = cmp.Or(at.ID, checked.ID.String())
 	}
 	switch {
-	case reading.Fault != nil:
-		s.Reject(at, reading.Fault)
-	case reading.Part == nil:
-		s.PassOver(reading.PassedOver)
+	case checked.Fault != nil:
+		s.Reject(at, checked.Fault)
+	case checked.Part == nil:
+		s.PassOver(checked.PassedOver)
 	default:
 		s.tracking++
-		if memo != nil && reading.Tally.Repairs.Total() > 0 {
-			memo.reading = new(reading.Tally)
+		it := item{part: checked.Part, job: s.job, file: s.file, token: token}
+		if token != nil && checked.Tally.Repairs.Total() > 0 {
+			it.repairs = new(checked.Tally)
 		}
-		return s.run.submit(s.ctx, item{part: reading.Part, job: s.job, file: s.file, memo: memo})
+		return s.run.submit(s.ctx, it)
 	}
 	return s.ctx.Err()
 }

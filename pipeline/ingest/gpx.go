@@ -13,16 +13,16 @@ import (
 	"crumbs/model/outcome"
 )
 
-// readGPX submits nothing until the whole file is read, since its points may
+// readTrail submits nothing until the whole file is read, since its points may
 // come in any order and its owner may be in doubt.
-func (r *reader) readGPX(ctx context.Context, j *job, entry source.Entry) error {
+func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) error {
 	var (
 		dropped outcome.Counts
 		used    []bool // by track
 	)
 	defer r.trail.Reset()
 	defer j.update(func(result *Result) { result.Points.Add(&dropped) })
-	file, err := gpx.Read(entry.Reader, func(fix day.Fix) {
+	file, err := entry.Format.ReadTrail(entry.Reader, func(fix day.Fix) {
 		if why := r.settings.Unusable(fix); why != outcome.None {
 			dropped[why]++
 			return
@@ -60,10 +60,10 @@ func (r *reader) readGPX(ctx context.Context, j *job, entry source.Entry) error 
 
 // owners gives the employee of each track that has a usable fix.
 func (r *reader) owners(entry source.Entry, tracks []gpx.Track, used []bool) ([]string, error) {
-	var inUse []gpx.Track
-	for track, isUsed := range used {
+	var inUse []roster.Track
+	for i, isUsed := range used {
 		if isUsed {
-			inUse = append(inUse, tracks[track])
+			inUse = append(inUse, roster.Track{AuthorEmail: tracks[i].AuthorEmail, Device: tracks[i].Device, OneOfMany: tracks[i].OneOfMany})
 		}
 	}
 	claims := roster.Claims{Employee: r.Employee, FromFolder: r.FromFolder, Folder: entry.Folder, FolderOptional: r.FolderOptional, Inside: entry.Inside}

@@ -4,6 +4,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"runtime"
@@ -46,7 +47,7 @@ type run struct {
 	store    store
 	rules    *retention.Rules // as of the start; each write checks again
 	settings day.Settings
-	memory   memory
+	cache    importCache
 	queue    *queue
 	space    scratch.Space
 
@@ -60,7 +61,7 @@ type run struct {
 func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options Options) (Summary, error) {
 	r := &run{Options: options, store: db}
 	if options.DryRun {
-		r.store = newRehearsal(db)
+		r.store = newDryRunStore(db)
 	}
 	if r.Progress == nil {
 		r.Progress = func(int64) {}
@@ -71,31 +72,24 @@ func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options 
 	}
 	r.settings = day.Settings{
 		Now: r.rules.Now.Unix(), RetentionDays: r.rules.Policy.RetentionDays, ThresholdM: r.rules.Policy.ThresholdM,
-		Zones: day.Zones{Of: r.zoneOf, At: zones.At},
+		Zones: day.Zones{Of: func(employee string) *time.Location { return cmp.Or(r.Roster.Zone(employee), r.Zone) }, At: zones.At},
 	}
-	r.memory.init(r)
+	r.cache.init(r)
 	if err := scratch.Sweep(); err != nil {
 		return Summary{}, err
 	}
-	err = r.flow(ctx, inputs)
+	err = r.readAndWrite(ctx, inputs)
 	if closing := r.space.Close(); err == nil {
 		err = closing
 	}
 	if err == nil {
-		err = r.memory.flush(ctx)
+		err = r.cache.flush(ctx)
 	}
 	r.summary.Sort()
 	return r.summary, err
 }
 
-func (r *run) zoneOf(employee string) *time.Location {
-	if zone := r.Roster.Zone(employee); zone != nil {
-		return zone
-	}
-	return r.Zone
-}
-
-func (r *run) flow(ctx context.Context, inputs iter.Seq[source.Input]) error {
+func (r *run) readAndWrite(ctx context.Context, inputs iter.Seq[source.Input]) error {
 	readers := min(runtime.GOMAXPROCS(0), maxParallel)
 	writers := readers + 1 // one more, to use the time that the others wait for the disk
 	all, ctx := errgroup.WithContext(ctx)

@@ -15,7 +15,7 @@ import (
 // job follows one input until the last of its parts is written.
 type job struct {
 	token      retention.Token
-	memorable  bool // the token can be trusted to change when the input does
+	cacheable  bool // the token can be trusted to change when the input does
 	keepsDays  bool
 	mutex      sync.Mutex
 	result     Result
@@ -76,7 +76,7 @@ func (r *run) dispatch(ctx context.Context, inputs iter.Seq[source.Input], jobs 
 	const atOnce = 256
 	var waiting []*job
 	send := func() error {
-		unknown, err := r.memory.skipKnownInputs(ctx, waiting)
+		unknown, err := r.cache.skipKnownInputs(ctx, waiting)
 		waiting = nil
 		for i := 0; err == nil && i < len(unknown); i++ {
 			select {
@@ -101,7 +101,7 @@ func (r *run) newJob(input source.Input) *job {
 	j := &job{result: Result{Input: input}, keepsDays: r.Finished != nil, unfinished: 1}
 	j.validUntil = r.rules.Now.AddDate(0, 0, r.settings.RetentionDays)
 	if !j.keepsDays {
-		j.token, j.memorable = r.memory.inputToken(input)
+		j.token, j.cacheable = r.cache.inputToken(input)
 	}
 	return j
 }
@@ -132,7 +132,7 @@ func (r *run) release(ctx context.Context, j *job) error {
 	if err := r.report(j.result); err != nil {
 		return err
 	}
-	return r.memory.rememberInput(ctx, j)
+	return r.cache.rememberInput(ctx, j)
 }
 
 func (r *run) report(result Result) error {

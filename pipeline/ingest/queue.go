@@ -4,6 +4,8 @@ import (
 	"sync"
 
 	"crumbs/model/day"
+	"crumbs/model/outcome"
+	"crumbs/model/retention"
 	"crumbs/pg"
 )
 
@@ -22,11 +24,13 @@ type item struct {
 	part *day.Part
 	job  *job
 	file string
-	memo *memo // nil for a part that cannot be recognized before it is decoded
+	// These are for the import cache.
+	token   *retention.Token // nil for a part that cannot be recognized before it is decoded
+	repairs *outcome.Tally   // nil if it needed none
 }
 
 // queue groups parts into batches of one date. It keeps two writers of this
-// process off the same lane, where one would only wait for the other's lock.
+// process off the same lock stripe, where one would only wait for the other's lock.
 type queue struct {
 	mutex      sync.Mutex
 	room, work sync.Cond
@@ -38,21 +42,19 @@ type queue struct {
 	aborted    bool
 }
 
-type dateQueue struct {
-	lanes [pg.LockStripes]lane
-}
+type dateQueue [pg.LockStripes]lockStripe
 
-type lane struct {
+type lockStripe struct {
 	items  []item
 	weight int
 	busy   bool
 }
 
 type batch struct {
-	date   day.Date
-	items  []item
-	lanes  []int
-	weight int
+	date    day.Date
+	items   []item
+	stripes []int
+	weight  int
 }
 
 func newQueue(writers int) *queue {
@@ -75,7 +77,7 @@ func (q *queue) add(it item) {
 	if q.dates[date] == nil {
 		q.dates[date] = &dateQueue{}
 	}
-	l, weight := &q.dates[date].lanes[pg.LockStripe(it.part.ID.Employee)], it.part.Len()+partWeight
+	l, weight := &q.dates[date][pg.LockStripe(it.part.ID.Employee)], it.part.Len()+partWeight
 	l.items, l.weight, q.weight = append(l.items, it), l.weight+weight, q.weight+weight
 	if q.dates[date].available() >= minBatch {
 		q.work.Signal()
@@ -83,9 +85,9 @@ func (q *queue) add(it item) {
 }
 
 func (d *dateQueue) available() (weight int) {
-	for i := range d.lanes {
-		if !d.lanes[i].busy {
-			weight += d.lanes[i].weight
+	for i := range d {
+		if !d[i].busy {
+			weight += d[i].weight
 		}
 	}
 	return weight
@@ -117,20 +119,20 @@ func (q *queue) take() (batch, bool) {
 func (q *queue) cut(date day.Date) batch {
 	b := batch{date: date}
 	enough := min(max(q.weight/q.writers, minBatch*3/4), maxBatch)
-	for i := range q.dates[date].lanes {
-		if l := &q.dates[date].lanes[i]; !l.busy && l.weight > 0 && b.weight < enough {
-			b.items, b.lanes, b.weight = append(b.items, l.items...), append(b.lanes, i), b.weight+l.weight
-			*l = lane{busy: true}
+	for i := range q.dates[date] {
+		if l := &q.dates[date][i]; !l.busy && l.weight > 0 && b.weight < enough {
+			b.items, b.stripes, b.weight = append(b.items, l.items...), append(b.stripes, i), b.weight+l.weight
+			*l = lockStripe{busy: true}
 		}
 	}
 	return b
 }
 
-// done gives a batch's lanes and room back.
+// done gives a batch's stripes and room back.
 func (q *queue) done(b batch) {
 	q.change(func() {
-		for _, i := range b.lanes {
-			q.dates[b.date].lanes[i].busy = false
+		for _, i := range b.stripes {
+			q.dates[b.date][i].busy = false
 		}
 		q.weight -= b.weight
 	})

@@ -4,11 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"path"
-	"strings"
 
-	"crumbs/importers/cblite"
-	"crumbs/importers/jsondoc"
 	"crumbs/importers/source"
 	"crumbs/model/day"
 	"crumbs/model/outcome"
@@ -44,7 +40,16 @@ func (r *run) readJobs(ctx context.Context, jobs <-chan *job) error {
 // readEntry gives one file its outcome.
 func (r *reader) readEntry(ctx context.Context, j *job, entry source.Entry) error {
 	sink := &documentSink{ctx: ctx, run: r.run, job: j, file: entry.Name}
-	err := r.decode(ctx, sink, entry)
+	var err error
+	switch {
+	case entry.Fault != nil:
+		err = entry.Fault
+	case entry.Format == nil:
+	case entry.Format.ReadTrail != nil:
+		err = r.readTrail(ctx, j, entry)
+	default:
+		err = entry.Format.ReadDocuments(ctx, entry, sink)
+	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		err = errCutShort
 	}
@@ -52,36 +57,21 @@ func (r *reader) readEntry(ctx context.Context, j *job, entry source.Entry) erro
 	if err != nil && !errors.As(err, &fault) {
 		return err
 	}
-	fate := outcome.Imported
+	why := outcome.Imported
 	switch {
-	case entry.Fault == nil && entry.Format == source.NotOurs,
+	case entry.Fault == nil && entry.Format == nil,
 		// It began like one of our formats, but nothing said that it was.
 		fault != nil && fault.Reason == outcome.WrongFormat && entry.Fault == nil && !entry.Claimed && j.result.Input.Below,
-		fault == nil && entry.Format == source.JSON && sink.tracking == 0:
-		fate, fault = outcome.NotOurs, nil
+		fault == nil && entry.Format.Generic && sink.tracking == 0:
+		why, fault = outcome.NotOurs, nil
 	case fault != nil:
-		fate = fault.Reason
+		why = fault.Reason
 	}
 	j.update(func(result *Result) {
-		result.Files[fate]++
+		result.Files[why]++
 		if fault != nil && len(result.Problems) < MaxProblems {
 			result.Problems = append(result.Problems, NewProblem(entry.Name, fault))
 		}
 	})
-	return nil
-}
-
-func (r *reader) decode(ctx context.Context, sink *documentSink, entry source.Entry) error {
-	if entry.Fault != nil {
-		return entry.Fault
-	}
-	switch entry.Format {
-	case source.GPX:
-		return r.readGPX(ctx, sink.job, entry)
-	case source.JSON:
-		return jsondoc.Read(entry.Reader, strings.TrimSuffix(entry.Base, path.Ext(entry.Base)), sink)
-	case source.Phone:
-		return cblite.Read(ctx, entry.SQLitePath, &r.space, sink)
-	}
 	return nil
 }

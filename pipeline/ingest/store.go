@@ -11,7 +11,7 @@ import (
 	"crumbs/pg"
 )
 
-// store is the database, or a dry run's rehearsal of it.
+// store is the database, or what stands in for it in a dry run.
 type store interface {
 	Rules(ctx context.Context) (*retention.Rules, error)
 	Write(ctx context.Context, batch pg.Batch, decide pg.Decide) error
@@ -19,40 +19,40 @@ type store interface {
 	Remember(ctx context.Context, inputs []pg.Known) error
 }
 
-// rehearsal reads the database, if there is one, and writes nothing. It keeps
+// dryRunStore reads the database, if there is one, and writes nothing. It keeps
 // only the seals of the days that it would have written, so that a day which
 // comes up in several batches is counted as stored once.
-type rehearsal struct {
+type dryRunStore struct {
 	db    *pg.DB
 	seed  maphash.Seed
 	mutex sync.Mutex
 	seals map[uint64]int64 // by hash of the id
 }
 
-func newRehearsal(db *pg.DB) *rehearsal {
-	return &rehearsal{db: db, seed: maphash.MakeSeed(), seals: map[uint64]int64{}}
+func newDryRunStore(db *pg.DB) *dryRunStore {
+	return &dryRunStore{db: db, seed: maphash.MakeSeed(), seals: map[uint64]int64{}}
 }
 
-func (r *rehearsal) Rules(ctx context.Context) (*retention.Rules, error) {
+func (r *dryRunStore) Rules(ctx context.Context) (*retention.Rules, error) {
 	if r.db == nil {
 		return &retention.Rules{Now: time.Now(), Policy: retention.Default()}, nil
 	}
 	return r.db.Rules(ctx)
 }
 
-func (r *rehearsal) Recall(ctx context.Context, tokens []retention.Token) (map[retention.Token]pg.Known, error) {
+func (r *dryRunStore) Recall(ctx context.Context, tokens []retention.Token) (map[retention.Token]pg.Known, error) {
 	if r.db == nil {
 		return nil, nil
 	}
 	return r.db.Recall(ctx, tokens)
 }
 
-func (r *rehearsal) Remember(context.Context, []pg.Known) error { return nil }
+func (r *dryRunStore) Remember(context.Context, []pg.Known) error { return nil }
 
-func (r *rehearsal) Write(ctx context.Context, batch pg.Batch, decide pg.Decide) error {
-	rehearse := func(before pg.Existing) (pg.Changes, error) {
-		r.addRehearsed(batch.IDs, &before)
-		changes, err := decide(before)
+func (r *dryRunStore) Write(ctx context.Context, batch pg.Batch, decide pg.Decide) error {
+	preview := func(existing pg.Existing) (pg.Changes, error) {
+		r.addUnwritten(batch.IDs, &existing)
+		changes, err := decide(existing)
 		r.mutex.Lock()
 		defer r.mutex.Unlock()
 		for _, row := range append(changes.Insert, changes.Update...) {
@@ -61,19 +61,19 @@ func (r *rehearsal) Write(ctx context.Context, batch pg.Batch, decide pg.Decide)
 		return changes, err
 	}
 	if r.db != nil {
-		return r.db.Preview(ctx, batch, rehearse)
+		return r.db.Preview(ctx, batch, preview)
 	}
 	rules, _ := r.Rules(ctx)
-	_, err := rehearse(pg.Existing{Rules: rules, Present: map[day.ID]pg.RowMeta{}, Load: func([]day.ID) ([]pg.StoredRow, error) { return nil, nil }})
+	_, err := preview(pg.Existing{Rules: rules, Present: map[day.ID]pg.RowMeta{}, Load: func([]day.ID) ([]pg.StoredRow, error) { return nil, nil }})
 	return err
 }
 
-func (r *rehearsal) addRehearsed(ids []day.ID, before *pg.Existing) {
+func (r *dryRunStore) addUnwritten(ids []day.ID, existing *pg.Existing) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	for _, id := range ids {
 		if seal, ok := r.seals[maphash.Comparable(r.seed, id)]; ok {
-			before.Present[id] = pg.RowMeta{ID: id, Seal: seal, ExpiresAt: before.Rules.Now.Add(time.Hour)}
+			existing.Present[id] = pg.RowMeta{ID: id, Seal: seal, ExpiresAt: existing.Rules.Now.Add(time.Hour)}
 		}
 	}
 }

@@ -18,20 +18,20 @@ var errTampered = &outcome.Fault{
 	Fix: "run `crumbs verify`",
 }
 
-// fate is what a batch made of one part. It counts only once the batch has committed.
-type fate struct {
+// partResult is what a batch made of one part. It counts only once the batch has committed.
+type partResult struct {
 	item
 	outcome   outcome.Reason
 	points    outcome.Counts
 	expiresAt int64 // of the row
 }
 
-// draft is a day that a batch may write.
-type draft struct {
-	fates  []*fate
-	parts  []*day.Part
-	before []day.Point
-	row    pg.SealedRow
+// pendingDay is a day that a batch may write.
+type pendingDay struct {
+	results []*partResult
+	parts   []*day.Part
+	before  []day.Point
+	row     pg.SealedRow
 }
 
 func (r *run) writeBatches(ctx context.Context) error {
@@ -48,91 +48,91 @@ func (r *run) writeBatches(ctx context.Context) error {
 }
 
 func (r *run) writeBatch(ctx context.Context, items []item) error {
-	fates := make([]fate, len(items))
+	results := make([]partResult, len(items))
 	request := pg.Batch{FirstExpiry: time.Unix(items[0].part.ExpiresAt, 0)}
 	for i, it := range items {
-		fates[i].item = it
+		results[i].item = it
 		request.IDs = append(request.IDs, it.part.ID)
 		request.FirstExpiry = time.Unix(min(request.FirstExpiry.Unix(), it.part.ExpiresAt), 0)
 	}
-	err := r.store.Write(ctx, request, func(before pg.Existing) (pg.Changes, error) { return r.decide(before, fates) })
-	for i := 0; err == nil && i < len(fates); i++ {
-		fates[i].count()
-		err = r.release(ctx, fates[i].job)
+	err := r.store.Write(ctx, request, func(existing pg.Existing) (pg.Changes, error) { return r.decide(existing, results) })
+	for i := 0; err == nil && i < len(results); i++ {
+		results[i].count()
+		err = r.release(ctx, results[i].job)
 	}
 	return err
 }
 
 // decide merges the parts with what is stored. The seal shows most unchanged
 // days without their documents being fetched.
-func (r *run) decide(before pg.Existing, fates []fate) (changes pg.Changes, err error) {
-	drafts := r.admit(before, fates)
+func (r *run) decide(existing pg.Existing, results []partResult) (changes pg.Changes, err error) {
+	days := r.admit(existing, results)
 	var differing []day.ID
-	for id, d := range drafts {
-		d.build(before.Rules, d.parts)
-		present, exists := before.Present[id]
+	for id, d := range days {
+		d.build(existing.Rules, d.parts)
+		present, exists := existing.Present[id]
 		switch {
 		case !exists:
-			d.settle(outcome.Stored)
+			d.setOutcomes(outcome.Stored)
 			changes.Insert = append(changes.Insert, d.row)
 		case present.Seal == d.row.Seal:
 			d.before = d.row.Points
-			d.settle(outcome.Unchanged)
+			d.setOutcomes(outcome.Unchanged)
 		default:
-			// This stands only in a dry run, for a day that it did not write and so cannot load.
-			d.settle(outcome.Merged)
+			// A dry run cannot load a day that it did not write. Otherwise mergeInto decides.
+			d.setOutcomes(outcome.Merged)
 			differing = append(differing, id)
 		}
 	}
 	// Stored days may be far larger than the parts that join them.
 	for ids := range slices.Chunk(differing, 64) {
-		rows, err := before.Load(ids)
+		rows, err := existing.Load(ids)
 		if err != nil {
 			return changes, err
 		}
 		for _, row := range rows {
-			if d := drafts[row.ID]; d.mergeInto(before.Rules, row) {
+			if d := days[row.ID]; d.mergeInto(existing.Rules, row) {
 				changes.Update = append(changes.Update, d.row)
 			}
 		}
 	}
-	changes.Known = r.knownDocuments(fates)
+	changes.Known = r.knownDocuments(results)
 	return changes, nil
 }
 
 // admit applies the rules as they stand under the batch's lock, and groups the
 // parts that pass by day.
-func (r *run) admit(before pg.Existing, fates []fate) map[day.ID]*draft {
-	drafts := map[day.ID]*draft{}
-	for i := range fates {
-		f := &fates[i]
-		id := f.part.ID
-		if days := before.Rules.Policy.RetentionDays; days < r.settings.RetentionDays {
-			f.part.ExpiresAt = retention.PullIn(id.Date, f.part.ExpiresAt, r.settings.RetentionDays, days)
+func (r *run) admit(existing pg.Existing, results []partResult) map[day.ID]*pendingDay {
+	days := map[day.ID]*pendingDay{}
+	for i := range results {
+		p := &results[i]
+		id := p.part.ID
+		if kept := existing.Rules.Policy.RetentionDays; kept < r.settings.RetentionDays {
+			p.part.ExpiresAt = retention.PullIn(id.Date, p.part.ExpiresAt, r.settings.RetentionDays, kept)
 		}
-		f.outcome, f.expiresAt = before.Rules.Admit(f.part), f.part.ExpiresAt
+		p.outcome, p.expiresAt = existing.Rules.Admit(p.part), p.part.ExpiresAt
 		// A row that only awaits its purge is not brought back by a part that would live longer.
-		if row, exists := before.Present[id]; exists && f.outcome == outcome.None && before.Rules.Judge(id, row.ExpiresAt).MustDestroy() {
-			f.outcome, f.expiresAt = outcome.Expired, row.ExpiresAt.Unix()
+		if row, exists := existing.Present[id]; exists && p.outcome == outcome.None && existing.Rules.Judge(id, row.ExpiresAt).MustDestroy() {
+			p.outcome, p.expiresAt = outcome.Expired, row.ExpiresAt.Unix()
 		}
-		if f.outcome != outcome.None {
+		if p.outcome != outcome.None {
 			continue
 		}
-		if drafts[id] == nil {
-			drafts[id] = &draft{}
+		if days[id] == nil {
+			days[id] = &pendingDay{}
 		}
-		drafts[id].fates, drafts[id].parts = append(drafts[id].fates, f), append(drafts[id].parts, f.part)
+		days[id].results, days[id].parts = append(days[id].results, p), append(days[id].parts, p.part)
 	}
-	return drafts
+	return days
 }
 
-func (d *draft) build(rules *retention.Rules, parts []*day.Part) {
+func (d *pendingDay) build(rules *retention.Rules, parts []*day.Part) {
 	d.row.Row = day.Merge(parts...).Row()
 	d.row.Seal = rules.Key.Seal(&d.row.Row)
 }
 
 // mergeInto reports whether the stored row changes.
-func (d *draft) mergeInto(rules *retention.Rules, row pg.StoredRow) bool {
+func (d *pendingDay) mergeInto(rules *retention.Rules, row pg.StoredRow) bool {
 	// Merging into an edited row would give the edit a valid seal.
 	old, err := stored.Open(&rules.Key, row)
 	var part *day.Part
@@ -140,79 +140,79 @@ func (d *draft) mergeInto(rules *retention.Rules, row pg.StoredRow) bool {
 		part, err = old.Part()
 	}
 	if err != nil {
-		for _, f := range d.fates {
-			f.outcome = errTampered.Reason
+		for _, p := range d.results {
+			p.outcome = errTampered.Reason
 		}
 		return false
 	}
 	d.before = old.Points
 	d.build(rules, append([]*day.Part{part}, d.parts...))
 	if d.row.Seal == row.Seal {
-		d.settle(outcome.Unchanged)
+		d.setOutcomes(outcome.Unchanged)
 		return false
 	}
-	d.settle(outcome.Merged)
+	d.setOutcomes(outcome.Merged)
 	return true
 }
 
-// settle gives each part its outcome, given that of the row. One part carries
+// setOutcomes gives each part its outcome, given that of the row. One part carries
 // the row's outcome, and the others are merged or unchanged.
-func (d *draft) settle(row outcome.Reason) {
+func (d *pendingDay) setOutcomes(row outcome.Reason) {
 	carried := row == outcome.Unchanged
 	for i, points := range day.Account(d.parts, d.before, d.row.Points) {
-		f := d.fates[i]
-		f.outcome, f.points, f.expiresAt = outcome.Unchanged, points, d.row.ExpiresAt
+		p := d.results[i]
+		p.outcome, p.points, p.expiresAt = outcome.Unchanged, points, d.row.ExpiresAt
 		if points[outcome.Stored] > 0 {
-			if f.outcome = outcome.Merged; !carried {
-				f.outcome, carried = row, true
+			if p.outcome = outcome.Merged; !carried {
+				p.outcome, carried = row, true
 			}
 		}
 	}
 	if !carried {
-		d.fates[0].outcome = row
+		d.results[0].outcome = row
 	}
 }
 
-func (f *fate) isStored() bool {
-	return f.outcome == outcome.Stored || f.outcome == outcome.Merged || f.outcome == outcome.Unchanged
+func (p *partResult) isStored() bool {
+	return p.outcome == outcome.Stored || p.outcome == outcome.Merged || p.outcome == outcome.Unchanged
 }
 
-func (r *run) knownDocuments(fates []fate) (all []pg.Known) {
-	for i := range fates {
-		f := &fates[i]
-		if f.memo == nil || !f.isStored() {
+func (r *run) knownDocuments(results []partResult) (all []pg.Known) {
+	for i := range results {
+		p := &results[i]
+		if p.token == nil || !p.isStored() {
 			continue
 		}
 		var summary Summary
-		if f.memo.reading != nil {
-			summary.Tally = *f.memo.reading
+		if p.repairs != nil {
+			summary.Tally = *p.repairs
 		}
-		summary.Documents[f.outcome]++
-		summary.Points.Add(&f.points)
-		if known, ok := r.memory.knownAs(f.memo.token, summary, time.Unix(f.expiresAt, 0)); ok {
+		summary.Documents[p.outcome]++
+		summary.Points.Add(&p.points)
+		if known, ok := r.cache.entryFor(*p.token, summary, time.Unix(p.expiresAt, 0)); ok {
 			all = append(all, known)
 		}
 	}
 	return all
 }
 
-func (f *fate) count() {
+func (p *partResult) count() {
 	switch {
-	case f.isStored():
-		f.job.noteExpiry(time.Unix(f.expiresAt, 0), true)
-		f.job.update(func(result *Result) {
-			result.Documents[f.outcome]++
-			result.Points.Add(&f.points)
+	case p.isStored():
+		p.job.noteExpiry(time.Unix(p.expiresAt, 0), true)
+		p.job.update(func(result *Result) {
+			result.Documents[p.outcome]++
+			result.Points.Add(&p.points)
 		})
-	case f.outcome.Rejects():
-		problem := NewProblem(f.file, errTampered)
-		problem.Document = redact.Printable(f.part.ID.String())
-		f.job.noteExpiry(time.Unix(f.expiresAt, 0), false)
-		f.job.rejectDocument(problem)
-		f.job.update(func(result *Result) { result.Points[outcome.InRejectedInput] += int64(f.part.Len()) })
+	case p.outcome.Rejects():
+		problem := NewProblem(p.file, errTampered)
+		problem.Document = redact.Printable(p.part.ID.String())
+		p.job.noteExpiry(time.Unix(p.expiresAt, 0), false)
+		p.job.rejectDocument(problem)
+		p.job.update(func(result *Result) { result.Points[outcome.InRejectedInput] += int64(p.part.Len()) })
 	default:
 		// The part may outlive the row that refused it, and be stored next time.
-		f.job.noteExpiry(time.Unix(f.expiresAt, 0), true)
-		f.job.refuse(f.outcome, f.part.ID.Date, f.part.Len(), f.expiresAt)
+		p.job.noteExpiry(time.Unix(p.expiresAt, 0), true)
+		p.job.refuse(p.outcome, p.part.ID.Date, p.part.Len(), p.expiresAt)
 	}
 }

@@ -12,10 +12,10 @@ import (
 	"crumbs/importers/cblite"
 )
 
-// shelf brings the databases of one archive together with their logs, in
+// databaseSet brings the databases of one archive together with their logs, in
 // whichever order they come. A database waits in scratch space until its log
 // has come or is known not to exist.
-type shelf struct {
+type databaseSet struct {
 	*unpacker
 	families map[string]*family
 	order    []*family
@@ -34,9 +34,7 @@ type family struct {
 	size     int64
 }
 
-func (u *unpacker) newShelf() *shelf { return &shelf{unpacker: u} }
-
-func (s *shelf) familyOf(f file) (*family, string) {
+func (s *databaseSet) familyOf(f file) (*family, string) {
 	key, suffix := FamilyOf(f.path)
 	if s.families[key] == nil {
 		if s.families == nil {
@@ -48,21 +46,21 @@ func (s *shelf) familyOf(f file) (*family, string) {
 	return s.families[key], suffix
 }
 
-func (s *shelf) settled(f file) bool {
+func (s *databaseSet) settled(f file) bool {
 	key, _ := FamilyOf(f.path)
 	return s.families[key] != nil && s.families[key].settled
 }
 
-// spoil notes that f was rejected. Without its log a database would give old
+// noteRejected notes that f was rejected. Without its log a database would give old
 // data, and without its database a log is of no use.
-func (s *shelf) spoil(f file) {
-	if _, suffix := FamilyOf(f.path); suffix == walSuffix || suffix == "" && claimOf(unpackedName(f.path)) == sqlite {
+func (s *databaseSet) noteRejected(f file) {
+	if _, suffix := FamilyOf(f.path); suffix == walSuffix || suffix == "" && formatByName(unpackedName(f.path)) == phoneDatabase {
 		family, _ := s.familyOf(f)
 		s.settle(family)
 	}
 }
 
-func (s *shelf) addDatabase(f file, content io.Reader) error {
+func (s *databaseSet) addDatabase(f file, content io.Reader) error {
 	family, _ := s.familyOf(f)
 	if f.inPlace {
 		family.settled = true
@@ -80,7 +78,7 @@ func (s *shelf) addDatabase(f file, content io.Reader) error {
 	return s.store(family, f, content, cblite.FileName)
 }
 
-func (s *shelf) addSidecar(f file, content io.Reader, isLog bool) error {
+func (s *databaseSet) addSidecar(f file, content io.Reader, isLog bool) error {
 	family, suffix := s.familyOf(f)
 	switch {
 	case family.settled && isLog && family.database != nil:
@@ -97,7 +95,7 @@ func (s *shelf) addSidecar(f file, content io.Reader, isLog bool) error {
 }
 
 // store writes f under a name of our own, and hands the database on if it is whole.
-func (s *shelf) store(family *family, f file, content io.Reader, name string) (err error) {
+func (s *databaseSet) store(family *family, f file, content io.Reader, name string) (err error) {
 	if family.dir == "" {
 		if family.dir, err = s.space.Dir(); err != nil {
 			return err
@@ -114,8 +112,8 @@ func (s *shelf) store(family *family, f file, content io.Reader, name string) (e
 	return s.releaseIfWhole(family)
 }
 
-// learnLogs tells the shelf of every log in the archive.
-func (s *shelf) learnLogs(keys map[string]bool) error {
+// learnLogs tells the set of every log in the archive.
+func (s *databaseSet) learnLogs(keys map[string]bool) error {
 	s.logs = keys
 	for _, family := range s.order {
 		if err := s.releaseIfWhole(family); err != nil {
@@ -125,14 +123,14 @@ func (s *shelf) learnLogs(keys map[string]bool) error {
 	return nil
 }
 
-func (s *shelf) releaseIfWhole(family *family) error {
+func (s *databaseSet) releaseIfWhole(family *family) error {
 	if family.database != nil && (family.hasLog || s.logs != nil && !s.logs[family.key]) {
 		return s.release(family)
 	}
 	return nil
 }
 
-func (s *shelf) release(family *family) error {
+func (s *databaseSet) release(family *family) error {
 	if family.settled {
 		return nil
 	}
@@ -140,7 +138,7 @@ func (s *shelf) release(family *family) error {
 	return s.emit(phoneEntry(*family.database, filepath.Join(family.dir, cblite.FileName)))
 }
 
-func (s *shelf) settle(family *family) {
+func (s *databaseSet) settle(family *family) {
 	if family.dir != "" {
 		_ = os.RemoveAll(family.dir) // the space removes what is left when it closes
 	}
@@ -148,9 +146,9 @@ func (s *shelf) settle(family *family) {
 	family.settled, family.hasLog, family.sidecars, family.dir, family.size = true, false, nil, "", 0
 }
 
-// giveUp drops what waits in the folder where the archive broke off, as its
+// dropIncomplete drops what waits in the folder where the archive broke off, as its
 // other half may have been next.
-func (s *shelf) giveUp(folder string) {
+func (s *databaseSet) dropIncomplete(folder string) {
 	for _, family := range s.order {
 		if strings.HasPrefix(folder+"/", path.Dir(family.key)+"/") || family.database == nil || s.logs[family.key] {
 			s.settle(family)
@@ -159,7 +157,7 @@ func (s *shelf) giveUp(folder string) {
 }
 
 // finish hands on what is left when the archive ends.
-func (s *shelf) finish() error {
+func (s *databaseSet) finish() error {
 	for _, family := range s.order {
 		if family.database != nil {
 			if err := s.release(family); err != nil {
@@ -168,7 +166,7 @@ func (s *shelf) finish() error {
 		}
 		for _, orphan := range family.sidecars {
 			entry := orphan.entry()
-			if database, suffix := sidecarOf(orphan.path); suffix == walSuffix && claimOf(database) == sqlite {
+			if database, suffix := sidecarOf(orphan.path); suffix == walSuffix && formatByName(database) == phoneDatabase {
 				entry.Fault = new(faultLoneLog)
 			}
 			if err := s.emit(entry); err != nil {
@@ -179,7 +177,7 @@ func (s *shelf) finish() error {
 	return nil
 }
 
-func (s *shelf) clear() {
+func (s *databaseSet) clear() {
 	for _, family := range s.order {
 		s.settle(family)
 	}
@@ -188,7 +186,7 @@ func (s *shelf) clear() {
 // phoneEntry names a database by its .cblite2 folder, if it is in one.
 func phoneEntry(f file, sqlitePath string) Entry {
 	entry := f.entry()
-	entry.Format, entry.SQLitePath = Phone, sqlitePath
+	entry.Format, entry.SQLitePath = phoneDatabase, sqlitePath
 	folder, _ := path.Split(f.name) // Dir would clean the path as it was given
 	if folder = strings.TrimRight(folder, "/"); entry.Claimed && IsDatabaseFolder(folder) && !IsDatabaseFolder(f.name) {
 		entry.Name = folder
