@@ -58,7 +58,7 @@ func (b batch) nameAsTyped(problems []ingest.Problem) {
 // that they were listed with.
 func visible(input source.Input) bool {
 	var size int64
-	for _, path := range filesOf(input) {
+	for _, path := range input.Names() {
 		info, err := os.Stat(path)
 		if err != nil || !info.Mode().IsRegular() {
 			return false
@@ -71,11 +71,4 @@ func visible(input source.Input) bool {
 		size += info.Size()
 	}
 	return size == input.Size
-}
-
-func filesOf(input source.Input) []string {
-	if len(input.Files) == 0 {
-		return []string{input.Path}
-	}
-	return input.Files
 }

@@ -59,7 +59,7 @@ func (p *plan) canonical(path string) []byte { return []byte(filepath.Clean(abso
 // versionOf changes when an input is written to. Unlike its Stamp, it is the
 // same on every machine and after a restart.
 func versionOf(input source.Input) (version []byte) {
-	for _, path := range filesOf(input) {
+	for _, path := range input.Names() {
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 			version = fmt.Appendln(version, info.Size(), info.ModTime().UnixNano())
 		}
