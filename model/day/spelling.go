@@ -1,0 +1,23 @@
+package day
+
+// SpellingKey is the same for ids that differ only in what Fold removes, or in
+// the zeros that lead a number, which spreadsheets drop: 00417 and 417, E-007 and e-7.
+func SpellingKey(employee string) string {
+	folded := Fold(employee)
+	key := make([]byte, 0, len(folded))
+	isDigit := func(c byte) bool { return '0' <= c && c <= '9' }
+	for i := range len(folded) {
+		startsNumber := len(key) == 0 || !isDigit(key[len(key)-1])
+		if folded[i] == '0' && startsNumber && i+1 < len(folded) && isDigit(folded[i+1]) {
+			continue
+		}
+		key = append(key, folded[i])
+	}
+	return string(key)
+}
+
+// NearSpelling reports whether two ids differ only by leading zeros. Ids that
+// Fold makes equal are one id, and so are not near spellings.
+func NearSpelling(a, b string) bool {
+	return Fold(a) != Fold(b) && SpellingKey(a) == SpellingKey(b)
+}

@@ -1,0 +1,19 @@
+package day_test
+
+import (
+	"testing"
+
+	"crumbs/model/day"
+)
+
+func TestNearSpellingsDifferOnlyByLeadingZeros(t *testing.T) {
+	for ids, want := range map[[2]string]bool{
+		{"00417", "417"}: true, {"E-007", "e-7"}: true, {"E007", "E07"}: true, {"000", "0"}: true,
+		{"417", "417"}: false, {"E-7", "e-7"}: false, {"4017", "417"}: false, {"4170", "417"}: false,
+		{"1007", "107"}: false, {"0A", "A"}: false, {"E-7", "E7"}: false,
+	} {
+		if got := day.NearSpelling(ids[0], ids[1]); got != want {
+			t.Errorf("%q: got %t", ids, got)
+		}
+	}
+}
