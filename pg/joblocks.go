@@ -10,13 +10,13 @@ import (
 	"crumbs/model/ledger"
 )
 
-// Each kind of job has a lock from here on, which is taken before all others.
-const firstJobLock = lockSpace<<32 + 200
+// jobLocks are taken before all other locks.
+var jobLocks = map[ledger.Kind]int64{ledger.Purge: lockSpace<<32 + 204, ledger.Run: lockSpace<<32 + 212}
 
 // WithJobLock runs work while no other process runs a job of that kind under
 // this lock. If one does, it calls onWait and waits for its end.
 func (db *DB) WithJobLock(ctx context.Context, kind ledger.Kind, onWait func(), work func() error) (jobErr error) {
-	lock := firstJobLock + int64(kind)
+	lock := jobLocks[kind]
 	// The session idles for as long as the job takes, and may wait for as long as another's.
 	const try = `SELECT set_config('idle_session_timeout', '0', false), set_config('statement_timeout', '0', false),
 		set_config('lock_timeout', '0', false), pg_try_advisory_lock($1)`

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
@@ -19,9 +21,8 @@ type Nightly struct {
 	Inbox string
 	inbox.Choice
 	// Options is called after the purge, so that a bad roster cannot hold that up.
-	Options func() (ingest.Options, error)
-	// Publish signs and saves the report.
-	Publish func(*reports.Report) error
+	Options            func() (ingest.Options, error)
+	ReportDir, KeyPath string
 }
 
 // Night is what a run did.
@@ -29,6 +30,7 @@ type Night struct {
 	Purged   Purged // its Files take in both sweeps
 	Imported ingest.Summary
 	Filed    inbox.Filed
+	Report   *Published // nil if none was written
 }
 
 // OpenDatabase creates a database only for an inbox that is yet to be made. A
@@ -73,7 +75,10 @@ func (n *Nightly) Run(ctx context.Context, db *pg.DB) (night Night, err error) {
 		defer box.Close()
 		step("import", func() error { return n.importInbox(ctx, db, box, &night) })
 		step("sweep", func() error { return night.sweep(ctx, db) })
-		step("report", func() error { return n.report(ctx, db) })
+		step("report", func() (err error) {
+			night.Report, err = n.report(ctx, db)
+			return err
+		})
 		if failures == nil {
 			step("record the run", func() error { return db.NoteInboxRun(ctx, box.ID) })
 		}
@@ -118,10 +123,13 @@ func (night *Night) sweep(ctx context.Context, db *pg.DB) error {
 	return err
 }
 
-func (n *Nightly) report(ctx context.Context, db *pg.DB) error {
+func (n *Nightly) report(ctx context.Context, db *pg.DB) (*Published, error) {
 	report, err := Report(ctx, db, nil, nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return n.Publish(&report)
+	if err := os.MkdirAll(n.ReportDir, 0o700); err != nil {
+		return nil, fmt.Errorf("make the folder of reports: %w", err)
+	}
+	return Publish(&report, reports.HTML, filepath.Join(n.ReportDir, report.MadeAt.Format("audit-20060102T150405Z.html")), n.KeyPath)
 }

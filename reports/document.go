@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"crumbs/model/day"
@@ -102,7 +103,7 @@ func meaning(r *Report) string {
 			"The ledger is unbroken and accounts for every stored day."
 	case r.Verdict == NoEvidence:
 		return "This database cannot show that the policy was kept in this period, so the period is not certified."
-	case len(r.Findings) > 0 && r.Findings[0].Code < DaysOverdue:
+	case slices.ContainsFunc(r.Findings, func(f Finding) bool { return f.Code.Severity() == Failure && !f.Code.isLateness() }):
 		return "The records were changed outside crumbs, so they cannot show that the policy was kept."
 	}
 	return "Location data was kept for longer than the policy allows."

@@ -1,5 +1,10 @@
 package reports
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Finding is a code with the figures that its wording needs.
 type Finding struct {
 	Code     Code  `json:"code"`
@@ -13,7 +18,7 @@ type Finding struct {
 // Code names a kind of finding.
 type Code uint8
 
-// The codes, the gravest first.
+// The codes. Within a severity, reports list findings in this order.
 const (
 	EntriesRemoved Code = iota
 	EntriesEdited
@@ -65,18 +70,21 @@ const (
 	Note
 )
 
-func (s Severity) String() string { return [...]string{"failure", "warning", "note"}[s] }
+func (s Severity) String() string {
+	return [...]string{Failure: "failure", Warning: "warning", Note: "note"}[s]
+}
 
 // MarshalText writes the severity's code.
 func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // Severity is the same for every finding of a code.
-func (c Code) Severity() Severity {
-	switch {
-	case c <= FilesOverdue:
-		return Failure
-	case c <= StatementsLogged:
-		return Warning
-	}
-	return Note
+func (c Code) Severity() Severity { return wordings[c].severity }
+
+// SortFindings puts failures first and notes last.
+func SortFindings(findings []Finding) {
+	rank := func(f Finding) int { return slices.Index([]Severity{Failure, Warning, Note}, f.Code.Severity()) }
+	slices.SortFunc(findings, func(a, b Finding) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Code, b.Code)) })
 }
+
+// isLateness tells a failure to destroy on time from one of the records themselves.
+func (c Code) isLateness() bool { return c == DaysOverdue || c == FilesOverdue }

@@ -4,7 +4,11 @@ import "strings"
 
 // A detail may name the figures of its finding in braces. The finding's count
 // picks between two forms of a word: "{count} day|days".
-type wording struct{ code, title, detail, action string }
+type wording struct {
+	code                  string
+	severity              Severity
+	title, detail, action string
+}
 
 const (
 	investigate = "Run `crumbs verify`, find out who had write access to the database, and check the ledger " +
@@ -15,127 +19,127 @@ const (
 
 var wordings = [codeCount]wording{
 	EntriesRemoved: {
-		"entries-removed", "Ledger entries were removed",
+		"entries-removed", Failure, "Ledger entries were removed",
 		"Entries are missing in {count} place|places, first at entry {entry}. The figures below cannot be relied on.", investigate,
 	},
 	EntriesEdited: {
-		"entries-edited", "The ledger was edited",
+		"entries-edited", Failure, "The ledger was edited",
 		"The hash chain breaks at {count} entry|entries, first at entry {entry}. The figures below cannot be relied on.", investigate,
 	},
 	ForeignLedger: {
-		"foreign-ledger", "The ledger is not this database's",
+		"foreign-ledger", Failure, "The ledger is not this database's",
 		"Its first entry names a database with another identity.", investigate,
 	},
 	BalanceDiffers: {
-		"balance-differs", "The ledger and the table disagree",
+		"balance-differs", Failure, "The ledger and the table disagree",
 		"The table holds {count} day|days, and by the ledger it should hold {expected}. Days were added or removed outside crumbs.", investigate,
 	},
 	SealDiffers: {
-		"seal-differs", "Stored days were changed",
+		"seal-differs", Failure, "Stored days were changed",
 		"The table holds as many days as the ledger says, but their seals show that they are not the ones that crumbs stored.", investigate,
 	},
 	PolicyDiffers: {
-		"policy-differs", "The policy was changed off the record",
+		"policy-differs", Failure, "The policy was changed off the record",
 		"The policy in force is not the last one in the ledger.", investigate,
 	},
 	RulesDiffer: {
-		"rules-differ", "Holds or erasures were changed off the record",
+		"rules-differ", Failure, "Holds or erasures were changed off the record",
 		"The holds and erasures that the database obeys are not those in the ledger.", investigate,
 	},
 	DaysOverdue: {
-		"days-overdue", "Expired days were kept too long",
+		"days-overdue", Failure, "Expired days were kept too long",
 		"Days were overdue for {seconds} of the period, in {count} stretch|stretches between {from} and {to}.", recordLapse + keepSchedule,
 	},
 	FilesOverdue: {
-		"files-overdue", "Expired inbox files were kept too long",
+		"files-overdue", Failure, "Expired inbox files were kept too long",
 		"Raw files were overdue for {seconds} of the period, in {count} stretch|stretches between {from} and {to}.",
 		recordLapse + "Schedule `crumbs run` for each inbox more often than the grace period.",
 	},
 	BeforeCreation: {
-		"before-creation", "The period ends before the database was created",
+		"before-creation", Warning, "The period ends before the database was created",
 		"This database knows nothing of those dates.", "Check the dates, and that this is the database that was in use then.",
 	},
 	InTheFuture: {
-		"in-the-future", "The period has not begun",
+		"in-the-future", Warning, "The period has not begun",
 		"Nothing can be said of dates that lie ahead.", "Check the dates, or report again once they have passed.",
 	},
 	NoActivity: {
-		"no-activity", "Nothing happened in the period",
+		"no-activity", Warning, "Nothing happened in the period",
 		"No day was stored, and the ledger shows no job.", "Check the dates, and that the imports go to this database.",
 	},
 	DaysOverdueNow: {
-		"days-overdue-now", "Days are overdue now",
+		"days-overdue-now", Warning, "Days are overdue now",
 		"Still stored past the grace period: {count} day|days, the first since {from}.", "Run `crumbs purge` now.",
 	},
 	FilesOverdueNow: {
-		"files-overdue-now", "Inbox files are overdue now",
+		"files-overdue-now", Warning, "Inbox files are overdue now",
 		"Still kept past the grace period: {count} raw file|files, the first since {from}.", "Run `crumbs run` on each inbox now.",
 	},
 	PurgeGap: {
-		"purge-gap", "Purges were too far apart",
+		"purge-gap", Warning, "Purges were too far apart",
 		"{count} gap|gaps between complete purges exceeded the grace period. The longest was {seconds}, from {from}. " +
 			"A gap is no breach by itself, but it is how days become overdue.", keepSchedule,
 	},
 	PurgeFailed: {
-		"purge-failed", "Not every purge finished",
+		"purge-failed", Warning, "Not every purge finished",
 		"{count} purge|purges ended with work left to do.", "Keep backups and long queries, whose locks block a purge, away from its hour.",
 	},
 	ErasureUnfinished: {
-		"erasure-unfinished", "Not every erasure finished",
+		"erasure-unfinished", Warning, "Not every erasure finished",
 		"{count} erasure|erasures ended with days left to destroy.", "Run `crumbs erase` again for each, and confirm that nothing is left.",
 	},
 	JobsFailed: {
-		"jobs-failed", "Some jobs stopped early",
+		"jobs-failed", Warning, "Some jobs stopped early",
 		"An import, inbox sweep or nightly run ended with work left to do {times}.", "Look up the cause in the operator's logs.",
 	},
 	NothingStored: {
-		"nothing-stored", "The database was empty",
+		"nothing-stored", Warning, "The database was empty",
 		"Jobs ran, but no day was stored at any time in the period.", "Check that the imports go to this database.",
 	},
 	PolicyLoosened: {
-		"policy-loosened", "The policy was loosened",
+		"policy-loosened", Warning, "The policy was loosened",
 		"Retention or the grace period was lengthened {times}. The verdict uses the policy in force at each moment.",
 		"Keep the approval for each change with this report.",
 	},
 	EveryoneHeld: {
-		"everyone-held", "A hold covered everyone",
+		"everyone-held", Warning, "A hold covered everyone",
 		"In the period, {count} hold|holds stopped the destruction of every employee's days in a range of dates.",
 		"Keep the grounds for each with this report; `crumbs hold list` gives the case.",
 	},
 	InboxUnseen: {
-		"inbox-unseen", "Not every inbox was checked",
+		"inbox-unseen", Warning, "Not every inbox was checked",
 		"The host that made this report cannot see {count} inbox|inboxes. Files that are overdue there would not show here.",
 		"Make a report on each host that has an inbox.",
 	},
 	WALArchived: {
-		"wal-archived", "The server archives its write-ahead log",
+		"wal-archived", Warning, "The server archives its write-ahead log",
 		"The archive keeps copies of days after crumbs has destroyed them.", "Get evidence of how soon the archive is deleted.",
 	},
 	ReplicationSlots: {
-		"replication-slots", "The server feeds other systems",
+		"replication-slots", Warning, "The server feeds other systems",
 		"It has {count} replication slot|slots. A slot holds back the write-ahead log, and its reader may keep copies.",
 		"Get evidence of what each reader keeps, and drop slots that are not in use.",
 	},
 	StatementsLogged: {
-		"statements-logged", "The server logs statements",
+		"statements-logged", Warning, "The server logs statements",
 		"Location data may reach the server's log, where crumbs cannot destroy it.",
 		"Have statement logging turned off for the role that crumbs uses, and the old logs deleted.",
 	},
 	NoPurgeYet: {
-		"no-purge-yet", "No purge had run yet",
+		"no-purge-yet", Note, "No purge had run yet",
 		"Days were stored, and by the end of the period no purge had been completed.", keepSchedule,
 	},
 	HoldsInForce: {
-		"holds-in-force", "Holds are in force",
+		"holds-in-force", Note, "Holds are in force",
 		"{count} hold|holds is|are in force now; the longest has lasted {seconds}. Days under a hold are kept past their expiry, which is no breach.",
 		"Review them with `crumbs hold list`, and release those whose case is closed.",
 	},
 	ErasureHeld: {
-		"erasure-held", "A hold limited an erasure",
+		"erasure-held", Note, "A hold limited an erasure",
 		"{count} erasure|erasures had to leave days that a hold covered.", "Release the hold when its case is closed, and see that the next purge destroys them.",
 	},
 	InputsRejected: {
-		"inputs-rejected", "Some input was rejected",
+		"inputs-rejected", Note, "Some input was rejected",
 		"Imports refused {count} file|files or document|documents. The reasons are counted with the input.",
 		"Have the operator correct or destroy the originals, which may hold location data.",
 	},

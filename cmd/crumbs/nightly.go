@@ -2,18 +2,14 @@ package main
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"crumbs/pg"
 	"crumbs/pipeline"
 	"crumbs/pipeline/inbox"
-	"crumbs/reports"
 )
 
 // nightlyFlags are the flags that run and serve share.
@@ -34,13 +30,7 @@ func (f *nightlyFlags) add(command *cobra.Command) {
 	cobra.CheckErr(command.MarkFlagRequired("inbox"))
 }
 
-// night is the nightly run, wired to the settings.
-type night struct {
-	pipeline.Nightly
-	report *published // of the run in progress
-}
-
-func (a *app) newNight(f *nightlyFlags) (*night, error) {
+func (a *app) newNightly(f *nightlyFlags) (*pipeline.Nightly, error) {
 	if f.inbox == "" || f.Settle < 0 {
 		return nil, usagef("--inbox must name a folder, and --settle cannot be negative")
 	}
@@ -57,25 +47,8 @@ func (a *app) newNight(f *nightlyFlags) (*night, error) {
 			return nil, usagef("the %s is inside the inbox, whose files are destroyed; keep it elsewhere", what)
 		}
 	}
-	n := &night{Nightly: pipeline.Nightly{Inbox: f.inbox, Choice: f.Choice, Options: f.options}}
-	n.Publish = func(report *reports.Report) error {
-		if err := os.MkdirAll(reportDir, 0o700); err != nil {
-			return fmt.Errorf("make the folder of reports: %w", err)
-		}
-		out := filepath.Join(reportDir, report.MadeAt.Format("audit-20060102T150405Z.html"))
-		result, err := a.sign(report, reports.HTML, out, f.keyPath)
-		if err == nil {
-			n.report = &result
-		}
-		return err
-	}
-	return n, nil
-}
-
-func (n *night) run(ctx context.Context, db *pg.DB) (*runResult, error) {
-	n.report = nil
-	did, err := n.Run(ctx, db)
-	return &runResult{purgeResult{Purged: did.Purged}, newImportResult(&did.Imported, false), did.Filed, n.report}, err
+	keyPath, err := a.signingKeyPath(f.keyPath)
+	return &pipeline.Nightly{Inbox: f.inbox, Choice: f.Choice, Options: f.options, ReportDir: reportDir, KeyPath: keyPath}, err
 }
 
 // isWithin reports whether path is dir or below it. Neither need exist yet.

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
@@ -13,22 +12,11 @@ import (
 	"crumbs/pg"
 	"crumbs/pipeline"
 	"crumbs/reports"
-	"crumbs/reports/signing"
 )
 
 type reportFlags struct {
 	from, to             *day.Date
 	format, out, keyPath string
-}
-
-// published says where a signed report went.
-type published struct {
-	Verdict     reports.Verdict `json:"verdict"`
-	Compliant   bool            `json:"compliant"`
-	Report      string          `json:"report"`
-	Signature   string          `json:"signature"`
-	PublicKey   string          `json:"publicKey"`
-	Fingerprint string          `json:"keyFingerprint"`
 }
 
 func (a *app) reportCommand() *cobra.Command {
@@ -59,15 +47,12 @@ func signingKeyFlag(command *cobra.Command, into *string) {
 	asSettings(command.Flags(), "signing-key")
 }
 
-func (a *app) signingKey(path string) (*signing.Key, error) {
-	if path == "" {
-		dir, err := a.dataFolder()
-		if err != nil {
-			return nil, err
-		}
-		path = filepath.Join(dir, "signing-key.pem")
+func (a *app) signingKeyPath(given string) (string, error) {
+	if given != "" {
+		return given, nil
 	}
-	return signing.LoadOrCreate(path)
+	dir, err := a.dataFolder()
+	return filepath.Join(dir, "signing-key.pem"), err
 }
 
 func (a *app) reportFormat(f *reportFlags) (reports.Format, error) {
@@ -112,27 +97,18 @@ func (a *app) runReport(ctx context.Context, f *reportFlags) error {
 }
 
 func (a *app) publish(report *reports.Report, format reports.Format, f *reportFlags) error {
-	result, err := a.sign(report, format, f.out, f.keyPath)
+	keyPath, err := a.signingKeyPath(f.keyPath)
 	if err != nil {
 		return err
 	}
-	return show(a, result, result.write)
-}
-
-// sign writes a report to the file out, with its signature beside it.
-func (a *app) sign(report *reports.Report, format reports.Format, out, keyPath string) (published, error) {
-	key, err := a.signingKey(keyPath)
+	published, err := pipeline.Publish(report, format, f.out, keyPath)
 	if err != nil {
-		return published{}, err
+		return err
 	}
-	var content bytes.Buffer
-	if err := reports.Write(&content, report, format); err != nil {
-		return published{}, err
-	}
-	return published{report.Verdict, report.Compliant(), out, out + signing.Suffix, key.PublicPath(), key.Fingerprint()}, key.Publish(out, content.Bytes())
+	return show(a, published, func(w io.Writer) { writePublished(w, published) })
 }
 
-func (p published) write(w io.Writer) {
+func writePublished(w io.Writer, p *pipeline.Published) {
 	verdict := "compliant"
 	if p.Verdict == reports.NoEvidence {
 		verdict = "no evidence for that period; the report says why"

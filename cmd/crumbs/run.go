@@ -11,14 +11,15 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/outcome"
 	"crumbs/pg"
+	"crumbs/pipeline"
 	"crumbs/pipeline/inbox"
 )
 
 type runResult struct {
-	Purge  purgeResult   `json:"purge"`
-	Import *importResult `json:"import"`
-	Inbox  inbox.Filed   `json:"inbox"`
-	Report *published    `json:"report"` // nil if none was written
+	Purge  purgeResult         `json:"purge"`
+	Import *importResult       `json:"import"`
+	Inbox  inbox.Filed         `json:"inbox"`
+	Report *pipeline.Published `json:"report"` // nil if none was written
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -47,14 +48,14 @@ The exit code is 1 if a step failed, else 4 if the report is not compliant, else
 }
 
 func (a *app) runOnce(ctx context.Context, flags *nightlyFlags) error {
-	night, err := a.newNight(flags)
+	night, err := a.newNightly(flags)
 	if err != nil {
 		return err
 	}
 	return a.withDB(ctx, night.OpenDatabase, func(db *pg.DB) error {
 		onWait := func() { fmt.Fprintln(a.stderr, "Another run is in progress; waiting for it to end.") }
 		return db.WithJobLock(ctx, ledger.Run, onWait, func() error {
-			result, err := night.run(ctx, db)
+			result, err := runNight(ctx, db, night)
 			switch err = cmp.Or(err, show(a, result, result.write)); {
 			case err != nil:
 				return err
@@ -66,6 +67,11 @@ func (a *app) runOnce(ctx context.Context, flags *nightlyFlags) error {
 			return nil
 		})
 	})
+}
+
+func runNight(ctx context.Context, db *pg.DB, nightly *pipeline.Nightly) (*runResult, error) {
+	night, err := nightly.Run(ctx, db)
+	return &runResult{purgeResult{Purged: night.Purged}, newImportResult(&night.Imported, false), night.Filed, night.Report}, err
 }
 
 func (r *runResult) write(w io.Writer) {
@@ -84,6 +90,6 @@ func (r *runResult) write(w io.Writer) {
 	fmt.Fprintf(w, "Inbox:       %s to done/, %s to failed/, %s waiting\n",
 		counted(r.Inbox.Done, "file"), grouped(r.Inbox.Failed), grouped(r.Inbox.Waiting))
 	if r.Report != nil {
-		r.Report.write(w)
+		writePublished(w, r.Report)
 	}
 }

@@ -52,7 +52,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	if err != nil {
 		return err
 	}
-	night, err := a.newNight(&f.nightlyFlags)
+	night, err := a.newNightly(&f.nightlyFlags)
 	if err != nil {
 		return err
 	}
@@ -83,10 +83,10 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	return nil
 }
 
-func (a *app) scheduledJobs(f *serveFlags, night *night, log *slog.Logger) ([]*pipeline.Scheduled, error) {
+func (a *app) scheduledJobs(f *serveFlags, night *pipeline.Nightly, log *slog.Logger) ([]*pipeline.Scheduled, error) {
 	run := &pipeline.Scheduled{Kind: ledger.Run, Inbox: night.Inbox}
 	run.Work = func(ctx context.Context, db *pg.DB) error {
-		result, err := night.run(ctx, db)
+		result, err := runNight(ctx, db, night)
 		logRun(run.Log, result, err)
 		return err
 	}
@@ -112,7 +112,7 @@ func (a *app) scheduledJobs(f *serveFlags, night *night, log *slog.Logger) ([]*p
 // checkInbox ends serve at its start if the inbox is refused. A database that is
 // down is no reason to: the jobs wait for it. Until release is called, a private
 // server stays up, which spares every scrape and command from starting it.
-func (a *app) checkInbox(ctx context.Context, night *night) (release func(), err error) {
+func (a *app) checkInbox(ctx context.Context, night *pipeline.Nightly) (release func(), err error) {
 	release = func() {}
 	at, err := a.location()
 	if err != nil {

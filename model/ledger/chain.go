@@ -1,6 +1,8 @@
 package ledger
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -76,11 +78,16 @@ func (r Record) hashAfter(previous Hash) Hash {
 	return sha256.Sum256(fmt.Appendf(nil, "%s\n%d\n%d\n%s\n%s", previous, r.Seq, r.At.UnixMicro(), r.Kind, r.Body))
 }
 
-// Entry decodes the record.
+// ErrUnknown is for content that this version of crumbs does not know.
+var ErrUnknown = errors.New("it was written by a newer version; upgrade crumbs")
+
+// Entry decodes the record. With ErrUnknown, it gives what could be decoded.
 func (r Record) Entry() (Entry, error) {
 	entry := Entry{Head: r.Head, At: r.At.UTC()}
-	if json.Unmarshal(r.Body, &entry.Event) != nil || entry.Kind.UnmarshalText([]byte(r.Kind)) != nil {
-		return entry, fmt.Errorf("ledger entry %d cannot be read", r.Seq)
+	body := json.NewDecoder(bytes.NewReader(r.Body))
+	body.DisallowUnknownFields()
+	if errors.Join(body.Decode(&entry.Event), entry.Kind.UnmarshalText([]byte(r.Kind))) != nil {
+		return entry, fmt.Errorf("ledger entry %d cannot be read: %w", r.Seq, ErrUnknown)
 	}
 	return entry, nil
 }
@@ -104,6 +111,8 @@ func (b Break) String() string {
 type Chain struct {
 	Last   Head
 	Breaks []Break
+	// Unknown is the error of the first record that is intact but cannot be decoded.
+	Unknown error
 }
 
 // Follow checks the next record and decodes it. It gives false for a record
@@ -113,8 +122,10 @@ func (c *Chain) Follow(r Record) (Entry, bool) {
 	switch {
 	case r.Seq > c.Last.Seq+1:
 		c.Breaks = append(c.Breaks, Break{Seq: c.Last.Seq + 1, Missing: true})
-	case err != nil, r.Hash != r.hashAfter(c.Last.Hash):
+	case r.Hash != r.hashAfter(c.Last.Hash):
 		c.Breaks = append(c.Breaks, Break{Seq: r.Seq})
+	default:
+		c.Unknown = cmp.Or(c.Unknown, err)
 	}
 	c.Last = r.Head
 	return entry, err == nil

@@ -1,6 +1,9 @@
 package ledger_test
 
 import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -39,6 +42,18 @@ func TestTheChainShowsEveryKindOfTampering(t *testing.T) {
 		}
 		if chain.End(head); !slices.Equal(chain.Breaks, c.want) {
 			t.Errorf("%s: got %v", name, chain.Breaks)
+		}
+	}
+}
+
+func TestAnIntactEntryOfANewerVersionIsNoBreak(t *testing.T) {
+	for _, c := range [][2]string{{"teleported", `{}`}, {"purge", `{"moons":2}`}, {"import", `{"tally":{"files":{"melted":1}}}`}} {
+		record := ledger.Record{Head: ledger.Head{Seq: 1}, At: time.Unix(1, 0), Kind: c[0], Body: []byte(c[1])}
+		record.Hash = sha256.Sum256(fmt.Appendf(nil, "%s\n1\n1000000\n%s\n%s", ledger.Hash{}, c[0], c[1]))
+		var chain ledger.Chain
+		chain.Follow(record)
+		if chain.End(record.Head); len(chain.Breaks) > 0 || !errors.Is(chain.Unknown, ledger.ErrUnknown) {
+			t.Errorf("%s: breaks %v, unknown %v", c, chain.Breaks, chain.Unknown)
 		}
 	}
 }

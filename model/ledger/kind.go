@@ -26,8 +26,19 @@ const (
 )
 
 var kindCodes = []string{
-	"created", "write", "import", "destruction", "purge", "erasure", "erasure-ordered",
-	"hold-placed", "hold-released", "policy-changed", "read", "inbox-sweep", "run",
+	Created:        "created",
+	Write:          "write",
+	Import:         "import",
+	Destruction:    "destruction",
+	Purge:          "purge",
+	Erasure:        "erasure",
+	ErasureOrdered: "erasure-ordered",
+	HoldPlaced:     "hold-placed",
+	HoldReleased:   "hold-released",
+	PolicyChanged:  "policy-changed",
+	Read:           "read",
+	InboxSweep:     "inbox-sweep",
+	Run:            "run",
 }
 
 func (k Kind) String() string { return kindCodes[k] }

@@ -64,50 +64,56 @@ const (
 	reasonCount
 )
 
-type description struct{ code, label string }
+type description struct {
+	code, label string
+	rejects     bool
+}
+
+func plain(code, label string) description     { return description{code, label, false} }
+func rejection(code, label string) description { return description{code, label, true} }
 
 var descriptions = [reasonCount]description{
-	None:               {"none", "none"},
-	Imported:           {"imported", "imported"},
-	Stored:             {"stored", "stored"},
-	Merged:             {"merged", "merged into a stored day"},
-	Unchanged:          {"unchanged", "unchanged"},
-	Expired:            {"expired", "already expired"},
-	Erased:             {"erased", "employee was erased"},
-	NotOurs:            {"passed-over", "passed over: not location data"},
-	Deleted:            {"deleted", "passed over: deleted on the phone"},
-	NotTracking:        {"not-tracking", "passed over: not a tracking document"},
-	BelowThreshold:     {"below-threshold", "below the move threshold"},
-	SameSecond:         {"same-second", "another point has that second"},
-	Inaccurate:         {"inaccurate", "inaccurate"},
-	OverCap:            {"over-cap", "over the 4000-point cap"},
-	NoTime:             {"no-time", "no readable time"},
-	ImplausibleTime:    {"implausible-time", "dated before 2000 or in the future"},
-	BadPosition:        {"bad-position", "no valid position"},
-	MalformedPoint:     {"malformed-point", "malformed point"},
-	DoubledPoint:       {"doubled-point", "doubled point"},
-	OffDay:             {"off-day", "point not on its document's day"},
-	InRejectedInput:    {"in-rejected-input", "in a rejected file or document"},
-	UnknownField:       {"unknown-field", "unknown field"},
-	MalformedEmail:     {"malformed-email", "malformed email"},
-	MissingExpiry:      {"missing-expiry", "no expiresAt"},
-	LateExpiry:         {"late-expiry", "expiresAt later than the policy allows"},
-	CutShort:           {"cut-short", "cut short"},
-	Unreadable:         {"unreadable", "cannot be read"},
-	WrongFormat:        {"wrong-format", "not what its name claims"},
-	Damaged:            {"damaged", "damaged"},
-	Encrypted:          {"encrypted", "encrypted"},
-	UnsupportedVersion: {"unsupported-version", "unsupported version"},
-	OverLimit:          {"over-limit", "past a size or nesting limit"},
-	NoUsableFix:        {"no-usable-point", "no usable point"},
-	NoOwner:            {"no-owner", "no owner"},
-	OwnersDisagree:     {"owners-disagree", "owners disagree"},
-	IDMismatch:         {"id-mismatch", "id disagrees with the body"},
-	BadEmployee:        {"bad-employee-id", "invalid employee id"},
-	BadDay:             {"bad-day", "day is no date or lies ahead"},
-	BadText:            {"bad-text", "text that PostgreSQL cannot hold"},
-	SchemaViolation:    {"schema", "breaks the schema"},
-	GivenUp:            {"given-up", "failed on every attempt"},
+	None:               plain("none", "none"),
+	Imported:           plain("imported", "imported"),
+	Stored:             plain("stored", "stored"),
+	Merged:             plain("merged", "merged into a stored day"),
+	Unchanged:          plain("unchanged", "unchanged"),
+	Expired:            plain("expired", "already expired"),
+	Erased:             plain("erased", "employee was erased"),
+	NotOurs:            plain("passed-over", "passed over: not location data"),
+	Deleted:            plain("deleted", "passed over: deleted on the phone"),
+	NotTracking:        plain("not-tracking", "passed over: not a tracking document"),
+	BelowThreshold:     plain("below-threshold", "below the move threshold"),
+	SameSecond:         plain("same-second", "another point has that second"),
+	Inaccurate:         plain("inaccurate", "inaccurate"),
+	OverCap:            plain("over-cap", "over the 4000-point cap"),
+	NoTime:             plain("no-time", "no readable time"),
+	ImplausibleTime:    plain("implausible-time", "dated before 2000 or in the future"),
+	BadPosition:        plain("bad-position", "no valid position"),
+	MalformedPoint:     plain("malformed-point", "malformed point"),
+	DoubledPoint:       plain("doubled-point", "doubled point"),
+	OffDay:             plain("off-day", "point not on its document's day"),
+	InRejectedInput:    plain("in-rejected-input", "in a rejected file or document"),
+	UnknownField:       plain("unknown-field", "unknown field"),
+	MalformedEmail:     plain("malformed-email", "malformed email"),
+	MissingExpiry:      plain("missing-expiry", "no expiresAt"),
+	LateExpiry:         plain("late-expiry", "expiresAt later than the policy allows"),
+	CutShort:           plain("cut-short", "cut short"),
+	Unreadable:         rejection("unreadable", "cannot be read"),
+	WrongFormat:        rejection("wrong-format", "not what its name claims"),
+	Damaged:            rejection("damaged", "damaged"),
+	Encrypted:          rejection("encrypted", "encrypted"),
+	UnsupportedVersion: rejection("unsupported-version", "unsupported version"),
+	OverLimit:          rejection("over-limit", "past a size or nesting limit"),
+	NoUsableFix:        rejection("no-usable-point", "no usable point"),
+	NoOwner:            rejection("no-owner", "no owner"),
+	OwnersDisagree:     rejection("owners-disagree", "owners disagree"),
+	IDMismatch:         rejection("id-mismatch", "id disagrees with the body"),
+	BadEmployee:        rejection("bad-employee-id", "invalid employee id"),
+	BadDay:             rejection("bad-day", "day is no date or lies ahead"),
+	BadText:            rejection("bad-text", "text that PostgreSQL cannot hold"),
+	SchemaViolation:    rejection("schema", "breaks the schema"),
+	GivenUp:            rejection("given-up", "failed on every attempt"),
 }
 
 // String is the stable code that JSON output and the ledger use.
@@ -117,7 +123,7 @@ func (r Reason) String() string { return descriptions[r].code }
 func (r Reason) Label() string { return descriptions[r].label }
 
 // Rejects reports whether a file or document with this outcome was refused.
-func (r Reason) Rejects() bool { return r >= Unreadable }
+func (r Reason) Rejects() bool { return descriptions[r].rejects }
 
 // MarshalText writes the code.
 func (r Reason) MarshalText() ([]byte, error) { return []byte(r.String()), nil }

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"cmp"
 	"slices"
 
 	"crumbs/model/ledger"
@@ -21,7 +20,7 @@ func findings(e *Evidence, h *history, now *reports.Now) []reports.Finding {
 	list.ofJobs(h)
 	list.ofExceptions(h)
 	list.ofPresent(e, now, h.graces)
-	slices.SortFunc(list, func(a, b reports.Finding) int { return cmp.Compare(a.Code, b.Code) })
+	reports.SortFindings(list)
 	return list
 }
 
