@@ -13,6 +13,7 @@ import (
 
 	"crumbs/pg"
 	"crumbs/pg/pgtest"
+	"crumbs/pipeline/table"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -70,7 +71,7 @@ func TestManyFirstCommandsMakeOneDatabase(t *testing.T) {
 	if err := all.Wait(); err != nil {
 		t.Fatal(err)
 	}
-	snapshot, err := create(t, url).Snapshot(t.Context())
+	snapshot, err := table.TakeSnapshot(t.Context(), create(t, url))
 	if err != nil || len(snapshot.Ledger.Entries) != 1 {
 		t.Errorf("%d ledger entries, %v", len(snapshot.Ledger.Entries), err)
 	}
@@ -101,7 +102,7 @@ func TestARoleThatCannotSeeExpiredRowsCertifiesNothing(t *testing.T) {
 	role, readerURL := pgtest.Reader(t, url)
 	exec(t, connect(t, url), `SELECT crumbs.ensure_partition('2026-12-14');
 		GRANT USAGE ON SCHEMA crumbs TO `+role+`; GRANT ALL ON ALL TABLES IN SCHEMA crumbs TO `+role)
-	if _, err := create(t, readerURL).Snapshot(t.Context()); err == nil || !strings.Contains(err.Error(), "permission denied") {
+	if _, err := table.TakeSnapshot(t.Context(), create(t, readerURL)); err == nil || !strings.Contains(err.Error(), "permission denied") {
 		t.Errorf("got %v", err)
 	}
 }

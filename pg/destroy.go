@@ -9,38 +9,39 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"crumbs/model/day"
-	"crumbs/model/ledger"
-	"crumbs/model/retention"
 )
 
-// Destroy rewrites a date's partition without the rows that are doomed once it
-// has the lock, and records that in the same transaction. It gives ErrBusy if
-// the partition is not free within wait.
-func (db *DB) Destroy(ctx context.Context, date day.Date, wait time.Duration) (event ledger.Event, err error) {
-	var survivors []pgtype.TID
-	err = db.exclusively(ctx, func(tx pgx.Tx, rules *retention.Rules) error {
-		if _, err := tx.Exec(ctx, `DELETE FROM crumbs.unfinished_writes WHERE day = $1`, date.UTC()); err != nil {
-			return err
-		}
-		if exists, err := partitionExists(ctx, tx, date); err != nil || !exists {
-			return err
-		}
-		if err := lockTable(ctx, tx, partition(date), wait); err != nil {
-			return err
-		}
-		if event, survivors, err = sortOut(ctx, tx, rules, date); err != nil {
-			return err
-		}
-		if err := rewrite(ctx, tx, partition(date), survivors); err != nil || event.Rows == (ledger.Rows{}) {
-			return err
-		}
-		_, err := appendEvent(ctx, tx, event)
+// Rewrite gives a date's partition new files, with only the rows that keep
+// chooses. It gives ErrBusy if the partition is not free within wait.
+func (t *Tx) Rewrite(ctx context.Context, date day.Date, wait time.Duration, keep func(RowMeta) bool) error {
+	if _, err := t.tx.Exec(ctx, `DELETE FROM crumbs.unfinished_writes WHERE day = $1`, date.UTC()); err != nil {
 		return err
+	}
+	if exists, err := partitionExists(ctx, t.tx, date); err != nil || !exists {
+		return err
+	}
+	if err := lockTable(ctx, t.tx, partition(date), wait); err != nil {
+		return err
+	}
+	var survivors []pgtype.TID
+	err := forEachMeta(ctx, t.tx, partition(date), nil, func(row RowMeta) {
+		if keep(row) {
+			survivors = append(survivors, row.ctid)
+		}
 	})
 	if err != nil {
-		return ledger.Event{}, err
+		return err
 	}
-	return event, nil
+	return rewrite(ctx, t.tx, partition(date), survivors)
+}
+
+// UnfinishedDates are those on which an import that was rolled back may have
+// left a day on disk that has expired by then.
+func (db *DB) UnfinishedDates(ctx context.Context, expiredBy time.Time) (dates []day.Date, err error) {
+	err = db.with(ctx, func(conn *pgx.Conn) error {
+		return conn.QueryRow(ctx, `SELECT array(SELECT DISTINCT day - date '1970-01-01' FROM crumbs.unfinished_writes WHERE first_expiry <= $1)`, expiredBy).Scan(&dates)
+	})
+	return dates, err
 }
 
 func lockTable(ctx context.Context, tx pgx.Tx, table string, wait time.Duration) error {
@@ -53,36 +54,7 @@ func lockTable(ctx context.Context, tx pgx.Tx, table string, wait time.Duration)
 	return limitLockWait(ctx, tx, rulesLockWait)
 }
 
-func sortOut(ctx context.Context, tx pgx.Tx, rules *retention.Rules, date day.Date) (event ledger.Event, survivors []pgtype.TID, err error) {
-	var (
-		place     pgtype.TID
-		text      string
-		row       RowMeta
-		destroyed []retention.State
-	)
-	event.Kind = ledger.Destruction
-	err = forEach(ctx, tx, `SELECT ctid, id, expires_at, seal, cut_short FROM `+partition(date), nil,
-		[]any{&place, &text, &row.ExpiresAt, &row.Seal, &row.expiredByCut}, func() error {
-			row.ID, _ = day.ParseID(text)
-			state := row.Judge(rules)
-			switch {
-			case !state.MustDestroy():
-				survivors = append(survivors, place)
-				return nil
-			case state.Erased:
-				event.Rows.Erased++
-			default:
-				event.Rows.Purged++
-			}
-			event.Rows.Seal ^= row.Seal
-			destroyed = append(destroyed, state)
-			return nil
-		})
-	event.Delay = ledger.DelayOf(rules, destroyed)
-	return event, survivors, err
-}
-
-// Tidy drops the partitions that Destroy has emptied, and forgets inputs whose
+// Tidy drops the partitions that Rewrite has emptied, and forgets inputs whose
 // days have expired. A waiting DROP stalls the readers of every date, so it
 // gives way at once; an empty partition holds nothing and can wait.
 func (db *DB) Tidy(ctx context.Context) error {
@@ -99,7 +71,7 @@ func (db *DB) Tidy(ctx context.Context) error {
 		return err
 	})
 	for i := 0; err == nil && i < len(empty); i++ {
-		err = db.exclusively(ctx, func(tx pgx.Tx, _ *retention.Rules) error { return dropIfEmpty(ctx, tx, empty[i]) })
+		err = db.Exclusively(ctx, func(t *Tx) error { return dropIfEmpty(ctx, t.tx, empty[i]) })
 	}
 	if errors.Is(err, ErrBusy) {
 		return nil

@@ -2,104 +2,46 @@ package pg
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"crumbs/model/day"
-	"crumbs/model/ledger"
 	"crumbs/model/retention"
 )
 
-// ErrNoSuchHold says that no hold in force has the case reference.
-var ErrNoSuchHold = errors.New("no hold in force has that case reference; `crumbs hold list` shows them")
-
-// Hold is a hold in force, with the names that the ledger never gets.
-type Hold struct {
-	Number   int64     `json:"number"`
-	Employee string    `json:"employee,omitempty"` // empty for everyone
-	Everyone bool      `json:"everyone"`
-	Case     string    `json:"case"`
-	From     *day.Date `json:"from"`
-	To       *day.Date `json:"to"`
-	PlacedAt time.Time `json:"placedAt"`
-}
-
-func (h *Hold) event(kind ledger.Kind) ledger.Event {
-	return ledger.Event{Kind: kind, Hold: &ledger.Hold{Number: h.Number, Everyone: h.Everyone}}
-}
-
-// PlaceHold fills in the hold's Number and PlacedAt. From its return on, no
-// purge destroys a day that it covers.
-func (db *DB) PlaceHold(ctx context.Context, hold *Hold) error {
-	return db.exclusively(ctx, func(tx pgx.Tx, rules *retention.Rules) error {
-		// A hold must not hide that a purge was already late.
-		before, err := backlog(ctx, tx, rules)
-		if err != nil {
-			return err
-		}
-		var person *[16]byte
-		if !hold.Everyone {
-			person = new([16]byte(rules.Key.Person(hold.Employee)))
-		}
-		hold.PlacedAt = rules.Now
-		err = tx.QueryRow(ctx, `
-			INSERT INTO crumbs.holds (id, person, employee, case_ref, first_day, last_day, placed_at)
-			SELECT coalesce(max(id), 0) + 1, $1, nullif($2, ''), $3, $4, $5, $6 FROM crumbs.holds RETURNING id`,
-			person, hold.Employee, hold.Case, dateToSQL(hold.From), dateToSQL(hold.To), hold.PlacedAt).Scan(&hold.Number)
-		if err != nil {
-			return err
-		}
-		event := hold.event(ledger.HoldPlaced)
-		event.Overdue = ledger.OverdueOf(before)
-		return recordChange(ctx, tx, rules, event)
-	})
+// AddHold stores a hold, and fills in its Number.
+func (t *Tx) AddHold(ctx context.Context, hold *retention.NamedHold) error {
+	var person *[16]byte
+	if !hold.Everyone {
+		person = new([16]byte(t.Rules.Key.Person(hold.Employee)))
+	}
+	return t.tx.QueryRow(ctx, `
+		INSERT INTO crumbs.holds (id, person, employee, case_ref, first_day, last_day, placed_at)
+		SELECT coalesce(max(id), 0) + 1, $1, nullif($2, ''), $3, $4, $5, $6 FROM crumbs.holds RETURNING id`,
+		person, hold.Employee, hold.Case, dateToSQL(hold.From), dateToSQL(hold.To), hold.PlacedAt).Scan(&hold.Number)
 }
 
 // Holds lists the holds in force.
-func (db *DB) Holds(ctx context.Context) (holds []Hold, err error) {
+func (db *DB) Holds(ctx context.Context) (holds []retention.NamedHold, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
-		holds, err = holdsInForce(ctx, conn, `true`)
+		holds, err = (&View{q: conn}).Holds(ctx)
 		return err
 	})
 	return holds, err
 }
 
-// ReleaseHolds releases every hold of a case, unless dryRun is set. It gives
-// them, and the rules without them.
-func (db *DB) ReleaseHolds(ctx context.Context, caseRef string, dryRun bool) (holds []Hold, after *retention.Rules, err error) {
-	err = db.exclusively(ctx, func(tx pgx.Tx, rules *retention.Rules) error {
-		if holds, err = holdsInForce(ctx, tx, `case_ref = $1`, caseRef); err != nil {
-			return err
-		} else if len(holds) == 0 {
-			return ErrNoSuchHold
-		}
-		var (
-			numbers []int64
-			events  []ledger.Event
-		)
-		for _, hold := range holds {
-			numbers, events = append(numbers, hold.Number), append(events, hold.event(ledger.HoldReleased))
-		}
-		if after = rules.Releasing(numbers); dryRun {
-			return nil
-		}
-		if _, err := tx.Exec(ctx, `UPDATE crumbs.holds SET released_at = $1 WHERE id = ANY($2)`, rules.Now, numbers); err != nil {
-			return err
-		}
-		if err := markErasuresDue(ctx, tx, after); err != nil {
-			return err
-		}
-		return recordChange(ctx, tx, rules, events...)
-	})
-	return holds, after, err
+// ReleaseHolds ends the holds with these numbers.
+func (t *Tx) ReleaseHolds(ctx context.Context, numbers []int64) error {
+	_, err := t.tx.Exec(ctx, `UPDATE crumbs.holds SET released_at = $1 WHERE id = ANY($2)`, t.Rules.Now, numbers)
+	return err
 }
 
 // ForgetReleasedHolds destroys the employee ids and case references of released holds.
 func (db *DB) ForgetReleasedHolds(ctx context.Context, wait time.Duration) error {
-	return db.exclusively(ctx, func(tx pgx.Tx, _ *retention.Rules) error {
+	return db.Exclusively(ctx, func(t *Tx) error {
+		tx := t.tx
 		tag, err := tx.Exec(ctx, `UPDATE crumbs.holds SET employee = NULL, case_ref = NULL WHERE released_at IS NOT NULL AND case_ref IS NOT NULL`)
 		if err != nil || tag.RowsAffected() == 0 {
 			return err
@@ -115,14 +57,15 @@ func (db *DB) ForgetReleasedHolds(ctx context.Context, wait time.Duration) error
 	})
 }
 
-func holdsInForce(ctx context.Context, q querier, condition string, args ...any) ([]Hold, error) {
-	rows, err := q.Query(ctx, `
+// Holds lists the holds in force.
+func (v *View) Holds(ctx context.Context) ([]retention.NamedHold, error) {
+	rows, err := v.q.Query(ctx, `
 		SELECT id, coalesce(employee, ''), person IS NULL, case_ref, first_day, last_day, placed_at
-		FROM crumbs.holds WHERE released_at IS NULL AND `+condition+` ORDER BY id`, args...)
+		FROM crumbs.holds WHERE released_at IS NULL ORDER BY id`)
 	if err != nil {
 		return nil, err
 	}
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (h Hold, err error) {
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (h retention.NamedHold, err error) {
 		var from, to *time.Time
 		err = row.Scan(&h.Number, &h.Employee, &h.Everyone, &h.Case, &from, &to, &h.PlacedAt)
 		h.From, h.To, h.PlacedAt = dateFromSQL(from), dateFromSQL(to), h.PlacedAt.UTC()

@@ -50,7 +50,7 @@ func (db *DB) Remember(ctx context.Context, inputs []Known) error {
 
 // ForgetInputs makes the next import read everything again.
 func (db *DB) ForgetInputs(ctx context.Context) error {
-	return db.exclusively(ctx, func(tx pgx.Tx, _ *retention.Rules) error { return newGeneration(ctx, tx) })
+	return db.Exclusively(ctx, func(t *Tx) error { return newGeneration(ctx, t.tx) })
 }
 
 func remember(ctx context.Context, tx pgx.Tx, inputs []Known) error {

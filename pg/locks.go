@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"crumbs/model/retention"
 )
 
 // Advisory locks, in the order in which they are taken. The ledger's head row
@@ -35,24 +33,6 @@ const LockStripes = 16
 
 // LockStripe gives an employee's stripe.
 func LockStripe(employee string) int { return int(crc32.ChecksumIEEE([]byte(employee)) % LockStripes) }
-
-// exclusively runs a transaction during which no day is written and no rule
-// changes, and gives it the rules as they stand once it has the lock.
-func (db *DB) exclusively(ctx context.Context, work func(pgx.Tx, *retention.Rules) error) error {
-	return db.inTx(ctx, func(tx pgx.Tx) error {
-		if err := limitLockWait(ctx, tx, rulesLockWait); err != nil {
-			return err
-		}
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, rulesLock); err != nil {
-			return err
-		}
-		rules, err := db.rules(ctx, tx)
-		if err != nil {
-			return err
-		}
-		return work(tx, rules)
-	})
-}
 
 func (db *DB) inTx(ctx context.Context, work func(pgx.Tx) error) error {
 	return db.with(ctx, func(conn *pgx.Conn) error { return pgx.BeginFunc(ctx, conn, work) })

@@ -85,30 +85,33 @@ func idRange(first, last day.Date) (from, below string) {
 	return day.IDPrefix + first.String() + ":", day.IDPrefix + last.String() + ";"
 }
 
-// dateSet chooses the partitions that a scan visits. Its zero value takes all.
-type dateSet struct {
-	wanted func(day.Date) bool
-	// onBusy, if set, is told of a partition that another session has locked, and
+// Filter chooses the rows that a scan visits. Its zero value takes all.
+type Filter struct {
+	Dates func(day.Date) bool
+	// ExpiredBy, if set, takes only rows that have expired by then, at a cost
+	// that follows their number.
+	ExpiredBy time.Time
+	// OnBusy, if set, is told of a partition that another session has locked, and
 	// the scan goes on without it.
-	onBusy func(day.Date)
+	OnBusy func(day.Date)
 }
 
-// inRanges covers the set with ranges of ids.
-func (set dateSet) inRanges(ctx context.Context, q querier, read func(tx pgx.Tx, from, below string) error) error {
+// inRanges covers the filter's dates with ranges of ids.
+func (f Filter) inRanges(ctx context.Context, q querier, read func(tx pgx.Tx, from, below string) error) error {
 	dates, err := partitionDates(ctx, q)
 	for most := partitionsAtOnce; err == nil && len(dates) > 0; {
 		n := 0
-		for n < min(len(dates), most) && (set.wanted == nil || set.wanted(dates[n])) {
+		for n < min(len(dates), most) && (f.Dates == nil || f.Dates(dates[n])) {
 			n++
 		}
 		if n > 0 {
-			err = set.readRange(ctx, q, dates[0], dates[n-1], read)
+			err = f.readRange(ctx, q, dates[0], dates[n-1], read)
 		}
-		if set.onBusy != nil && hasCode(err, pgerrcode.LockNotAvailable) {
+		if f.OnBusy != nil && hasCode(err, pgerrcode.LockNotAvailable) {
 			if err, most = nil, 1; n > 1 {
 				continue
 			}
-			set.onBusy(dates[0])
+			f.OnBusy(dates[0])
 		}
 		dates = dates[max(n, 1):]
 	}
@@ -116,9 +119,9 @@ func (set dateSet) inRanges(ctx context.Context, q querier, read func(tx pgx.Tx,
 }
 
 // readRange rolls its transaction or savepoint back to let go of the locks.
-func (set dateSet) readRange(ctx context.Context, q querier, first, last day.Date, read func(tx pgx.Tx, from, below string) error) error {
+func (f Filter) readRange(ctx context.Context, q querier, first, last day.Date, read func(tx pgx.Tx, from, below string) error) error {
 	wait := rulesLockWait
-	if set.onBusy != nil {
+	if f.OnBusy != nil {
 		wait = briefLockWait
 	}
 	tx, err := q.Begin(ctx)
@@ -130,11 +133,4 @@ func (set dateSet) readRange(ctx context.Context, q querier, first, last day.Dat
 		err = read(tx, from, below)
 	}
 	return cmp.Or(err, tx.Rollback(ctx))
-}
-
-// forEachRow lists the set's rows.
-func (set dateSet) forEachRow(ctx context.Context, q querier, visit func(RowMeta)) error {
-	return set.inRanges(ctx, q, func(tx pgx.Tx, from, below string) error {
-		return forEachMeta(ctx, tx, `crumbs.tracking WHERE id >= $1 AND id < $2`, []any{from, below}, visit)
-	})
 }

@@ -4,25 +4,47 @@ import (
 	"context"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"crumbs/model/day"
-	"crumbs/model/retention"
 )
 
 // RowMeta is a stored day without its document.
 type RowMeta struct {
-	ID           day.ID
-	ExpiresAt    time.Time
-	Seal         int64
-	expiredByCut bool
+	ID        day.ID
+	ExpiresAt time.Time
+	Seal      int64
+	// ExpiredByCut says that a shorter policy moved the expiry into the past.
+	ExpiredByCut bool
+
+	ctid pgtype.TID
 }
 
-// Judge says where the day stands under the rules.
-func (row *RowMeta) Judge(rules *retention.Rules) retention.State {
-	state := rules.Judge(row.ID, row.ExpiresAt)
-	if row.expiredByCut {
-		return rules.DueFromPolicyCut(state)
-	}
-	return state
+// Lister is a *DB or a *View.
+type Lister interface {
+	EachRow(ctx context.Context, filter Filter, visit func(RowMeta)) error
+}
+
+// EachRow lists the rows that pass the filter.
+func (db *DB) EachRow(ctx context.Context, filter Filter, visit func(RowMeta)) error {
+	return db.with(ctx, func(conn *pgx.Conn) error { return (&View{q: conn}).EachRow(ctx, filter, visit) })
+}
+
+// EachRow lists the rows that pass the filter.
+func (v *View) EachRow(ctx context.Context, filter Filter, visit func(RowMeta)) error {
+	const inRange = `crumbs.tracking WHERE id >= $1 AND id < $2`
+	return filter.inRanges(ctx, v.q, func(tx pgx.Tx, from, below string) error {
+		if filter.ExpiredBy.IsZero() {
+			return forEachMeta(ctx, tx, inRange, []any{from, below}, visit)
+		}
+		// The planner has no statistics. Asking for an order that it may not sort
+		// into holds it to the index on expires_at.
+		if _, err := tx.Exec(ctx, `SET LOCAL enable_sort = off`); err != nil {
+			return err
+		}
+		return forEachMeta(ctx, tx, inRange+` AND expires_at <= $3 ORDER BY expires_at`, []any{from, below, filter.ExpiredBy}, visit)
+	})
 }
 
 // forEachMeta runs a query on days. clauses start with the table's name.
@@ -31,7 +53,7 @@ func forEachMeta(ctx context.Context, q querier, clauses string, args []any, vis
 		id  string
 		row RowMeta
 	)
-	return forEach(ctx, q, `SELECT id, expires_at, seal, cut_short FROM `+clauses, args, []any{&id, &row.ExpiresAt, &row.Seal, &row.expiredByCut}, func() error {
+	return forEach(ctx, q, `SELECT ctid, id, expires_at, seal, cut_short FROM `+clauses, args, []any{&row.ctid, &id, &row.ExpiresAt, &row.Seal, &row.ExpiredByCut}, func() error {
 		row.ID, _ = day.ParseID(id) // the partition's bounds admit no other form
 		visit(row)
 		return nil

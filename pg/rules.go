@@ -57,20 +57,27 @@ func readRules(ctx context.Context, q querier, last *retention.Rules) (*retentio
 	return &rules, err
 }
 
-// recordChange ends a transaction that changed the rules from before, with one
-// event or more.
-func recordChange(ctx context.Context, tx pgx.Tx, before *retention.Rules, events ...ledger.Event) error {
-	after, err := readRules(ctx, tx, nil)
+// RecordChange ends a transaction that changed the rules, with one event or more.
+func (t *Tx) RecordChange(ctx context.Context, events ...ledger.Event) error {
+	after, err := readRules(ctx, t.tx, nil)
 	if err != nil {
 		return err
 	}
-	events[0].RulesDigest = before.Digest() ^ after.Digest()
-	err = newGeneration(ctx, tx)
+	events[0].RulesDigest = t.Rules.Digest() ^ after.Digest()
+	err = newGeneration(ctx, t.tx)
 	for i := 0; err == nil && i < len(events); i++ {
-		_, err = appendEvent(ctx, tx, events[i])
+		_, err = t.Record(ctx, events[i])
 	}
 	return err
 }
+
+// Record appends an event, and must come last in the transaction.
+func (t *Tx) Record(ctx context.Context, event ledger.Event) (ledger.Head, error) {
+	return appendEvent(ctx, t.tx, event)
+}
+
+// Ledger reads the whole ledger and checks its chain.
+func (v *View) Ledger(ctx context.Context) (Ledger, error) { return readLedger(ctx, v.q) }
 
 // newGeneration has every process read the rules, and its inputs, again.
 func newGeneration(ctx context.Context, tx pgx.Tx) error {

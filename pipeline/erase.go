@@ -3,11 +3,13 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
+	"crumbs/pipeline/table"
 )
 
 // Erased is what an erasure destroyed or, in a preview, would destroy.
@@ -30,7 +32,7 @@ func PreviewErasure(ctx context.Context, db *pg.DB, employee string) (Erased, er
 	if err != nil {
 		return erased, err
 	}
-	days, err := db.DaysOf(ctx, employee)
+	days, err := table.DaysOf(ctx, db, employee, pg.Filter{})
 	if err != nil {
 		return erased, err
 	}
@@ -42,7 +44,7 @@ func PreviewErasure(ctx context.Context, db *pg.DB, employee string) (Erased, er
 		}
 	}
 	alone := *rules
-	alone.Erasures = map[retention.Person]retention.Erasure{rules.Key.Person(employee): pg.ErasureOf(rules.Now, days)}
+	alone.Erasures = map[retention.Person]retention.Erasure{rules.Key.Person(employee): erasureOf(rules.Now, days)}
 	files, unseen, err := countFiles(ctx, db, &alone)
 	erased.Files = SweptFiles{Destroyed: files.Erased, Held: files.ErasedHeld, InboxesUnseen: unseen}
 	return erased, err
@@ -51,7 +53,7 @@ func PreviewErasure(ctx context.Context, db *pg.DB, employee string) (Erased, er
 // Erase destroys an employee's days and files, and bars them from later imports. Only an
 // erasure that finished gets a receipt.
 func Erase(ctx context.Context, db *pg.DB, employee string) (Erased, error) {
-	if err := db.OrderErasure(ctx, employee); err != nil {
+	if err := orderErasure(ctx, db, employee); err != nil {
 		return Erased{}, err
 	}
 	// No import can add to these now, so it does not matter which purge destroys them.
@@ -73,4 +75,25 @@ func Erase(ctx context.Context, db *pg.DB, employee string) (Erased, error) {
 		erased.Receipt = head.Receipt()
 	}
 	return erased, err
+}
+
+// erasureOf gives the erasure, at now, of someone who has these days stored.
+func erasureOf(now time.Time, days []pg.RowMeta) retention.Erasure {
+	erasure := retention.Erasure{At: now, Through: day.DateOf(now, time.UTC), Due: true}
+	for _, row := range days {
+		erasure.Through = max(erasure.Through, row.ID.Date)
+	}
+	return erasure
+}
+
+// orderErasure marks an employee's days for destruction and bars them from
+// imports. So an erasure that is interrupted is finished by the next purge.
+func orderErasure(ctx context.Context, db *pg.DB, employee string) error {
+	return db.Exclusively(ctx, func(tx *pg.Tx) error {
+		today, person := day.DateOf(tx.Rules.Now, time.UTC), tx.Rules.Key.Person(employee)
+		ahead, err := table.DaysOf(ctx, tx, employee, pg.Filter{Dates: func(date day.Date) bool { return date > today }})
+		erasure := erasureOf(tx.Rules.Now, ahead)
+		erasure.Through = max(erasure.Through, tx.Rules.Erasures[person].Through)
+		return cmp.Or(err, tx.SaveErasure(ctx, person, erasure), tx.RecordChange(ctx, ledger.Event{Kind: ledger.ErasureOrdered}))
+	})
 }

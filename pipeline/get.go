@@ -11,6 +11,7 @@ import (
 	"crumbs/model/redact"
 	"crumbs/pg"
 	"crumbs/pipeline/stored"
+	"crumbs/pipeline/table"
 )
 
 // Query asks for one employee's days: one Day, All, or else the Last few.
@@ -73,7 +74,7 @@ func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Document) e
 }
 
 func otherSpellings(ctx context.Context, db *pg.DB, employee string) (others []string, err error) {
-	days, err := db.DaysOf(ctx, employee)
+	days, err := table.DaysOf(ctx, db, employee, pg.Filter{})
 	for _, row := range days {
 		if row.ID.Employee != employee && !slices.Contains(others, row.ID.Employee) {
 			others = append(others, row.ID.Employee)

@@ -12,9 +12,10 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
+	"crumbs/pipeline/table"
 )
 
-// A purge waits for a lock in short turns, since imports and readers of that
+// A purge waits for a lock in short attempts, since imports and readers of that
 // date queue up behind it, and gives up once its patience is spent.
 const (
 	lockAttempt  = 500 * time.Millisecond
@@ -37,7 +38,7 @@ type Purged struct {
 
 // PreviewPurge counts what a purge under these rules would destroy.
 func PreviewPurge(ctx context.Context, db *pg.DB, rules *retention.Rules) (Purged, error) {
-	plan, err := db.PlanPurge(ctx, rules)
+	plan, err := table.PlanPurge(ctx, db, rules)
 	if err != nil {
 		return Purged{}, err
 	}
@@ -60,14 +61,19 @@ func destroyDays(ctx context.Context, db *pg.DB) (Purged, error) {
 	if err != nil {
 		return Purged{}, err
 	}
-	plan, err := db.PlanPurge(ctx, rules)
+	plan, err := table.PlanPurge(ctx, db, rules)
 	if err != nil {
 		return Purged{}, err
 	}
 	purged := Purged{HoldsInForce: rules.HoldsInForce()}
 	err = cmp.Or(purged.destroy(ctx, db, plan), db.CheckPartitions(ctx))
 	if err == nil && rules.ErasureDue() {
-		err = db.SettleErasures(ctx, rules)
+		err = db.Exclusively(ctx, func(tx *pg.Tx) error {
+			if tx.Rules.Generation != rules.Generation {
+				return nil // the plan was made under other rules, so the erasures stay due
+			}
+			return tx.SettleErasures(ctx)
+		})
 	}
 	// Whatever is left, what did go must go wholly. That may be the work of an
 	// earlier purge that was killed, so these steps run every time.
@@ -84,7 +90,7 @@ func forgetReleasedHolds(ctx context.Context, db *pg.DB) error {
 
 // destroy does all that it can: one date that is locked, or that fails, does not
 // keep the others.
-func (p *Purged) destroy(ctx context.Context, db *pg.DB, plan pg.Plan) error {
+func (p *Purged) destroy(ctx context.Context, db *pg.DB, plan table.Plan) error {
 	var (
 		waited  time.Duration
 		failure error
@@ -95,7 +101,7 @@ func (p *Purged) destroy(ctx context.Context, db *pg.DB, plan pg.Plan) error {
 			wait = 0
 		}
 		started := time.Now()
-		event, err := db.Destroy(ctx, date, wait)
+		event, err := table.Destroy(ctx, db, date, wait)
 		switch {
 		case err == nil:
 			p.count(event)

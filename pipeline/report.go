@@ -6,12 +6,13 @@ import (
 	"crumbs/model/day"
 	"crumbs/pg"
 	"crumbs/pipeline/audit"
+	"crumbs/pipeline/table"
 	"crumbs/reports"
 )
 
 // Report audits a period. Either end may be nil.
 func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report, error) {
-	snapshot, err := db.Snapshot(ctx)
+	snapshot, err := table.TakeSnapshot(ctx, db)
 	if err != nil {
 		return reports.Report{}, err
 	}

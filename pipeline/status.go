@@ -8,6 +8,7 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/pg"
 	"crumbs/pipeline/inbox"
+	"crumbs/pipeline/table"
 )
 
 // Status is what a monitor needs to know. It holds no id and no path.
@@ -54,7 +55,7 @@ func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
 	if s.UnpurgedSince, err = db.UnpurgedSince(ctx); err != nil {
 		return s, err
 	}
-	days, err := db.Backlog(ctx, rules)
+	days, err := table.Backlog(ctx, db, rules)
 	if err != nil {
 		return s, err
 	}

@@ -14,20 +14,22 @@ import (
 
 	"crumbs/model/day"
 	"crumbs/model/redact"
+	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline"
+	"crumbs/pipeline/table"
 )
 
 const maxCaseBytes = 200
 
 type holdsResult struct {
-	Holds []pg.Hold `json:"holds"`
+	Holds []retention.NamedHold `json:"holds"`
 }
 
 type releaseResult struct {
-	DryRun    bool        `json:"dryRun"`
-	Released  []pg.Hold   `json:"released"`
-	NextPurge purgeResult `json:"nextPurge"`
+	DryRun    bool                  `json:"dryRun"`
+	Released  []retention.NamedHold `json:"released"`
+	NextPurge purgeResult           `json:"nextPurge"`
 }
 
 func (a *app) holdCommand() *cobra.Command {
@@ -47,7 +49,7 @@ func caseFlag(command *cobra.Command, into *string) {
 }
 
 func (a *app) holdAddCommand() *cobra.Command {
-	var hold pg.Hold
+	var hold retention.NamedHold
 	command := &cobra.Command{
 		Use:   "add EMPLOYEE|--everyone --case REF",
 		Short: "Place a hold",
@@ -71,7 +73,7 @@ stay hidden, except from "crumbs get --include-held".`,
 				return err
 			}
 			return a.withDB(command.Context(), pg.OpenOrCreate, func(db *pg.DB) error {
-				if err := db.PlaceHold(command.Context(), &hold); err != nil {
+				if err := pipeline.PlaceHold(command.Context(), db, &hold); err != nil {
 					return err
 				}
 				return a.showPlaced(command.Context(), db, hold)
@@ -86,15 +88,15 @@ stay hidden, except from "crumbs get --include-held".`,
 }
 
 // showPlaced counts the employee's days, which shows a mistyped id.
-func (a *app) showPlaced(ctx context.Context, db *pg.DB, hold pg.Hold) (err error) {
+func (a *app) showPlaced(ctx context.Context, db *pg.DB, hold retention.NamedHold) (err error) {
 	var days []pg.RowMeta
 	if !hold.Everyone {
-		if days, err = db.DaysOf(ctx, hold.Employee); err != nil {
+		if days, err = table.DaysOf(ctx, db, hold.Employee, pg.Filter{}); err != nil {
 			return err
 		}
 	}
 	return show(a, hold, func(w io.Writer) {
-		if writeHolds(w, "Placed this hold:", []pg.Hold{hold}); !hold.Everyone && len(days) == 0 {
+		if writeHolds(w, "Placed this hold:", []retention.NamedHold{hold}); !hold.Everyone && len(days) == 0 {
 			fmt.Fprintln(w, noDayStored)
 		} else if !hold.Everyone {
 			fmt.Fprintf(w, "The employee has %s in all.\n", counted(len(days), "stored day"))
@@ -135,14 +137,11 @@ destroys nothing itself, so until that purge a new hold can still keep the days.
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
 			return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-				holds, after, err := db.ReleaseHolds(ctx, caseRef, result.DryRun)
+				holds, next, err := pipeline.ReleaseHolds(ctx, db, caseRef, result.DryRun)
 				if err != nil {
 					return err
 				}
-				result.Released, result.NextPurge.DryRun = holds, true
-				if result.NextPurge.Purged, err = pipeline.PreviewPurge(ctx, db, after); err != nil {
-					return err
-				}
+				result.Released, result.NextPurge = holds, purgeResult{true, next}
 				return show(a, result, result.write)
 			})
 		},
@@ -161,7 +160,7 @@ func (r releaseResult) write(w io.Writer) {
 	r.NextPurge.write(w)
 }
 
-func writeHolds(w io.Writer, title string, holds []pg.Hold) {
+func writeHolds(w io.Writer, title string, holds []retention.NamedHold) {
 	fmt.Fprintln(w, title)
 	if len(holds) == 0 {
 		return
@@ -172,14 +171,14 @@ func writeHolds(w io.Writer, title string, holds []pg.Hold) {
 		}
 		return date.String()
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "HOLD\tCASE\tEMPLOYEE\tFROM\tTO\tPLACED")
+	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(columns, "HOLD\tCASE\tEMPLOYEE\tFROM\tTO\tPLACED")
 	for _, hold := range holds {
 		who := redact.Printable(hold.Employee)
 		if hold.Everyone {
 			who = "(everyone)"
 		}
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", hold.Number, hold.Case, who, orAny(hold.From), orAny(hold.To), moment(hold.PlacedAt))
+		fmt.Fprintf(columns, "%d\t%s\t%s\t%s\t%s\t%s\n", hold.Number, hold.Case, who, orAny(hold.From), orAny(hold.To), moment(hold.PlacedAt))
 	}
-	table.Flush()
+	columns.Flush()
 }

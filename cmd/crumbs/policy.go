@@ -10,11 +10,12 @@ import (
 
 	"crumbs/model/retention"
 	"crumbs/pg"
+	"crumbs/pipeline"
 )
 
 type policyResult struct {
 	DryRun bool `json:"dryRun"`
-	pg.PolicyChange
+	pipeline.PolicyChange
 }
 
 func (a *app) policyCommand() *cobra.Command {
@@ -84,7 +85,7 @@ retention days, and a new threshold, apply to later imports only.`,
 				open = pg.OpenOrCreate
 			}
 			return a.withDB(command.Context(), open, func(db *pg.DB) error {
-				change, err := db.ChangePolicy(command.Context(), edit, yes)
+				change, err := pipeline.ChangePolicy(command.Context(), db, edit, yes)
 				if err != nil {
 					return err
 				}

@@ -8,6 +8,7 @@ import (
 
 	"crumbs/model/ledger"
 	"crumbs/pg"
+	"crumbs/pipeline/table"
 )
 
 // ErrUnconfirmed says that the ledger does not bear a receipt out.
@@ -15,7 +16,7 @@ var ErrUnconfirmed = errors.New("the ledger does not confirm this receipt")
 
 // Receipt gives the erasure that a receipt names, if the chain is whole.
 func Receipt(ctx context.Context, db *pg.DB, receipt string) (ledger.Entry, error) {
-	snapshot, err := db.Snapshot(ctx)
+	snapshot, err := table.TakeSnapshot(ctx, db)
 	if err != nil {
 		return ledger.Entry{}, err
 	}

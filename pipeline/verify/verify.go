@@ -8,6 +8,7 @@ import (
 
 	"crumbs/model/ledger"
 	"crumbs/pg"
+	"crumbs/pipeline/table"
 )
 
 // maxListed bounds the list of faults. Result.FaultCount counts them all.
@@ -43,7 +44,7 @@ func (r *Result) fault(format string, args ...any) {
 // without holding up other jobs. anchor may be nil.
 func Database(ctx context.Context, db *pg.DB, anchor *Anchor) (Result, error) {
 	result := Result{Database: db.ID, Faults: []string{}}
-	snapshot, err := db.Snapshot(ctx)
+	snapshot, err := table.TakeSnapshot(ctx, db)
 	if err != nil {
 		return result, err
 	}
@@ -63,7 +64,7 @@ func Database(ctx context.Context, db *pg.DB, anchor *Anchor) (Result, error) {
 	return result, nil
 }
 
-func (r *Result) checkLedger(snapshot *pg.Snapshot) {
+func (r *Result) checkLedger(snapshot *table.Snapshot) {
 	for _, broken := range snapshot.Ledger.Breaks {
 		r.fault("%s", broken)
 	}

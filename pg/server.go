@@ -1,0 +1,22 @@
+package pg
+
+import (
+	"context"
+
+	"crumbs/model/retention"
+)
+
+// Server reads the settings that make a server keep copies.
+func (v *View) Server(ctx context.Context) (retention.ServerInfo, error) {
+	info := retention.ServerInfo{Private: v.db.Private()}
+	err := v.q.QueryRow(ctx, `
+		SELECT current_setting('server_version_num')::int / 10000,
+		       current_setting('archive_mode') <> 'off', current_setting('wal_keep_size') <> '0',
+		       current_setting('wal_recycle')::boolean, (SELECT count(*) FROM pg_replication_slots),
+		       current_setting('log_statement') IN ('mod', 'all')
+		           OR current_setting('log_min_duration_statement') <> '-1'
+		           OR current_setting('log_min_duration_sample') <> '-1'
+		           OR current_setting('log_transaction_sample_rate')::float > 0`).
+		Scan(&info.MajorVersion, &info.ArchivesWAL, &info.KeepsWAL, &info.RecyclesWAL, &info.ReplicationSlots, &info.LogsStatements)
+	return info, err
+}

@@ -1,0 +1,78 @@
+package table
+
+import (
+	"context"
+	"slices"
+
+	"crumbs/model/day"
+	"crumbs/model/retention"
+	"crumbs/pg"
+)
+
+// Snapshot is the ledger and the table as of one moment.
+type Snapshot struct {
+	Rules  *retention.Rules
+	Ledger pg.Ledger
+	Table  retention.TableCounts
+	Server retention.ServerInfo
+}
+
+// TakeSnapshot reads no document.
+func TakeSnapshot(ctx context.Context, db *pg.DB) (s Snapshot, err error) {
+	err = db.Snapshot(ctx, func(view *pg.View) error {
+		s.Rules = view.Rules
+		if s.Ledger, err = view.Ledger(ctx); err != nil {
+			return err
+		}
+		if s.Table, err = count(ctx, view); err != nil {
+			return err
+		}
+		s.Server, err = view.Server(ctx)
+		return err
+	})
+	return s, err
+}
+
+func count(ctx context.Context, view *pg.View) (counts retention.TableCounts, err error) {
+	rules := view.Rules
+	// Twice the ids that are needed, as some may be one person in another letter case.
+	err = view.EachDate(ctx, 2*retention.MinPeople, func(totals pg.DateTotals) {
+		counts.Live += totals.Live
+		counts.Held += totals.Days - totals.Live
+		counts.Points += totals.Points
+		counts.Capped += totals.Capped
+		counts.Seal ^= totals.Seal
+		counts.Dates = append(counts.Dates, dateCounts(rules, totals))
+	})
+	if err != nil {
+		return counts, err
+	}
+	slices.SortFunc(counts.Dates, func(a, b retention.DateCounts) int { return int(a.Date - b.Date) })
+	// Days that are due were counted above as live or as held.
+	err = eachDue(ctx, view, rules, nil, func(_ pg.RowMeta, state retention.State) {
+		if counts.Count(rules, state, 1); state.Expired {
+			counts.Held--
+		} else {
+			counts.Live--
+		}
+	})
+	if err != nil {
+		return counts, err
+	}
+	// Rows in a foreign partition must show in the balance.
+	strays, err := view.StrayRows(ctx)
+	counts.Live += strays
+	return counts, err
+}
+
+func dateCounts(rules *retention.Rules, totals pg.DateTotals) retention.DateCounts {
+	counted := retention.DateCounts{Days: totals.Days}
+	for _, text := range totals.SomeIDs {
+		id, _ := day.ParseID(text)
+		counted.Date = id.Date
+		if person := rules.Key.Person(id.Employee); !slices.Contains(counted.People, person) {
+			counted.People = append(counted.People, person)
+		}
+	}
+	return counted
+}
