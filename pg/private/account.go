@@ -13,8 +13,8 @@ import (
 )
 
 // serverAccount returns whom the server must run as, or nil for the caller.
-// PostgreSQL refuses root, so root acts as the cluster's owner, and first gives
-// a new cluster away.
+// PostgreSQL refuses to run as root, so root runs it as the folder's owner, and
+// first gives a new folder to an ordinary account.
 func serverAccount(c *cluster) (*syscall.Credential, error) {
 	info, err := c.root.Stat(".")
 	if err != nil {
@@ -32,7 +32,7 @@ func serverAccount(c *cluster) (*syscall.Credential, error) {
 		return nil, errors.New("PostgreSQL does not run as root; run crumbs as an ordinary user")
 	}
 
-	heir, err := heirOf(filepath.Dir(c.path))
+	account, err := accountFor(filepath.Dir(c.path))
 	if err != nil {
 		return nil, err
 	}
@@ -40,30 +40,30 @@ func serverAccount(c *cluster) (*syscall.Credential, error) {
 	if direct, err := os.Lstat(c.path); err != nil || !os.SameFile(info, direct) {
 		return nil, fmt.Errorf("%s is a link to a folder of root's; give that folder to an ordinary user", c.path)
 	}
-	if err := c.root.Chown(".", int(heir.Uid), int(heir.Gid)); err != nil {
+	if err := c.root.Chown(".", int(account.Uid), int(account.Gid)); err != nil {
 		return nil, fmt.Errorf("PostgreSQL does not run as root, and its folder cannot be given to another user: %w", err)
 	}
-	return heir, nil
+	return account, nil
 }
 
-// heirOf prefers the owner of the data folder, who can then use the database too.
-func heirOf(dataDir string) (*syscall.Credential, error) {
+// accountFor chooses that account. It prefers the data folder's owner, who can then use the database too.
+func accountFor(dataDir string) (*syscall.Credential, error) {
 	info, err := os.Stat(dataDir)
 	if err != nil {
 		return nil, err
 	}
 	// initdb refuses an account with no name, such as a volume's owner in a container.
-	heir, err := user.LookupId(strconv.Itoa(int(ownerOf(info).Uid)))
+	account, err := user.LookupId(strconv.Itoa(int(ownerOf(info).Uid)))
 	for _, name := range []string{"postgres", "nobody"} {
-		if err != nil || heir.Uid == "0" {
-			heir, err = user.Lookup(name)
+		if err != nil || account.Uid == "0" {
+			account, err = user.Lookup(name)
 		}
 	}
 	if err != nil {
 		return nil, errors.New("PostgreSQL does not run as root, and there is no user postgres or nobody to run it as")
 	}
-	uid, uidErr := strconv.ParseUint(heir.Uid, 10, 32)
-	gid, gidErr := strconv.ParseUint(heir.Gid, 10, 32)
+	uid, uidErr := strconv.ParseUint(account.Uid, 10, 32)
+	gid, gidErr := strconv.ParseUint(account.Gid, 10, 32)
 	return &syscall.Credential{Uid: uint32(uid), Gid: uint32(gid)}, errors.Join(uidErr, gidErr)
 }
 

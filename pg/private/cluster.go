@@ -13,25 +13,23 @@ const clusterFolder = "private-db"
 
 // Within clusterFolder, beside the locks and the socket:
 const (
-	pgData     = "data"     // PostgreSQL's data directory; complete if it exists
-	newPGData  = "data.new" // the same while initdb is at work
-	logFile    = "server.log"
-	unsweptTag = "unswept" // present from when a crash is noticed until its orphans are gone
-
+	pgData      = "data"     // PostgreSQL's data directory; complete if it exists
+	newPGData   = "data.new" // its name until initdb has finished
+	logFile     = "server.log"
+	crashMarker = "unswept" // exists until the orphan files of a crash have been removed
 	versionFile = pgData + "/PG_VERSION"
 	pidFile     = pgData + "/postmaster.pid"
-	controlFile = pgData + "/global/pg_control"
 )
 
 // cluster is an open clusterFolder.
 type cluster struct {
 	path string
-	// All access goes through root: the folder may belong to another account,
-	// whose links must not lead the superuser out of it.
-	root      *os.Root
-	account   *syscall.Credential // whom the server runs as; nil for the caller
-	socketDir string              // path, or a short name for it
-	dropAlias func()
+	// The folder may belong to another account. Going through os.Root keeps that
+	// account's symbolic links from leading a privileged process out of it.
+	root        *os.Root
+	account     *syscall.Credential // whom the server runs as; nil for the caller
+	socketDir   string              // path, or a short name for it
+	removeAlias func()
 }
 
 // openCluster opens the cluster of dataDir for a command.
@@ -51,15 +49,7 @@ func openCluster(dataDir string, create bool) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := openFolder(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.prepare(); err != nil {
-		c.close()
-		return nil, err
-	}
-	return c, nil
+	return openFolder(path)
 }
 
 func openFolder(path string) (*cluster, error) {
@@ -67,9 +57,9 @@ func openFolder(path string) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{path: path, root: root, socketDir: path, dropAlias: func() {}}
+	c := &cluster{path: path, root: root, socketDir: path, removeAlias: func() {}}
 	if !usableAsHost(path) {
-		if c.socketDir, c.dropAlias, err = shortAlias(path); err != nil {
+		if c.socketDir, c.removeAlias, err = shortAlias(path); err != nil {
 			root.Close()
 			return nil, err
 		}
@@ -77,6 +67,7 @@ func openFolder(path string) (*cluster, error) {
 	return c, nil
 }
 
+// prepare chooses the server's account and creates the lock files.
 func (c *cluster) prepare() (err error) {
 	if c.account, err = serverAccount(c); err != nil {
 		return err
@@ -85,24 +76,20 @@ func (c *cluster) prepare() (err error) {
 	if err := c.root.Chmod(".", 0o700); err != nil {
 		return err
 	}
-	for _, name := range []string{usersLock, startLock, runningLock, keeperLock} {
-		f, err := c.createFile(name, 0)
-		if err != nil {
+	for _, name := range []string{usersLock, startLock, runningLock, watchdogLock} {
+		if err := c.touch(name); err != nil {
 			return err
 		}
-		f.Close()
 	}
 	return nil
 }
 
 func (c *cluster) close() {
-	c.dropAlias()
+	c.removeAlias()
 	c.root.Close()
 }
 
-func (c *cluster) exists() bool { return c.has(pgData) }
-
-// has errs towards yes, since a no leads to creating or to skipping work.
+// has says yes if it cannot tell, since a no makes callers create a database or skip recovery.
 func (c *cluster) has(name string) bool {
 	_, err := c.root.Lstat(name)
 	return !errors.Is(err, fs.ErrNotExist)
@@ -119,6 +106,14 @@ func (c *cluster) createFile(name string, flag int) (*os.File, error) {
 		return nil, err
 	}
 	return f, nil
+}
+
+func (c *cluster) touch(name string) error {
+	f, err := c.createFile(name, 0)
+	if err != nil {
+		return err
+	}
+	return f.Close()
 }
 
 // sync makes a file, or the names in a folder, durable.

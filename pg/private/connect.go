@@ -1,25 +1,26 @@
 package private
 
 import (
+	"context"
+	"errors"
 	"net"
 	"net/url"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
-	"time"
 
-	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jackc/pgx/v5/pgconn"
 )
 
 // Superuser is the role that ConnString logs in as.
 const Superuser = "crumbs"
 
 const (
-	database = "postgres" // initdb makes it anyway; another would slow the first start
+	database = "postgres" // initdb creates this one, and creating another would slow the first start
 
-	// No port is opened. The number names the socket, and tells a pid file of
-	// ours from that of a server that someone started by hand.
+	// No TCP port is opened. The number is part of the socket's name, and in the
+	// pid file it shows that crumbs started the server.
 	port       = "5499"
 	socketFile = ".s.PGSQL." + port
 
@@ -43,33 +44,23 @@ func (c *cluster) dial() (*net.UnixConn, error) {
 	return net.DialUnix("unix", nil, &net.UnixAddr{Name: filepath.Join(c.socketDir, socketFile)})
 }
 
-// takesConnections logs in, because a postmaster whose backend has crashed
-// still listens, and its pid file still says ready, while it winds down. Any
-// other refusal, such as for too many clients, comes from a working server.
-func takesConnections(conn *net.UnixConn) bool {
-	const cannotConnectNow = "57P03"
-	_ = conn.SetDeadline(time.Now().Add(5 * time.Second))
-	client := pgproto3.NewFrontend(conn, conn)
-	client.Send(&pgproto3.StartupMessage{
-		ProtocolVersion: pgproto3.ProtocolVersion30,
-		Parameters:      map[string]string{"user": Superuser, "database": database},
-	})
-	for err := client.Flush(); err == nil; {
-		var reply pgproto3.BackendMessage
-		reply, err = client.Receive()
-		switch reply := reply.(type) {
-		case *pgproto3.ErrorResponse:
-			return reply.Code != cannotConnectNow
-		case *pgproto3.ReadyForQuery:
-			return true
-		}
+// takesConnections logs in over conn. After a backend's crash the postmaster still
+// listens and its pid file still says ready, but it refuses logins with 57P03.
+// Any other refusal, such as for too many clients, comes from a working server.
+func (c *cluster) takesConnections(ctx context.Context, conn net.Conn) (bool, error) {
+	config, err := pgconn.ParseConfig(connString(c.socketDir) + "&connect_timeout=5")
+	if err != nil {
+		return false, err
 	}
-	return false
+	config.DialFunc = func(context.Context, string, string) (net.Conn, error) { return conn, nil }
+	_, err = pgconn.ConnectConfig(ctx, config)
+	refusal, refused := errors.AsType[*pgconn.PgError](err)
+	return err == nil || refused && refusal.Code != "57P03", nil
 }
 
 var clientVariable = regexp.MustCompile(`^PG[A-Z][A-Z_]*`)
 
-// clearClientEnvironment drops settings that were meant for some other server.
+// clearClientEnvironment removes settings that were meant for some other server.
 // No connection string overrides them all for both pgx and libpq: PGHOSTADDR
 // would send psql elsewhere, and an unknown PGSERVICE fails in either.
 func clearClientEnvironment() {

@@ -23,7 +23,12 @@ func (r *runner) create(ctx context.Context) error {
 	if err := initdb.Run(); err != nil {
 		return cmp.Or(ctx.Err(), r.failure("initdb", err))
 	}
-	if err := r.appendTuning(); err != nil {
+	conf, err := r.createFile(newPGData+"/postgresql.conf", os.O_APPEND)
+	if err != nil {
+		return err
+	}
+	_, err = conf.WriteString(tuning)
+	if err := errors.Join(err, conf.Close()); err != nil {
 		return err
 	}
 	if err := r.syncTree(newPGData); err != nil {
@@ -33,15 +38,6 @@ func (r *runner) create(ctx context.Context) error {
 		return err
 	}
 	return r.sync(".")
-}
-
-func (r *runner) appendTuning() error {
-	conf, err := r.root.OpenFile(newPGData+"/postgresql.conf", os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return err
-	}
-	_, err = conf.WriteString(tuning)
-	return errors.Join(err, conf.Close())
 }
 
 // syncTree syncs many files at once, so that they share the file system's

@@ -8,13 +8,13 @@ import (
 	"time"
 )
 
-// Commands agree through file locks, which the kernel frees when their holders
-// die, so no state can go stale.
+// Commands coordinate through file locks. The kernel frees those of a process
+// that dies, so there is no stale lock to clean up.
 const (
-	usersLock   = "users.lock"   // shared by every user; exclusive to stop the server
-	startLock   = "start.lock"   // held to check on the server, and to start it
-	runningLock = "running.lock" // inherited by every PostgreSQL process: free only when all have gone
-	keeperLock  = "keeper.lock"  // held by the keeper
+	usersLock    = "users.lock"   // shared by the commands that use the server; exclusive to stop the server
+	startLock    = "start.lock"   // held to check on the server, and to start it
+	runningLock  = "running.lock" // inherited by every PostgreSQL process: free only when all have gone
+	watchdogLock = "keeper.lock"  // held by the watchdog while it lives
 )
 
 func (c *cluster) openLock(name string) (*os.File, error) {

@@ -27,19 +27,13 @@ func (c *cluster) pidFileLine(n int) string {
 	return ""
 }
 
-// settle waits until the server is either ready, and then returns nil, or wholly
-// gone, and then returns runningLock, held.
-func (c *cluster) settle(ctx context.Context) (*os.File, error) {
-	return c.awaitExit(ctx, func(conn *net.UnixConn) (bool, error) { return takesConnections(conn), nil })
-}
-
 // stop asks for a fast shutdown, which rolls back open transactions and writes
-// a checkpoint, and waits for it. The caller holds usersLock alone.
+// a checkpoint, and waits for it. The caller holds usersLock exclusively.
 func (c *cluster) stop() error {
 	running, err := c.awaitExit(context.Background(), func(conn *net.UnixConn) (bool, error) {
 		pid, err := c.postmasterPID(conn)
 		if err != nil || pid <= 0 {
-			return true, err // no pid: it runs in another container, whose keeper will stop it
+			return true, err // no pid: it runs in another container, whose watchdog will stop it
 		}
 		if err := syscall.Kill(pid, syscall.SIGINT); !errors.Is(err, syscall.ESRCH) {
 			return false, os.NewSyscallError("kill", err)
@@ -56,38 +50,38 @@ func (c *cluster) stop() error {
 }
 
 const (
-	patience = 5 * time.Minute        // allows for a last checkpoint on a slow disk
-	redial   = 100 * time.Millisecond // every call that is answered costs the server a fork
+	exitTimeout  = 5 * time.Minute        // allows for a last checkpoint on a slow disk
+	dialInterval = 100 * time.Millisecond // each connection costs the server a fork
 )
 
-// awaitExit returns runningLock, held, once every PostgreSQL process has gone.
-// Whenever the postmaster answers in the meantime, enough can end the wait; the
-// lock is then nil.
-func (c *cluster) awaitExit(ctx context.Context, enough func(*net.UnixConn) (bool, error)) (*os.File, error) {
+// awaitExit waits until every PostgreSQL process has gone, and returns runningLock,
+// held. While the postmaster listens, it passes connections to stopWaiting; if
+// that returns true, awaitExit returns no lock.
+func (c *cluster) awaitExit(ctx context.Context, stopWaiting func(*net.UnixConn) (bool, error)) (*os.File, error) {
 	running, err := c.openLock(runningLock)
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, patience,
+	ctx, cancel := context.WithTimeoutCause(ctx, exitTimeout,
 		fmt.Errorf("PostgreSQL's processes in %s neither answer nor end; stop them and try again", c.path))
 	defer cancel()
 
 	var gone bool
 	var answered time.Time
 	err = poll(ctx, func() (_ bool, err error) {
-		if gone, err = tryLock(running, syscall.LOCK_EX); gone || err != nil || time.Since(answered) < redial {
+		if gone, err = tryLock(running, syscall.LOCK_EX); gone || err != nil || time.Since(answered) < dialInterval {
 			return gone, err
 		}
 		conn, dialErr := c.dial()
 		if errors.Is(dialErr, syscall.ECONNREFUSED) {
-			c.quitLeftovers() // a socket with nobody behind it: the postmaster was killed
+			c.killOrphanedBackends() // the socket is there but nothing listens, so the postmaster was killed
 		}
 		if conn == nil {
 			return false, nil
 		}
 		defer conn.Close()
 		answered = time.Now()
-		return enough(conn)
+		return stopWaiting(conn)
 	})
 	if !gone {
 		running.Close()
@@ -101,7 +95,7 @@ func (c *cluster) awaitExit(ctx context.Context, enough func(*net.UnixConn) (boo
 // The caller holds runningLock.
 func (c *cluster) clearStaleFiles() error {
 	if p := c.pidFileLine(portLine); p != "" && p != port {
-		return nil // not started by crumbs, so the lock proves nothing: PostgreSQL must judge
+		return nil // a server that crumbs did not start holds no lock, and may still be running
 	}
 	return errors.Join(c.root.RemoveAll(pidFile), c.root.RemoveAll(socketFile), c.root.RemoveAll(socketFile+".lock"))
 }

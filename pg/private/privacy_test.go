@@ -86,7 +86,10 @@ func TestOrphansAreRemovedWhenTheCleanUpWasKilled(t *testing.T) {
 
 	// Recovery leaves a cluster that looks clean; the command dies just then.
 	postgres := value(private.Program("postgres"))(t)
-	bin := scripts(t, map[string]string{"postgres": `"` + postgres + `" "$@"; [ "$1" != --single ] || kill -9 $PPID`})
+	bin := scripts(t, map[string]string{
+		"postgres":       `"` + postgres + `" "$@"; [ "$1" != --single ] || kill -9 $PPID`,
+		"pg_controldata": `exec "` + value(private.Program("pg_controldata"))(t) + `" "$@"`,
+	})
 	c := spawn(t, dir, ordinary, func(cmd *exec.Cmd) { cmd.Env = []string{"CRUMBS_PG_BIN=" + bin} })
 	c.input.Close()
 	wantError(t, c.Wait(), "killed")

@@ -43,12 +43,12 @@ func findProgram(ctx context.Context, chosen, name string, major int, account *s
 				binVariable, chosen, name, installAdvice(major))
 		}
 		if major == 0 {
-			dirs = nil // only an existing cluster's need overrules the choice
+			dirs = nil // other folders are searched only for the version of an existing cluster
 		}
 		dirs = slices.Insert(dirs, 0, chosen)
 	}
 
-	var unfit []string
+	var rejected []string
 	for _, dir := range dirs {
 		path := filepath.Join(dir, name)
 		if !filepath.IsAbs(path) || !isProgram(path) {
@@ -58,25 +58,25 @@ func findProgram(ctx context.Context, chosen, name string, major int, account *s
 		case ctx.Err() != nil:
 			return "", ctx.Err()
 		case err != nil && account != nil:
-			unfit = append(unfit, fmt.Sprintf("%s does not run as the server's user %d: %v", path, account.Uid, err))
+			rejected = append(rejected, fmt.Sprintf("%s does not run as the server's user %d: %v", path, account.Uid, err))
 		case err != nil:
-			unfit = append(unfit, fmt.Sprintf("%s does not run: %v", path, err))
+			rejected = append(rejected, fmt.Sprintf("%s does not run: %v", path, err))
 		case found == major, major == 0 && found >= minMajor:
 			return path, nil
 		default:
-			unfit = append(unfit, fmt.Sprintf("%s is version %d", path, found))
+			rejected = append(rejected, fmt.Sprintf("%s is version %d", path, found))
 		}
 	}
-	return "", notInstalled(name, major, unfit)
+	return "", notInstalled(name, major, rejected)
 }
 
-func notInstalled(name string, major int, unfit []string) error {
+func notInstalled(name string, major int, rejected []string) error {
 	problem := fmt.Sprintf("the program %s of PostgreSQL %d or newer was not found", name, minMajor)
 	if major != 0 {
 		problem = fmt.Sprintf("it was made by PostgreSQL %d and needs that version, which was not found", major)
 	}
-	if slices.Sort(unfit); len(unfit) > 0 {
-		problem += " (" + strings.Join(slices.Compact(unfit), "; ") + ")"
+	if slices.Sort(rejected); len(rejected) > 0 {
+		problem += " (" + strings.Join(slices.Compact(rejected), "; ") + ")"
 	}
 	return fmt.Errorf("%s; set %s to the folder of its programs, or %s", problem, binVariable, installAdvice(major))
 }

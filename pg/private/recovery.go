@@ -3,10 +3,8 @@ package private
 import (
 	"cmp"
 	"context"
-	"encoding/binary"
-	"fmt"
 	"io/fs"
-	"path"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,16 +17,20 @@ import (
 // It works in single-user mode: a command that outlived the crash could
 // otherwise reconnect, and its new, uncommitted tables would look like orphans.
 func (r *runner) recoverFromCrash(ctx context.Context) error {
-	clean, err := r.wasShutDown()
-	if err != nil || (clean && !r.has(unsweptTag)) {
-		return err
-	}
-	// Recovery marks the cluster clean, so the tag must be on disk before it.
-	tag, err := r.createFile(unsweptTag, 0)
+	// A missing pid file would prove nothing: the postmaster also removes it when
+	// it exits after a backend's crash.
+	control, err := r.command(ctx, "pg_controldata", filepath.Join(r.pathForServer(), pgData)).Output()
 	if err != nil {
+		return cmp.Or(ctx.Err(), r.failure("pg_controldata", err))
+	}
+	if shutDownState.Match(control) && !r.has(crashMarker) {
+		return nil
+	}
+	// Recovery marks the cluster as shut down. If this process dies after that,
+	// only the marker tells the next one that orphans remain.
+	if err := r.touch(crashMarker); err != nil {
 		return err
 	}
-	tag.Close()
 	if err := r.sync("."); err != nil {
 		return err
 	}
@@ -39,22 +41,13 @@ func (r *runner) recoverFromCrash(ctx context.Context) error {
 	if err := r.removeOrphans(folder, live); err != nil {
 		return err
 	}
-	return r.root.Remove(unsweptTag)
+	return r.root.Remove(crashMarker)
 }
 
-// wasShutDown reads the state in pg_control. A missing pid file proves nothing:
-// the postmaster also removes it when it leaves after a backend's crash.
-func (c *cluster) wasShutDown() (bool, error) {
-	const stateOffset, shutDown = 16, 1
-	control, err := c.root.ReadFile(controlFile)
-	if err != nil {
-		return false, fmt.Errorf("its folder is damaged: %w", err)
-	}
-	return len(control) >= stateOffset+4 && binary.NativeEndian.Uint32(control[stateOffset:]) == shutDown, nil
-}
+var shutDownState = regexp.MustCompile(`(?m)^Database cluster state: +shut down$`)
 
-// One statement a line. The WAL is ended as after a purge, since the crash may
-// have come between a purge and that step; leaving then writes the checkpoint.
+// One statement a line. The crash may have come between a purge and its WAL
+// switch, so that is repeated. The checkpoint at exit then removes the old WAL.
 const recoveryScript = `SELECT pg_catalog.pg_switch_wal()
 COPY (SELECT 'files ' || d.oid || ' ' || pg_catalog.string_agg(pg_catalog.pg_relation_filenode(c.oid)::text, ' ') || ' end' ` +
 	`FROM pg_catalog.pg_class c, pg_catalog.pg_database d WHERE d.datname = pg_catalog.current_database() GROUP BY d.oid) TO STDOUT
@@ -74,7 +67,7 @@ func (r *runner) recoverAndListFiles(ctx context.Context) (folder string, live [
 	}
 	live = strings.Fields(string(list[2]))
 	slices.Sort(live)
-	return path.Join(pgData, "base", string(list[1])), live, nil
+	return filepath.Join(pgData, "base", string(list[1])), live, nil
 }
 
 // relationFile matches a file number with its optional fork and segment. The
@@ -94,7 +87,7 @@ func (c *cluster) removeOrphans(folder string, live []string) error {
 		if _, used := slices.BinarySearch(live, name[1]); used {
 			continue
 		}
-		if err := c.root.Remove(path.Join(folder, entry.Name())); err != nil {
+		if err := c.root.Remove(filepath.Join(folder, entry.Name())); err != nil {
 			return err
 		}
 	}

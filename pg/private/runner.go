@@ -46,7 +46,7 @@ func (c *cluster) newRunner(ctx context.Context, binDir string, running *os.File
 
 // majorVersion returns the version that made the cluster, or 0 before it is made.
 func (c *cluster) majorVersion() (int, error) {
-	if !c.exists() {
+	if !c.has(pgData) {
 		return 0, nil
 	}
 	text, err := c.root.ReadFile(versionFile)
@@ -85,14 +85,14 @@ func (r *runner) command(ctx context.Context, program string, args ...string) *e
 	return cmd
 }
 
-// failure adds the program's last words, which the log settings keep free of data.
+// failure adds the end of the log to err. The log settings keep stored data out of it.
 func (r *runner) failure(program string, err error) error {
 	text, _ := r.root.ReadFile(logFile)
 	lines := strings.Split(strings.TrimSpace(string(text)), "\n")
-	said := strings.Join(lines[max(0, len(lines)-5):], "; ")
-	said = strings.ReplaceAll(said, r.pathForServer(), r.path)
+	tail := strings.Join(lines[max(0, len(lines)-5):], "; ")
+	tail = strings.ReplaceAll(tail, r.pathForServer(), r.path)
 	if err == nil {
-		return fmt.Errorf("%s ended early: %s", program, said)
+		return fmt.Errorf("%s ended early: %s", program, tail)
 	}
-	return fmt.Errorf("%s failed (%w): %s", program, err, said)
+	return fmt.Errorf("%s failed (%w): %s", program, err, tail)
 }

@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -39,10 +40,10 @@ func DefaultDir() (string, error) {
 	return filepath.Join(home, ".local", "share", "crumbs"), nil
 }
 
-// Server is one user's claim on the running server.
+// Server keeps the shared server running until it is closed.
 type Server struct {
 	connString string
-	leave      func() error
+	close      func() error
 }
 
 // Start joins the server of dataDir, or starts it if it is not running, which
@@ -59,23 +60,22 @@ func StartFrom(ctx context.Context, binDir, dataDir string, create bool) (*Serve
 	c, err := openCluster(dataDir, create)
 	if errors.Is(err, ErrAbsent) {
 		return nil, fmt.Errorf("%w in %s", err, dataDir)
-	}
-	if err != nil {
+	} else if err != nil {
 		return nil, fmt.Errorf("open the private database in %s: %w", dataDir, err)
 	}
-	claim, err := c.lock(ctx, usersLock, syscall.LOCK_SH)
+	var users *os.File
+	if err = c.prepare(); err == nil {
+		users, err = c.lock(ctx, usersLock, syscall.LOCK_SH)
+	}
 	if err != nil {
 		c.close()
-		return nil, fmt.Errorf("join the private database in %s: %w", dataDir, err)
+		return nil, fmt.Errorf("open the private database in %s: %w", dataDir, err)
 	}
-	s := &Server{
-		connString: connString(c.socketDir),
-		leave:      sync.OnceValue(func() error { return c.leave(claim) }),
-	}
+	clearClientEnvironment()
+	s := &Server{connString(c.socketDir), sync.OnceValue(func() error { return c.stopIfLast(users) })}
 	if err := c.ensureRunning(ctx, binDir); err != nil {
 		return nil, errors.Join(fmt.Errorf("start the private database in %s: %w", dataDir, err), s.Close())
 	}
-	clearClientEnvironment()
 	return s, nil
 }
 
@@ -83,25 +83,25 @@ func StartFrom(ctx context.Context, binDir, dataDir string, create bool) (*Serve
 // in this process and in programs that it runs. It outlasts a restart of the server.
 func (s *Server) ConnString() string { return s.connString }
 
-// Close gives up the claim. For the last user it stops the server, and returns
-// once the server has gone. Calling it again does nothing.
-func (s *Server) Close() error { return s.leave() }
+// Close stops the server unless another Server still uses it, and waits until
+// it has gone. Calling it again does nothing.
+func (s *Server) Close() error { return s.close() }
 
 func (c *cluster) ensureRunning(ctx context.Context, binDir string) error {
-	gate, err := c.lock(ctx, startLock, syscall.LOCK_EX)
+	starting, err := c.lock(ctx, startLock, syscall.LOCK_EX)
 	if err != nil {
 		return err
 	}
-	defer release(gate)
+	defer release(starting)
 
-	if err := c.ensureKeeper(); err != nil {
+	if err := c.ensureWatchdog(); err != nil {
 		return err
 	}
-	running, err := c.settle(ctx)
+	running, err := c.awaitExit(ctx, func(conn *net.UnixConn) (bool, error) { return c.takesConnections(ctx, conn) })
 	if running == nil {
-		return err
+		return err // nil if the server is up
 	}
-	// Not released: the lock must stay with the programs that inherit it.
+	// The lock is closed but not unlocked, so it stays with the programs that inherit it.
 	defer running.Close()
 
 	r, err := c.newRunner(ctx, binDir, running)
@@ -109,7 +109,7 @@ func (c *cluster) ensureRunning(ctx context.Context, binDir string) error {
 		return err
 	}
 	defer r.close()
-	if !c.exists() {
+	if !c.has(pgData) {
 		if err := r.create(ctx); err != nil {
 			return err
 		}
@@ -123,10 +123,10 @@ func (c *cluster) ensureRunning(ctx context.Context, binDir string) error {
 	return r.launch(ctx)
 }
 
-func (c *cluster) leave(claim *os.File) error {
+func (c *cluster) stopIfLast(users *os.File) error {
 	defer c.close()
-	defer release(claim)
-	last, err := tryLock(claim, syscall.LOCK_EX)
+	defer release(users)
+	last, err := tryLock(users, syscall.LOCK_EX)
 	if last {
 		err = c.stop()
 	}

@@ -2,13 +2,13 @@ package private
 
 import "path/filepath"
 
-// A purge ends the current WAL segment, whose rest is then written as zeros, so
-// small segments make it cheap; too small, and a bulk load spends its time creating them.
+// A purge switches to a new WAL segment, which fills the rest of the old one with
+// zeros. Small segments make that cheap, but smaller ones than this slow bulk loads.
 const walSegmentMB = "4"
 
-// guarantees go on the command line, where no configuration file or ALTER SYSTEM
+// fixedSettings go on the command line, where no configuration file or ALTER SYSTEM
 // can undo them.
-var guarantees = []string{
+var fixedSettings = []string{
 	"listen_addresses=",
 	"port=" + port,
 	// Relative to the data directory, so the path's length does not matter.
@@ -25,7 +25,7 @@ var guarantees = []string{
 	"wal_keep_size=0",
 	"archive_mode=off",
 
-	// Errors quote rows and statements. So does the context of a fatal one, which terse leaves out.
+	// Errors can quote rows, so only fatal ones are logged, without their statement and context.
 	"log_min_messages=fatal",
 	"log_min_error_statement=panic",
 	"log_error_verbosity=terse",
@@ -50,7 +50,7 @@ jit = off                         # compiling a plan over many partitions takes 
 
 func (r *runner) serverArgs() []string {
 	args := []string{"-D", filepath.Join(r.pathForServer(), pgData)}
-	for _, setting := range guarantees {
+	for _, setting := range fixedSettings {
 		args = append(args, "-c", setting)
 	}
 	return args

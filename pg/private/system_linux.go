@@ -18,8 +18,8 @@ func executable() (string, error) { return "/proc/self/exe", nil }
 // it, such as /root.
 func (*cluster) pathForServer() string { return "/proc/self/fd/3" }
 
-// shortAlias returns another name for dir, good until drop is called.
-func shortAlias(dir string) (alias string, drop func(), err error) {
+// shortAlias returns another name for dir, good until remove is called.
+func shortAlias(dir string) (alias string, remove func(), err error) {
 	f, err := os.Open(dir)
 	if err != nil {
 		return "", nil, err
@@ -27,8 +27,8 @@ func shortAlias(dir string) (alias string, drop func(), err error) {
 	return fmt.Sprintf("/proc/%d/fd/%d", os.Getpid(), f.Fd()), func() { f.Close() }, nil
 }
 
-// postmasterPID asks the kernel who is listening. The pid file's number would
-// be wrong for a server in another container; this one is then 0.
+// postmasterPID asks the kernel who is listening. For a server in another
+// container it returns 0, where the pid file would name an unrelated process.
 func (*cluster) postmasterPID(conn *net.UnixConn) (int, error) {
 	raw, err := conn.SyscallConn()
 	if err != nil {
@@ -44,10 +44,10 @@ func (*cluster) postmasterPID(conn *net.UnixConn) (int, error) {
 	return int(peer.Pid), nil
 }
 
-// quitLeftovers ends the backends of a killed postmaster. A busy one would not
-// notice until its statement was done. They are known by both working in the
-// data directory and having inherited runningLock.
-func (c *cluster) quitLeftovers() {
+// killOrphanedBackends ends the backends of a killed postmaster. A busy one would not
+// notice until its statement was done. A backend is a process that works in
+// the data directory and has inherited runningLock.
+func (c *cluster) killOrphanedBackends() {
 	data, dataErr := c.root.Stat(pgData)
 	running, runningErr := c.root.Stat(runningLock)
 	if dataErr != nil || runningErr != nil {

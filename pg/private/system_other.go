@@ -13,19 +13,19 @@ func executable() (string, error) { return os.Executable() }
 
 func (c *cluster) pathForServer() string { return c.path }
 
-// shortAlias returns another name for dir, good until drop is called. It is not
+// shortAlias returns another name for dir, good until remove is called. It is not
 // made in TMPDIR, whose own path may be too long.
-func shortAlias(dir string) (alias string, drop func(), err error) {
+func shortAlias(dir string) (alias string, remove func(), err error) {
 	parent, err := os.MkdirTemp("/tmp", "crumbs-")
 	if err != nil {
 		return "", nil, err
 	}
-	alias, drop = filepath.Join(parent, "db"), func() { os.RemoveAll(parent) }
+	alias, remove = filepath.Join(parent, "db"), func() { os.RemoveAll(parent) }
 	if err := os.Symlink(dir, alias); err != nil {
-		drop()
+		remove()
 		return "", nil, err
 	}
-	return alias, drop, nil
+	return alias, remove, nil
 }
 
 // postmasterPID trusts the pid file, as its writer has just answered. The file
@@ -36,6 +36,6 @@ func (c *cluster) postmasterPID(*net.UnixConn) (int, error) {
 	return pid, nil
 }
 
-// quitLeftovers has no sure way to find the backends of a killed postmaster
+// killOrphanedBackends has no sure way to find the backends of a killed postmaster
 // here. Each ends by itself when its statement is done.
-func (*cluster) quitLeftovers() {}
+func (*cluster) killOrphanedBackends() {}
