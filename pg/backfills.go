@@ -16,35 +16,32 @@ type BackfillID int64
 // ErrBackfillRunning says that another process runs the same backfill.
 var ErrBackfillRunning = errors.New("the same backfill is running elsewhere")
 
-// OpenBackfill starts the backfill that the token stands for, or resumes it. It
-// is this process's until it leaves the queue.
+// OpenBackfill starts or resumes the backfill with this token. The process holds
+// the token's advisory lock until it leaves the queue.
 func (q *Queue) OpenBackfill(token retention.Token, settings []byte) (id BackfillID, resumed bool, err error) {
-	err = q.onLifeline(func(ctx context.Context, conn *pgx.Conn) error {
-		var locked bool
-		if err := conn.QueryRow(ctx, `SELECT pg_try_advisory_lock($1)`, int64(binary.BigEndian.Uint64(token[:]))).Scan(&locked); err != nil {
-			return err
-		} else if !locked {
-			return ErrBackfillRunning
-		}
+	err = q.withControl(func(ctx context.Context, conn *pgx.Conn) error {
 		return conn.QueryRow(ctx, `
-			INSERT INTO crumbs.backfills (token, settings) VALUES ($1, $2)
+			INSERT INTO crumbs.backfills (token, settings) SELECT $1, $2 WHERE pg_try_advisory_lock($3)
 			ON CONFLICT (token) DO UPDATE SET paused = false, active_at = now()
-			RETURNING id, xmax <> 0`, [16]byte(token), settings).Scan(&id, &resumed)
+			RETURNING id, xmax <> 0`, [16]byte(token), settings, int64(binary.BigEndian.Uint64(token[:]))).Scan(&id, &resumed)
 	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrBackfillRunning
+	}
 	return id, resumed, err
 }
 
 // PauseBackfill takes the workers off a backfill until it is opened again.
 func (q *Queue) PauseBackfill(id BackfillID) error {
-	return q.onLifeline(func(ctx context.Context, conn *pgx.Conn) error {
+	return q.withControl(func(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, `UPDATE crumbs.backfills SET paused = true, active_at = now() WHERE id = $1`, id)
 		return err
 	})
 }
 
-// Enqueue adds the jobs that pack makes of those inputs which the backfill has
+// Enqueue adds the batches that pack makes of those inputs which the backfill has
 // never queued.
-func (q *Queue) Enqueue(ctx context.Context, id BackfillID, inputs [][16]byte, pack func(isNew map[[16]byte]bool) ([]Job, error)) error {
+func (q *Queue) Enqueue(ctx context.Context, id BackfillID, inputs [][16]byte, pack func(isNew map[[16]byte]bool) ([]QueuedBatch, error)) error {
 	return q.DB.inTx(ctx, func(tx pgx.Tx) error {
 		var token [16]byte
 		isNew := make(map[[16]byte]bool, len(inputs))
@@ -57,11 +54,11 @@ func (q *Queue) Enqueue(ctx context.Context, id BackfillID, inputs [][16]byte, p
 		if err != nil {
 			return err
 		}
-		jobs, err := pack(isNew)
+		batches, err := pack(isNew)
 		if err != nil {
 			return err
 		}
-		bytes, err := q.insert(ctx, tx, id, jobs)
+		bytes, err := insertBatches(ctx, tx, id, batches)
 		if err == nil {
 			_, err = tx.Exec(ctx, `UPDATE crumbs.backfills SET total_bytes = total_bytes + $2, active_at = now() WHERE id = $1`, id, bytes)
 		}
@@ -72,29 +69,24 @@ func (q *Queue) Enqueue(ctx context.Context, id BackfillID, inputs [][16]byte, p
 // BackfillState is how far a backfill has come, across all workers.
 type BackfillState struct {
 	TotalBytes, DoneBytes int64
-	Workers               int // that have one of its jobs
-	JobsLeft              bool
+	BatchesLeft           int
 }
 
 // BackfillState counts what running jobs have read as done.
 func (q *Queue) BackfillState(id BackfillID) (state BackfillState, err error) {
-	shared, reserved := id.queues()
-	err = q.onLifeline(func(ctx context.Context, conn *pgx.Conn) error {
+	err = q.withControl(func(ctx context.Context, conn *pgx.Conn) error {
 		return conn.QueryRow(ctx, `
-			SELECT total_bytes, done_bytes + read, workers,
-			       EXISTS (SELECT FROM crumbs.river_job WHERE state IN ('available', 'running', 'retryable') AND queue IN ($2, $3))
-			FROM crumbs.backfills, (
-				SELECT coalesce(sum((metadata -> 'read')::bigint), 0)::bigint AS read,
-				       count(DISTINCT attempted_by[cardinality(attempted_by)]) AS workers
-				FROM crumbs.river_job WHERE state = 'running' AND queue IN ($2, $3)) running
-			WHERE id = $1`, id, shared, reserved).Scan(&state.TotalBytes, &state.DoneBytes, &state.Workers, &state.JobsLeft)
+			SELECT total_bytes, done_bytes + read, batches FROM crumbs.backfills, (
+				SELECT coalesce(sum(read_bytes), 0)::bigint AS read, count(*) AS batches
+				FROM crumbs.backfill_batches WHERE backfill = $1 AND NOT done) unfinished
+			WHERE id = $1`, id).Scan(&state.TotalBytes, &state.DoneBytes, &state.BatchesLeft)
 	})
 	return state, err
 }
 
 // ActiveBackfills lists those that are not paused and have queued something.
 func (q *Queue) ActiveBackfills() (ids []BackfillID, err error) {
-	err = q.onLifeline(func(ctx context.Context, conn *pgx.Conn) error {
+	err = q.withControl(func(ctx context.Context, conn *pgx.Conn) error {
 		return conn.QueryRow(ctx, `SELECT array(SELECT id FROM crumbs.backfills WHERE NOT paused AND total_bytes > 0)`).Scan(&ids)
 	})
 	return ids, err

@@ -6,6 +6,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/riverqueue/river"
 
 	"crumbs/model/ledger"
 	"crumbs/model/outcome"
@@ -14,10 +16,16 @@ import (
 // abandonedAfter is how long a backfill on which nothing is done can be resumed.
 const abandonedAfter = 7 * 24 * time.Hour
 
-// EndBackfill shows each job's result to visit, records their sum in the
+// EndBackfill shows each batch's result to visit, records their sum in the
 // ledger, and removes all that was kept for the backfill.
-func (db *DB) EndBackfill(ctx context.Context, id BackfillID, visit func(JobResult) error) error {
-	return db.endBackfill(ctx, id, false, visit)
+func (db *DB) EndBackfill(ctx context.Context, id BackfillID, failed bool, visit func(BatchResult) error) error {
+	if err := db.inTx(ctx, func(tx pgx.Tx) error { return endBackfill(ctx, tx, id, failed, visit) }); err != nil {
+		return err
+	}
+	if err := db.RemoveEndedBackfills(ctx); !IsServerTrouble(err) && !errors.Is(err, context.Canceled) {
+		return err
+	}
+	return nil // the next backfill to end will remove it
 }
 
 // EndAbandonedBackfills records them as imports that failed, and removes them.
@@ -27,61 +35,66 @@ func (db *DB) EndAbandonedBackfills(ctx context.Context) error {
 		return conn.QueryRow(ctx, `SELECT array(SELECT id FROM crumbs.backfills WHERE active_at < now() - $1::interval)`, abandonedAfter).Scan(&ids)
 	})
 	for i := 0; err == nil && i < len(ids); i++ {
-		err = db.endBackfill(ctx, ids[i], true, func(JobResult) error { return nil })
+		err = db.EndBackfill(ctx, ids[i], true, func(BatchResult) error { return nil })
 	}
 	return err
 }
 
-func (db *DB) endBackfill(ctx context.Context, id BackfillID, abandoned bool, visit func(JobResult) error) error {
-	shared, reserved := id.queues()
-	err := db.inTx(ctx, func(tx pgx.Tx) error {
-		// Jobs first, as in Finish.
-		var steps pgx.Batch
-		steps.Queue(`DELETE FROM crumbs.river_job WHERE queue IN ($1, $2)`, shared, reserved)
-		steps.Queue(`DELETE FROM crumbs.river_queue WHERE name IN ($1, $2)`, shared, reserved)
-		steps.Queue(`DELETE FROM crumbs.backfill_inputs WHERE backfill = $1`, id)
-		if err := tx.SendBatch(ctx, &steps).Close(); err != nil {
-			return err
-		}
-		if tag, err := tx.Exec(ctx, `DELETE FROM crumbs.backfills WHERE id = $1`, id); err != nil || tag.RowsAffected() == 0 {
-			return err
-		}
-		var (
-			result JobResult
-			total  outcome.Tally
-		)
-		err := forEach(ctx, tx, `DELETE FROM crumbs.backfill_results WHERE backfill = $1 RETURNING tally, details`,
-			[]any{id}, []any{&result.Tally, &result.Details}, func() error {
-				total.Add(&result.Tally)
-				defer func() { result = JobResult{} }()
-				return visit(result)
-			})
-		if err == nil {
-			_, err = appendEvent(ctx, tx, ledger.Event{Kind: ledger.Import, Tally: &total, Failed: abandoned})
-		}
+// endBackfill takes away the backfill's token, so that the same command starts a new one.
+func endBackfill(ctx context.Context, tx pgx.Tx, id BackfillID, failed bool, visit func(BatchResult) error) error {
+	tag, err := tx.Exec(ctx, `UPDATE crumbs.backfills SET token = NULL, paused = true WHERE id = $1 AND token IS NOT NULL`, id)
+	if err != nil || tag.RowsAffected() == 0 {
 		return err
+	}
+	for more := true; more; {
+		deleted, err := jobClient().JobDeleteManyTx(ctx, tx, river.NewJobDeleteManyParams().Queues(id.queues()).First(maxJobsPerCall))
+		if err != nil {
+			return err
+		}
+		more = len(deleted.Jobs) == maxJobsPerCall
+	}
+	var (
+		result BatchResult
+		total  outcome.Tally
+	)
+	err = forEach(ctx, tx, `
+		WITH inputs AS (DELETE FROM crumbs.backfill_inputs WHERE backfill = $1),
+		     batches AS (UPDATE crumbs.backfill_batches SET done = true, job = NULL WHERE backfill = $1 AND NOT done)
+		SELECT tally, details FROM crumbs.backfill_results WHERE backfill = $1`, []any{id}, []any{&result.Tally, &result.Details}, func() error {
+		total.Add(&result.Tally)
+		defer func() { result = BatchResult{} }()
+		return visit(result)
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = appendEvent(ctx, tx, ledger.Event{Kind: ledger.Import, Tally: &total, Failed: failed})
 	}
-	if err := db.wipeQueue(ctx); !IsServerTrouble(err) && !errors.Is(err, context.Canceled) {
-		return err
-	}
-	return nil // the next backfill to end will wipe it
+	return err
 }
 
-// wipeQueue makes the bytes of deleted rows go, once no backfill is left.
-func (db *DB) wipeQueue(ctx context.Context) error {
+// RemoveEndedBackfills rewrites the tables of encrypted content without them.
+// Nothing else deletes from those tables, so what can be read there is also all
+// that their files hold. It gives ErrBusy if another session has them locked.
+func (db *DB) RemoveEndedBackfills(ctx context.Context) error {
 	return db.inTx(ctx, func(tx pgx.Tx) error {
-		if err := limitLockWait(ctx, tx, briefLockWait); err != nil {
+		if err := limitLockWait(ctx, tx, 2*briefLockWait); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, `DO $$ BEGIN
-			LOCK TABLE crumbs.backfills;
-			IF NOT EXISTS (SELECT FROM crumbs.backfills) THEN
-				TRUNCATE crumbs.backfills, crumbs.backfill_inputs, crumbs.backfill_results, crumbs.river_job, crumbs.river_queue;
-			END IF;
-		END $$`)
-		return err
+		if _, err := tx.Exec(ctx, `LOCK TABLE crumbs.backfills, crumbs.backfill_batches, crumbs.backfill_results`); err != nil {
+			return err
+		}
+		var kept []pgtype.TID
+		for _, table := range [][2]string{{"crumbs.backfill_batches", "backfill"}, {"crumbs.backfill_results", "backfill"}, {"crumbs.backfills", "id"}} {
+			err := tx.QueryRow(ctx, `SELECT array_agg(ctid) FROM `+table[0]+` WHERE `+table[1]+` IN (SELECT id FROM crumbs.backfills WHERE token IS NOT NULL)`).Scan(&kept)
+			if err == nil {
+				err = rewrite(ctx, tx, table[0], kept)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if len(kept) > 0 {
+			return nil
+		}
+		return rewrite(ctx, tx, `crumbs.backfill_inputs`, nil)
 	})
 }

@@ -4,10 +4,12 @@
 package backfill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
-	"time"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,6 +28,7 @@ type Request struct {
 // Progress is how far a backfill has come.
 type Progress struct {
 	pg.BackfillState
+	Workers int
 	Listing bool // the total is still growing
 }
 
@@ -37,7 +40,7 @@ func Run(ctx context.Context, db *pg.DB, request Request) (summary ingest.Summar
 		return summary, err
 	}
 	defer p.queue.Leave()
-	plan, err := newPlan(p.vault, request)
+	plan, err := newPlan(p.codec, request)
 	if err != nil {
 		return summary, err
 	}
@@ -50,8 +53,10 @@ func Run(ctx context.Context, db *pg.DB, request Request) (summary ingest.Summar
 		}
 		return summary, err
 	}
-	err = p.queue.DB.EndBackfill(ctx, plan.id, func(result pg.JobResult) error {
-		part, err := p.vault.summaryOf(result)
+	err = p.queue.DB.EndBackfill(ctx, plan.id, false, func(result pg.BatchResult) error {
+		var part ingest.Summary
+		err := p.codec.decrypt(result.Details, &part)
+		part.Tally = result.Tally
 		summary.Add(&part)
 		return err
 	})
@@ -59,8 +64,8 @@ func Run(ctx context.Context, db *pg.DB, request Request) (summary ingest.Summar
 	return summary, err
 }
 
-// open waits for another process that runs the same backfill, which may be dead
-// without the server knowing yet.
+// open waits while another process runs the same backfill. That process may have
+// died without the server having noticed yet.
 func (p *process) open(ctx context.Context, plan *plan) (pg.BackfillID, error) {
 	for first := true; ; first = false {
 		id, resumed, err := p.queue.OpenBackfill(plan.token, plan.settings)
@@ -79,65 +84,33 @@ func (p *process) open(ctx context.Context, plan *plan) (pg.BackfillID, error) {
 	}
 }
 
-// lead queues, works and watches at once, until no job is left.
+// lead queues batches, works on them and shows progress, until none is left.
 func (p *process) lead(ctx context.Context, plan *plan, request Request) error {
-	if err := p.upkeep(ctx); err != nil {
+	if err := p.rescue(); err != nil {
 		return err
 	}
 	all, ctx := errgroup.WithContext(ctx)
-	shift := newShift(p, plan.id, request.Options, true)
-	begun, listed := make(chan struct{}), make(chan struct{})
+	r := newRunner(p, plan.id, request.Options, true)
+	// River looks for jobs as it starts, and then not until its next poll.
+	startWork := sync.OnceFunc(func() { all.Go(func() error { return r.work(ctx) }) })
+	var listed atomic.Bool
 	workers := p.workers
 	all.Go(func() error {
-		err := plan.enqueue(ctx, p.queue, workers, begun)
-		if err == nil {
-			close(listed)
-			shift.nudge()
+		err := plan.enqueue(ctx, p.queue, workers, startWork)
+		listed.Store(err == nil)
+		return err
+	})
+	all.Go(func() (err error) {
+		defer r.stop()
+		for err == nil {
+			progress := Progress{Listing: !listed.Load(), Workers: p.workers}
+			if progress.BackfillState, err = p.queue.BackfillState(plan.id); err != nil || !progress.Listing && progress.BatchesLeft == 0 {
+				break
+			}
+			request.Progress(progress)
+			err = cmp.Or(p.rescue(), sleep(ctx, pg.QueuePoll))
 		}
 		return err
 	})
-	all.Go(func() error {
-		// River looks for jobs as it starts, and then not until its next poll.
-		select {
-		case <-begun:
-			return shift.work(ctx)
-		case <-ctx.Done():
-			return ctx.Err()
-		}
-	})
-	all.Go(func() error {
-		defer shift.end()
-		return p.watch(ctx, shift, listed, request.Progress)
-	})
 	return all.Wait()
-}
-
-func (p *process) watch(ctx context.Context, shift *shift, listed <-chan struct{}, show func(Progress)) error {
-	for {
-		// The end cannot come while this process has a batch.
-		pause := pg.QueuePoll
-		if shift.running.Load() > 0 {
-			pause = rescueInterval
-		}
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-time.After(pause):
-		case <-shift.news:
-		}
-		progress := Progress{Listing: true}
-		select {
-		case <-listed:
-			progress.Listing = false
-		default:
-		}
-		var err error
-		if progress.BackfillState, err = p.queue.BackfillState(shift.backfill); err != nil || !progress.Listing && !progress.JobsLeft {
-			return err
-		}
-		show(progress)
-		if err := p.upkeep(ctx); err != nil {
-			return err
-		}
-	}
 }

@@ -15,12 +15,11 @@ type batch struct {
 	Dir    string         // where the command was typed
 	Inputs []source.Input // with paths as import would name them
 
-	tries    int
-	reserved bool
+	isolated, reserved bool // as in pg.QueuedBatch
 }
 
-// absolute does not clean, as what ".." means depends on links. The "." tells
-// the result from a path that was typed in full.
+// absolute does not clean the path, because what ".." means depends on symbolic
+// links. It inserts "/./" so that nameAsTyped can find the prefix that it added.
 func absolute(dir, path string) string {
 	if path == "" || filepath.IsAbs(path) {
 		return path

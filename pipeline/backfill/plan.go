@@ -1,15 +1,14 @@
 package backfill
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"crumbs/importers/source"
 	"crumbs/model/retention"
@@ -19,8 +18,8 @@ import (
 const (
 	// window is how many inputs are in memory, and sorted, at a time.
 	window = 20_000
-	// Each batch ends by writing what little it has of each date, so there are no
-	// more of them than it takes to keep the workers busy.
+	// Every batch costs a write for each of its dates, so there are only enough
+	// batches to keep the workers busy.
 	batchesPerWorker = 2 * pg.JobsAtOnce
 	// Weights are in bytes of device documents.
 	gpxDiscount    = 4        // most of GPX is markup, or points that are not stored
@@ -29,9 +28,9 @@ const (
 	maxBatchWeight = 256 << 20
 )
 
-// plan turns a request into jobs.
+// plan turns a request into batches.
 type plan struct {
-	vault    *vault
+	codec    *codec
 	dir      string
 	paths    []string
 	settings []byte
@@ -39,8 +38,8 @@ type plan struct {
 	id       pg.BackfillID
 }
 
-func newPlan(vault *vault, request Request) (p *plan, err error) {
-	p = &plan{vault: vault, paths: request.Paths}
+func newPlan(codec *codec, request Request) (p *plan, err error) {
+	p = &plan{codec: codec, paths: request.Paths}
 	if p.dir, err = os.Getwd(); err != nil {
 		return nil, err
 	}
@@ -49,14 +48,14 @@ func newPlan(vault *vault, request Request) (p *plan, err error) {
 	for _, path := range p.paths {
 		identity = append(identity, p.canonical(path))
 	}
-	p.token = vault.key.Token(identity...)
-	p.settings, err = vault.seal(s)
+	p.token = codec.key.Token(identity...)
+	p.settings, err = codec.encrypt(s)
 	return p, err
 }
 
 func (p *plan) canonical(path string) []byte { return []byte(filepath.Clean(absolute(p.dir, path))) }
 
-// versionOf changes when an input is written to. Unlike its Stamp, it is the
+// versionOf changes when an input is written to. Unlike Input.Version, it is the
 // same on every machine and after a restart.
 func versionOf(input source.Input) (version []byte) {
 	for _, path := range input.Names() {
@@ -68,24 +67,23 @@ func versionOf(input source.Input) (version []byte) {
 }
 
 // enqueue queues the inputs that an earlier run has not, or that have changed
-// since. It closes begun once the first are queued.
-func (p *plan) enqueue(ctx context.Context, queue *pg.Queue, workers int, begun chan<- struct{}) error {
+// since. It calls queued after each window of inputs.
+func (p *plan) enqueue(ctx context.Context, queue *pg.Queue, workers int, queued func()) error {
 	var inputs []source.Input
-	begin := sync.OnceFunc(func() { close(begun) })
 	flush := func() error {
-		defer begin()
+		defer queued()
 		tokens := make([][16]byte, len(inputs))
 		for i, input := range inputs {
-			tokens[i] = p.vault.key.Token(p.token[:], p.canonical(input.Path), []byte(input.Folder), versionOf(input))
+			tokens[i] = p.codec.key.Token(p.token[:], p.canonical(input.Path), []byte(input.Folder), versionOf(input))
 		}
-		return queue.Enqueue(ctx, p.id, tokens, func(isNew map[[16]byte]bool) ([]pg.Job, error) {
+		return queue.Enqueue(ctx, p.id, tokens, func(isNew map[[16]byte]bool) ([]pg.QueuedBatch, error) {
 			fresh := inputs[:0]
 			for i, input := range inputs {
 				if isNew[tokens[i]] {
 					fresh = append(fresh, input)
 				}
 			}
-			return p.vault.jobsOf(p.cut(byDate(fresh), workers))
+			return p.codec.encodeBatches(p.cut(byDate(fresh), workers))
 		})
 	}
 	for input := range source.Walk(p.paths) {
@@ -103,22 +101,17 @@ var dateInPath = regexp.MustCompile(`20\d\d[-_./]?[01]\d[-_./]?[0-3]\d`)
 
 // byDate brings together the files that are named after one date, because a
 // transaction writes one date. It matters only for speed.
-func byDate(inputs []source.Input) []source.Input {
-	type dated struct {
-		date  string
-		place int
-	}
-	order := make([]dated, len(inputs))
-	for i, input := range inputs {
-		order[i].place = i
+func byDate(inputs []source.Input) (sorted []source.Input) {
+	groups := map[string][]source.Input{}
+	for _, input := range inputs {
+		date := ""
 		if dates := dateInPath.FindAllString(input.Path, -1); dates != nil {
-			order[i].date = dates[len(dates)-1]
+			date = dates[len(dates)-1]
 		}
+		groups[date] = append(groups[date], input)
 	}
-	slices.SortFunc(order, func(a, b dated) int { return cmp.Or(cmp.Compare(a.date, b.date), a.place-b.place) })
-	sorted := make([]source.Input, len(inputs))
-	for i, d := range order {
-		sorted[i] = inputs[d.place]
+	for _, date := range slices.Sorted(maps.Keys(groups)) {
+		sorted = append(sorted, groups[date]...)
 	}
 	return sorted
 }
@@ -136,7 +129,7 @@ func (p *plan) cut(inputs []source.Input, workers int) (batches []batch) {
 	for _, input := range inputs {
 		total += weightOf(input)
 	}
-	// One less still leaves a batch for a worker that joins a lone backfill.
+	// A process alone makes three batches and takes two, which leaves one for a worker that joins.
 	enough := min(max(total/int64(batchesPerWorker*workers-1), minBatchWeight), maxBatchWeight)
 	first := 0
 	for i, input := range inputs {

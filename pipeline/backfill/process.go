@@ -12,7 +12,6 @@ import (
 
 const (
 	rescueInterval = time.Second
-	tidyInterval   = time.Hour
 	// maxWriters keeps a large machine from using up the server's connections.
 	maxWriters = 8
 )
@@ -20,14 +19,14 @@ const (
 // process is what the backfills that one process works on share.
 type process struct {
 	queue *pg.Queue
-	vault *vault
+	codec *codec
 	log   *slog.Logger
 
-	// turn is held alone by a batch that is suspected of killing its worker.
-	turn sync.RWMutex
+	// isolation is held exclusively by an isolated batch, so that a crash is blamed on the right file.
+	isolation sync.RWMutex
 
-	workers             int // alive at the last rescue, this one included
-	rescuedAt, tidiedAt time.Time
+	workers   int // alive at the last rescue, this one included
+	rescuedAt time.Time
 }
 
 func join(ctx context.Context, db *pg.DB, log *slog.Logger) (*process, error) {
@@ -35,28 +34,25 @@ func join(ctx context.Context, db *pg.DB, log *slog.Logger) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	vault, err := newVault(&rules.Key)
+	codec, err := newCodec(&rules.Key)
 	if err != nil {
 		return nil, err
 	}
+	if err := db.EndAbandonedBackfills(ctx); err != nil {
+		return nil, err
+	}
 	queue, err := db.JoinQueue(ctx, min(runtime.GOMAXPROCS(0), maxWriters)+pg.JobsAtOnce)
-	return &process{queue: queue, vault: vault, log: log}, err
+	return &process{queue: queue, codec: codec, log: log}, err
 }
 
-// upkeep does what is due of the chores that any process may do.
-func (p *process) upkeep(ctx context.Context) error {
-	if time.Since(p.tidiedAt) >= tidyInterval {
-		p.tidiedAt = time.Now()
-		if err := p.queue.DB.EndAbandonedBackfills(ctx); err != nil {
-			return err
-		}
-	}
+// rescue requeues the batches of dead workers, at most once in rescueInterval.
+func (p *process) rescue() error {
 	if time.Since(p.rescuedAt) < rescueInterval {
 		return nil
 	}
-	freed, workers, err := p.queue.Rescue()
-	if p.rescuedAt, p.workers = time.Now(), workers; freed > 0 {
-		p.log.Warn("a worker is gone; its batches are back in the queue", "batches", freed)
+	rescued, workers, err := p.queue.Rescue()
+	if p.rescuedAt, p.workers = time.Now(), workers; rescued > 0 {
+		p.log.Warn("a worker is gone; its batches are back in the queue", "batches", rescued)
 	}
 	return err
 }

@@ -1,19 +1,18 @@
 package backfill
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"slices"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"crumbs/pg"
 )
 
-// blindPause is how long a worker leaves alone a backfill whose files it cannot see.
-const blindPause = 5 * time.Second
+// unseenPause is how long a worker leaves alone a backfill whose files it cannot see.
+const unseenPause = 5 * time.Second
 
 // Work takes batches of every backfill until the context ends or the database is lost.
 func Work(ctx context.Context, db *pg.DB, log *slog.Logger) error {
@@ -23,20 +22,14 @@ func Work(ctx context.Context, db *pg.DB, log *slog.Logger) error {
 	}
 	defer p.queue.Leave()
 	log.Info("waiting for work")
-	all, ctx := errgroup.WithContext(ctx)
-	all.Go(func() error { return p.follow(ctx, all) })
-	return all.Wait()
-}
-
-// follow keeps one goroutine at work on each active backfill.
-func (p *process) follow(ctx context.Context, all *errgroup.Group) error {
+	var helpers sync.WaitGroup
+	defer helpers.Wait()
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
 	helping := map[pg.BackfillID]context.CancelFunc{}
-	for {
+	for sleep(ctx, pg.QueuePoll) == nil {
 		active, err := p.queue.ActiveBackfills()
-		if err == nil {
-			err = p.upkeep(ctx)
-		}
-		if err != nil {
+		if err = cmp.Or(err, p.rescue()); err != nil {
 			return err
 		}
 		for id, stop := range helping {
@@ -49,26 +42,24 @@ func (p *process) follow(ctx context.Context, all *errgroup.Group) error {
 			if helping[id] == nil {
 				wanted, stop := context.WithCancel(ctx)
 				helping[id] = stop
-				all.Go(func() error {
-					if err := p.help(wanted, id); !errors.Is(err, context.Canceled) {
-						return err
+				helpers.Go(func() {
+					if err := p.help(wanted, id); err != nil && wanted.Err() == nil {
+						fail(err)
 					}
-					return nil
 				})
 			}
 		}
-		if err := sleep(ctx, pg.QueuePoll); err != nil {
-			return err
-		}
 	}
+	return context.Cause(ctx)
 }
 
+// help works on one backfill until the context ends.
 func (p *process) help(ctx context.Context, id pg.BackfillID) error {
-	sealed, err := p.queue.DB.BackfillSettings(ctx, id)
-	if err != nil || sealed == nil {
+	encrypted, err := p.queue.DB.BackfillSettings(ctx, id)
+	if err != nil || encrypted == nil {
 		return err
 	}
-	options, err := p.vault.optionsOf(sealed)
+	options, err := p.codec.decodeOptions(encrypted)
 	if err != nil {
 		return err
 	}
@@ -76,17 +67,14 @@ func (p *process) help(ctx context.Context, id pg.BackfillID) error {
 	var batches int64
 	defer func() { p.log.Info("leaving the backfill", "backfill", id, "batches", batches) }()
 	for said := false; ; said = true {
-		shift := newShift(p, id, options, false)
-		err := shift.work(ctx)
-		batches += shift.finished.Load()
-		if unseen := shift.unseen.Load(); unseen != nil && (!said || shift.finished.Load() > 0) {
+		r := newRunner(p, id, options, false)
+		err := r.work(ctx)
+		batches += r.finished.Load()
+		if unseen := r.unseen.Load(); unseen != nil && (!said || r.finished.Load() > 0) {
 			p.log.Warn("cannot see the backfill's files, and leaves them to others; check this machine's mounts and permissions",
 				"backfill", id, "file", *unseen)
 		}
-		if err == nil {
-			err = sleep(ctx, blindPause)
-		}
-		if err != nil {
+		if err != nil || sleep(ctx, unseenPause) != nil {
 			return err
 		}
 	}

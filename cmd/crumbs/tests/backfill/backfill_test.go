@@ -1,7 +1,6 @@
 package backfill_test
 
 import (
-	"encoding/base64"
 	"encoding/hex"
 	"os"
 	"path/filepath"
@@ -43,7 +42,7 @@ func TestWorkersUseTheBackfillsFlagsAndRoster(t *testing.T) {
 	check(t, os.Rename(filepath.Join(c.Dir, "roster.csv"), filepath.Join(c.Dir, "moved.csv")))
 	wantNothingInTheClear(c)
 	worker := startWorker(c)
-	awaitSQL(c, `count(*) = 0 FROM crumbs.river_job`)
+	awaitAllBatches(c)
 	wantNothingInTheClear(c)
 	worker.signal(syscall.SIGTERM)
 	worker.exits(0)
@@ -61,13 +60,8 @@ func TestWorkersUseTheBackfillsFlagsAndRoster(t *testing.T) {
 func wantNothingInTheClear(c *clitest.Crumbs) {
 	c.T.Helper()
 	var stored string
-	for _, table := range []string{"river_job", "river_queue", "backfills", "backfill_inputs", "backfill_results"} {
+	for _, table := range []string{"river_job", "river_queue", "backfills", "backfill_batches", "backfill_inputs", "backfill_results"} {
 		stored += strings.Join(c.SQL(`SELECT t::text FROM crumbs.`+table+` t`), "\n")
-	}
-	for _, encoded := range c.SQL(`SELECT args ->> 'inputs' FROM crumbs.river_job`) {
-		inputs, err := base64.StdEncoding.DecodeString(encoded)
-		check(c.T, err)
-		stored += string(inputs)
 	}
 	for _, secret := range []string{"TECH-", "fleet/", ".gpx", "example.com", c.Dir} {
 		if strings.Contains(stored, secret) || strings.Contains(stored, hex.EncodeToString([]byte(secret))) {
@@ -86,7 +80,7 @@ func TestAnInterruptionPausesTheWorkersAndTheSameCommandResumes(t *testing.T) {
 	first.signal(syscall.SIGINT)
 	first.exits(1)
 	worker.await("leaving the backfill")
-	equal(t, "jobs", c.SQL(`SELECT DISTINCT state || ', tries ' || (metadata ->> 'tries') FROM crumbs.river_job`), []string{"available, tries 0"})
+	equal(t, "jobs", c.SQL(`SELECT DISTINCT state || ', attempts ' || attempt FROM crumbs.river_job`), []string{"available, attempts 0"})
 	release()
 
 	writeTrack(c, trackOf(0, 1), 1) // arrives in between
@@ -95,12 +89,42 @@ func TestAnInterruptionPausesTheWorkersAndTheSameCommandResumes(t *testing.T) {
 	second.await("resuming")
 }
 
+func TestABackfillThatTheReleaseLeftIsFinished(t *testing.T) {
+	t.Parallel()
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGKILL} {
+		t.Run(signal.String(), func(t *testing.T) {
+			t.Parallel()
+			released := newFleet(t, func(t *testing.T) *clitest.Crumbs { return clitest.External(t).Released() })
+			c := clitest.External(t)
+			c.Dir, c.Env, c.URL = released.Dir, released.Env, released.URL
+			// One date is stalled, so that some batches finish and others do not.
+			released.Import(0, released.WriteJSON("other.jsonl", clitest.Day("E-1", 1, 5)))
+			conn, release := c.Connect()
+			partition := c.SQL(`SELECT tableoid::regclass FROM crumbs.tracking`)[0]
+			_, err := conn.Exec(t.Context(), `BEGIN; LOCK `+partition+` IN SHARE MODE`)
+			check(t, err)
+			first := start(released, backfill(fleetArgs...)...)
+			awaitSQL(c, `count(*) > 0 FROM crumbs.backfill_results`)
+			first.signal(signal)
+			_ = first.Wait()
+			release()
+
+			second := start(c, backfill(fleetArgs...)...)
+			got := second.summary(0)
+			second.await("resuming")
+			const files = people * days
+			equal(t, "files, days and rows", []int64{got.Files.Total, got.Documents.Total, int64(len(c.IDs()))}, []int64{files, files, files + 1})
+			c.Expect(0, "verify")
+		})
+	}
+}
+
 func TestResumingReadsAFileThatChangedAfterItWasRead(t *testing.T) {
 	t.Parallel()
 	c := newFleet(t, clitest.External)
 	queueOnly(c, fleetArgs...)
 	startWorker(c)
-	awaitSQL(c, `count(*) = 0 FROM crumbs.river_job`)
+	awaitAllBatches(c)
 	writeTrack(c, trackOf(0, 1), 9) // of the same size
 	got := start(c, backfill(fleetArgs...)...).summary(0)
 	equal(t, "rows", len(c.IDs()), people*days+1)
@@ -148,7 +172,7 @@ func TestAnAbandonedBackfillIsRemoved(t *testing.T) {
 	queueOnly(c, fleetArgs...)
 	c.SQL(`UPDATE crumbs.backfills SET active_at = now() - interval '8 days'`)
 	startWorker(c)
-	awaitSQL(c, `NOT EXISTS (SELECT FROM crumbs.backfills) AND NOT EXISTS (SELECT FROM crumbs.river_job)`)
+	awaitSQL(c, `NOT EXISTS (SELECT FROM crumbs.backfills) AND NOT EXISTS (SELECT FROM crumbs.river_job WHERE state <> 'running')`)
 	equal(t, "ledger", c.SQL(`SELECT body ->> 'failed' FROM crumbs.ledger WHERE kind = 'import'`), []string{"true"})
 }
 

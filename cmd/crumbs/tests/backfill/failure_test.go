@@ -43,11 +43,11 @@ func TestAFrozenWorkerLosesItsBatchesAndAHealthyOneKeepsThem(t *testing.T) {
 	p := start(c, backfill(fleetArgs...)...)
 	awaitBusy(c, 4)
 	frozen.signal(syscall.SIGSTOP)
-	// An hour passes, but the backfill's own batches go on giving signs of life.
-	c.SQL(`UPDATE crumbs.river_job SET metadata = metadata || jsonb_build_object('alive', now() - interval '15 s'), attempted_at = now() - interval '1 h'
-		WHERE state = 'running'`)
+	c.SQL(`UPDATE crumbs.river_job SET attempted_at = now() - interval '2 h' WHERE state = 'running'`)
 	p.await("a worker is gone")
-	equal(t, "batches that have run for an hour", c.SQL(`SELECT count(*) FROM crumbs.river_job WHERE state = 'running' AND attempted_at < now() - interval '1 h'`), []string{"2"})
+	equal(t, "batches that have run for hours", c.SQL(`
+		SELECT count(*) FROM crumbs.river_job j JOIN crumbs.backfill_batches ON job = j.id
+		WHERE state = 'running' AND attempted_at < now() - interval '1 h'`), []string{"2"})
 	release()
 	frozen.signal(syscall.SIGCONT)
 	wantWholeFleet(c, p.summary(0))
@@ -95,7 +95,7 @@ func TestAWorkerThatCannotSeeTheFilesLeavesThemToOthers(t *testing.T) {
 	t.Parallel()
 	c := newFleet(t, clitest.External)
 	queueOnly(c, fleetArgs...)
-	const jobs = `SELECT count(*) || ' with tries ' || sum((metadata -> 'tries')::int) FROM crumbs.river_job`
+	const jobs = `SELECT count(*) || ' with attempts left: ' || sum(j.max_attempts - attempt) FROM crumbs.river_job j JOIN crumbs.backfill_batches ON job = j.id`
 	before := c.SQL(jobs)
 	fleet, away := filepath.Join(c.Dir, "fleet"), filepath.Join(c.Dir, "away")
 	check(t, os.Rename(fleet, away))
@@ -112,7 +112,7 @@ func TestAFileThatIsGoneIsRejected(t *testing.T) {
 	gone := trackOf(5, 2)
 	check(t, os.Remove(filepath.Join(c.Dir, gone)))
 	startWorker(c).await("cannot see some files")
-	awaitSQL(c, `bool_and(queue LIKE '%reserved') FROM crumbs.river_job`)
+	awaitSQL(c, `bool_and(done OR reserved) FROM crumbs.backfill_batches`)
 	equal(t, "rows that the worker stored", len(c.IDs()), people*days-1)
 	want, _ := importElsewhere(c, 3, gone, trackOf(5, 1), "--employee", "E-1")
 	equal(t, "problems", start(c, backfill(fleetArgs...)...).summary(3).Problems, want.Problems)

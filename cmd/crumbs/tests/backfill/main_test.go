@@ -148,7 +148,14 @@ func awaitSQL(c *clitest.Crumbs, condition string) {
 // awaitBusy waits until so many batches are being read or written.
 func awaitBusy(c *clitest.Crumbs, batches int) {
 	c.T.Helper()
-	awaitSQL(c, fmt.Sprintf(`count(*) = %d FROM crumbs.river_job WHERE state = 'running' AND metadata ->> 'tries' <> '0'`, batches))
+	awaitSQL(c, fmt.Sprintf(`count(*) = %d FROM crumbs.river_job WHERE state = 'running' AND attempted_by[cardinality(attempted_by)] IN (
+		SELECT application_name || '/' || queue FROM pg_stat_activity)`, batches))
+}
+
+// awaitAllBatches waits until workers have finished every batch.
+func awaitAllBatches(c *clitest.Crumbs) {
+	c.T.Helper()
+	awaitSQL(c, `bool_and(done) FROM crumbs.backfill_batches`)
 }
 
 // stallWrites keeps every batch from finishing until release is called.
@@ -185,7 +192,8 @@ func equal[T any](t *testing.T, what string, got, want T) {
 func wantEnded(c *clitest.Crumbs, summary clitest.Imported) {
 	c.T.Helper()
 	equal(c.T, "bytes left in the queue", c.SQL(`
-		SELECT sum(pg_relation_size('crumbs.' || name)) FROM unnest('{river_job,backfills,backfill_inputs,backfill_results}'::text[]) name`), []string{"0"})
+		SELECT sum(pg_relation_size('crumbs.' || name)) FROM unnest('{backfill_batches,backfills,backfill_inputs,backfill_results}'::text[]) name`), []string{"0"})
+	equal(c.T, "jobs that wait", c.SQL(`SELECT id FROM crumbs.river_job WHERE state = 'available'`), nil)
 	tallies := c.SQL(`SELECT body -> 'tally' FROM crumbs.ledger WHERE kind = 'import'`)
 	if len(tallies) != 1 {
 		c.T.Fatalf("the ledger has %d imports, want 1", len(tallies))
