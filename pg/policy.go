@@ -2,8 +2,10 @@ package pg
 
 import (
 	"context"
+	"encoding/json"
 
 	"crumbs/model/day"
+	"crumbs/model/ledger"
 	"crumbs/model/retention"
 )
 
@@ -39,4 +41,18 @@ func (t *Tx) SetExpiries(ctx context.Context, byDate map[day.Date][]RowMeta) err
 			WHERE stored.id = given.id`, ids, seconds, seals)
 	}
 	return err
+}
+
+// readHistory gives the policies that the ledger records. An entry that has lost
+// its policy is left out; the check of the ledger reports it.
+func readHistory(ctx context.Context, q querier) (terms []retention.Term, err error) {
+	kinds := []string{ledger.Created.String(), ledger.PolicyChanged.String()}
+	err = forEachRecord(ctx, q, `WHERE kind = ANY($1) ORDER BY seq`, []any{kinds}, func(record ledger.Record) error {
+		var body struct{ Policy retention.Policy }
+		if json.Unmarshal(record.Body, &body) == nil && body.Policy.Check() == nil {
+			terms = append(terms, retention.Term{Since: record.At.UTC(), Days: body.Policy.RetentionDays})
+		}
+		return nil
+	})
+	return terms, err
 }

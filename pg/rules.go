@@ -29,7 +29,7 @@ func (db *DB) rules(ctx context.Context, q querier) (*retention.Rules, error) {
 	return rules, err
 }
 
-// readRules takes the holds and erasures from last, if they have not changed since.
+// readRules takes the history, holds and erasures from last, if they have not changed since.
 func readRules(ctx context.Context, q querier, last *retention.Rules) (*retention.Rules, error) {
 	var (
 		rules     retention.Rules
@@ -47,8 +47,11 @@ func readRules(ctx context.Context, q querier, last *retention.Rules) (*retentio
 	copy(rules.Key[:], secret)
 	rules.Now, rules.ShortenedAt = rules.Now.UTC(), shortened.Time
 	if last != nil && last.Generation == rules.Generation {
-		rules.Holds, rules.Erasures = last.Holds, last.Erasures
+		rules.History, rules.Holds, rules.Erasures = last.History, last.Holds, last.Erasures
 		return &rules, nil
+	}
+	if rules.History, err = readHistory(ctx, q); err != nil {
+		return nil, err
 	}
 	if rules.Holds, err = readHolds(ctx, q); err != nil {
 		return nil, err

@@ -46,6 +46,8 @@ type Rules struct {
 	Now    time.Time
 	Key    Key
 	Policy Policy
+	// History lists every policy that has been in force, oldest first.
+	History []Term
 	// ShortenedAt is when retention was last cut, if ever.
 	ShortenedAt time.Time
 	Holds       []Hold // released ones too

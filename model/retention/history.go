@@ -1,0 +1,72 @@
+package retention
+
+import (
+	"time"
+
+	"crumbs/model/day"
+)
+
+// Term says how many days were kept from a moment on, until the next Term.
+type Term struct {
+	Since time.Time
+	Days  int
+}
+
+// Cut is a change of policy that kept days for less long.
+type Cut struct {
+	At       time.Time
+	From, To int
+}
+
+// DaysAt is the number of retention days that was in force at t. The first
+// policy also stands for all time before it.
+func (r *Rules) DaysAt(t time.Time) int { return r.termsSince(t)[0].Days }
+
+// ShortestSince is the least number of retention days in force at any time from t on.
+func (r *Rules) ShortestSince(t time.Time) int {
+	shortest := r.Policy.RetentionDays
+	for _, term := range r.termsSince(t) {
+		shortest = min(shortest, term.Days)
+	}
+	return shortest
+}
+
+// CutsSince lists the changes after t that shortened the life of something
+// stored at t, oldest first. Going from 30 days to 60 and then 40 is no such cut.
+func (r *Rules) CutsSince(t time.Time) (cuts []Cut) {
+	terms := r.termsSince(t)
+	shortest := terms[0].Days
+	for _, term := range terms {
+		if term.Days < shortest {
+			cuts = append(cuts, Cut{At: term.Since, From: shortest, To: term.Days})
+			shortest = term.Days
+		}
+	}
+	return cuts
+}
+
+// LatestExpiry is the moment by which every stored day of the date has expired,
+// whatever its zone and whenever it was stored. A day that a cut moved into the
+// past counts as having expired at that cut.
+func (r *Rules) LatestExpiry(date day.Date) time.Time {
+	latest := time.Unix(date.LatestExpiry(r.Policy.RetentionDays), 0)
+	terms := r.termsSince(time.Time{})
+	for i, next := range terms[1:] {
+		latest = Later(latest, Earlier(next.Since, time.Unix(date.LatestExpiry(terms[i].Days), 0)))
+	}
+	return latest.UTC()
+}
+
+// termsSince gives the term in force at t and those after it. They end with
+// r.Policy, even where a preview has set one that the history lacks.
+func (r *Rules) termsSince(t time.Time) []Term {
+	terms := r.History
+	if n := len(terms); n == 0 || terms[n-1].Days != r.Policy.RetentionDays {
+		terms = append(terms[:n:n], Term{Since: r.Now, Days: r.Policy.RetentionDays})
+	}
+	first := len(terms) - 1
+	for first > 0 && terms[first].Since.After(t) {
+		first--
+	}
+	return terms[first:]
+}
