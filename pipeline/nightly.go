@@ -104,7 +104,7 @@ func (n *Nightly) importInbox(ctx context.Context, db *pg.DB, box *inbox.Inbox, 
 		return err
 	}
 	if !intake.IsEmpty() {
-		options.FromFolder, options.FolderOptional, options.Finished = true, true, intake.Finished
+		options.FromFolder, options.Unattended, options.Finished = true, true, intake.Finished
 		night.Imported, err = ingest.Run(ctx, db, intake.Inputs(), options)
 		night.Imported.Add(&intake.Refused)
 		_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &night.Imported.Tally}, err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -33,10 +34,22 @@ func (f *importFlags) addDating(command *cobra.Command) {
 	timezoneFlag(flags, &f.Zone, "`ZONE` that dates points, such as Europe/Berlin (default: that of each position)")
 }
 
+// addPattern adds the setting by which an unattended run knows new employees' folders.
+func (f *importFlags) addPattern(command *cobra.Command) {
+	const usage = "`REGEXP` that the whole of an employee id matches, such as 'E-[0-9]+'; a folder so named owns its GPX files"
+	command.Flags().Func("employee-pattern", usage, func(pattern string) (err error) {
+		if _, err = regexp.Compile(pattern); err == nil {
+			f.EmployeePattern, err = regexp.Compile(`^(?:` + pattern + `)$`)
+		}
+		return err
+	})
+	asSettings(command.Flags(), "employee-pattern")
+}
+
 func (f *importFlags) addAll(command *cobra.Command) {
 	f.addDating(command)
 	flags := command.Flags()
-	flags.Func("employee", "`ID` of the employee whom the GPX files belong to", func(id string) error {
+	flags.Func("employee", "`ID` of the employee whom the files belong to; a document of anyone else is rejected", func(id string) error {
 		f.Employee = strings.TrimSpace(id)
 		return day.CheckEmployee(id)
 	})

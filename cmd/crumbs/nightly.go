@@ -26,6 +26,7 @@ func (f *nightlyFlags) add(command *cobra.Command) {
 	flags.StringVar(&f.reportDir, "report-dir", "", "`DIR` for each run's signed report (default: reports in the data folder)")
 	asSettings(flags, "inbox", "settle", "report-dir")
 	f.addDating(command)
+	f.addPattern(command)
 	signingKeyFlag(command, &f.keyPath)
 	cobra.CheckErr(command.MarkFlagRequired("inbox"))
 }

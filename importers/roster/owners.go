@@ -10,11 +10,15 @@ import (
 
 // Claims are what the command line and a file's place say about its owner.
 type Claims struct {
-	Employee       string // a valid id, or ""
-	FromFolder     bool   // Folder names the owner
-	Folder         string // the first folder below the path given; "" if there is none
-	FolderOptional bool   // a file in no folder may still be owned through the roster
-	Inside         Inside
+	Employee   string // a valid id, or ""
+	FromFolder bool   // Folder names the owner
+	Folder     string // the first folder below the path given; "" if there is none
+	Inside     Inside
+	// Unattended says that nobody vouches for the folder, so it has to be a known
+	// id. A file in no folder may still be owned through the roster.
+	Unattended bool
+	// Known, if set, gives the id that a name is known to be without the roster, or "".
+	Known func(name string) string
 }
 
 // Inside is set where a file's Folder has folders below it. People zip a whole
@@ -133,7 +137,7 @@ func (r *Roster) listedOwner(track Track, file sourceCounts, claimed bool) (stri
 
 func (r *Roster) unowned(claims Claims, tracks int) *outcome.Fault {
 	flags := "--employee ID or --employee-from-folder"
-	if claims.FolderOptional { // an inbox has no such flags
+	if claims.Unattended { // an inbox has no such flags
 		flags = "the file a folder named after the employee's id"
 	}
 	switch {

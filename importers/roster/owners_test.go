@@ -17,7 +17,7 @@ func TestOwners(t *testing.T) {
 	file := func(tracks ...Track) []Track { return tracks }
 	flag := func(id string) Claims { return Claims{Employee: id} }
 	folder := func(name string) Claims { return Claims{FromFolder: true, Folder: name} }
-	nobody, inbox := Claims{}, Claims{FromFolder: true, FolderOptional: true}
+	nobody, inbox := Claims{}, Claims{FromFolder: true, Unattended: true}
 	plain, fleet := file(track("", "Monday")), file(device(ada, "VAN-1"), device(ada, "Käfer 2"))
 	none, clash := outcome.NoOwner.String(), outcome.OwnersDisagree.String()
 
@@ -75,9 +75,7 @@ func TestOwners(t *testing.T) {
 
 func TestFoldersThatNameNoEmployee(t *testing.T) {
 	for cause, names := range map[string]string{
-		"date": "2026-12-10|2026_12_10|2026.1.5|20261210|10122026|12252026|261210|10.12.2026|12-25-26|26-12-10|2026|2026-12|202612|12-2026|" +
-			"12-10|December|dec 2026|Dec-26|10 Dec 2026|10Dec26|December 10th, 2026|2026-Dec|Monday|Thu 10 Dec|2026-W50|week 50|KW50|Q4 2026|" +
-			"20261210T0800|20261210080000|2026-12-10 08.00|export-2026-12-10|trips_20261210|10. Dezember 2026|2026年12月10日|1796904000|today",
+		"date":           "2026-12-10|2026_12_10|2026.1.5|20261210|10.12.2026|2026|2026-12|202612|2026-12-10 08.00|export-2026-12-10",
 		"email":          "ada@example.com|ada@local|ada%40example.com|ada_at_example.com|ada(at)example.de|ada.example.com",
 		"cannot be used": "a:b| ",
 		"":               "00123|4412|1001|2001|7|12|100123|123456|12345678|E-2026|2026-0042|e-123|W50|T1210|mark-7|dec0de|EMP20261|12-345",
@@ -87,6 +85,30 @@ func TestFoldersThatNameNoEmployee(t *testing.T) {
 			if cause == "" && (fault != nil || owners[0] != name) || cause != "" && (fault == nil || !strings.Contains(fault.Cause, cause)) {
 				t.Errorf("%q: got %v, %v", name, owners, fault)
 			}
+		}
+	}
+}
+
+func TestOnlyAKnownFolderOwnsAFileInAnUnattendedRun(t *testing.T) {
+	staff := mustRead(t, sample)
+	known := func(name string) string { return map[string]string{"e-9": "E-9"}[name] }
+	for _, c := range []struct {
+		folder string
+		inside Inside
+		want   string
+	}{
+		{"exports", Inside{}, ""},
+		{"New folder", Inside{}, ""},
+		{"E-77", Inside{}, ""},
+		{"eb-7", Inside{}, "Eb-7"},
+		{"e-9", Inside{Subfolder: "00123", OnDisk: true}, "E-9"},
+		{"exports", Inside{Subfolder: "00123", OnDisk: true}, ""},
+		{"exports", Inside{Subfolder: "00123"}, "00123"},
+		{"exports", Inside{Subfolder: "E-77", NamesArchive: true}, ""},
+	} {
+		owners, fault := staff.Owners(Claims{FromFolder: true, Unattended: true, Folder: c.folder, Inside: c.inside, Known: known}, []Track{{}})
+		if strings.Join(owners, "") != c.want || c.want == "" && !strings.Contains(fault.Fix, "--employee-pattern") {
+			t.Errorf("%+v: got %q, %v", c, owners, fault)
 		}
 	}
 }

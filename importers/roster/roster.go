@@ -168,6 +168,9 @@ func (r *Roster) find(id string) *employee {
 	return r.employees[day.Fold(id)]
 }
 
+// Lists reports whether the roster has the id, in any letter case.
+func (r *Roster) Lists(employee string) bool { return r.find(employee) != nil }
+
 // Zone gives an employee's time zone, or nil. The id may be in any letter case.
 func (r *Roster) Zone(employee string) *time.Location {
 	if person := r.find(employee); person != nil {

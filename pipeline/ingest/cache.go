@@ -19,7 +19,7 @@ import (
 
 // readerVersion must rise whenever the same input would be read differently,
 // so that an upgrade reads again what an earlier release remembered.
-const readerVersion = 1
+const readerVersion = 2
 
 // importCache lets an import skip files and documents that an earlier one stored. A
 // token covers everything that decides the result, so a change to any of it
@@ -40,7 +40,7 @@ func (c *importCache) init(r *run) {
 	}
 	c.run = r
 	c.workingDir, _ = os.Getwd() // without it, a file named in two ways is just read twice
-	c.settings = fmt.Appendf(nil, "%d %d %q %x", readerVersion, r.rules.Generation, zone, r.Roster.Digest())
+	c.settings = fmt.Appendf(nil, "%d %d %q %q %x", readerVersion, r.rules.Generation, zone, r.Employee, r.Roster.Digest())
 }
 
 func (c *importCache) inputToken(input source.Input) (retention.Token, bool) {
@@ -49,7 +49,7 @@ func (c *importCache) inputToken(input source.Input) (retention.Token, bool) {
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(c.workingDir, path)
 	}
-	owner := fmt.Appendf(nil, "%q %t %t %q %q %q %t", c.run.Employee, c.run.FromFolder, c.run.FolderOptional, input.Folder, input.Inside.Subfolder, path, input.Below)
+	owner := fmt.Appendf(nil, "%t %t %q %q %q %t", c.run.FromFolder, c.run.Unattended, input.Folder, input.Inside.Subfolder, path, input.Below)
 	return c.run.rules.Key.Token(c.settings, owner, version), ok
 }
 

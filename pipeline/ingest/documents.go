@@ -28,7 +28,7 @@ type documentSink struct {
 
 func (s *documentSink) WantsID(text string) bool {
 	id, ok := day.ParseID(text)
-	if !ok || day.CheckEmployee(id.Employee) != nil {
+	if !ok || day.CheckEmployee(id.Employee) != nil || s.namesAnother(id) {
 		return true
 	}
 	s.job.noteDay(id)
@@ -78,6 +78,10 @@ func (s *documentSink) take(at importers.Place, doc *day.Export, token *retentio
 	if err != nil {
 		return err
 	}
+	if checked.Part != nil && s.namesAnother(checked.ID) {
+		checked.Fault = errOtherEmployee
+		checked.Tally.Points[outcome.InRejectedInput] += int64(checked.Part.Len())
+	}
 	s.job.update(func(result *Result) { result.Tally.Add(&checked.Tally) })
 	if checked.ID != (day.ID{}) {
 		s.job.noteDay(checked.ID)
@@ -90,6 +94,7 @@ func (s *documentSink) take(at importers.Place, doc *day.Export, token *retentio
 		s.PassOver(checked.PassedOver)
 	default:
 		s.tracking++
+		s.run.employees.add(checked.ID.Employee)
 		it := item{part: checked.Part, job: s.job, file: s.file, token: token}
 		if token != nil && checked.Tally.Repairs.Total() > 0 {
 			it.repairs = new(checked.Tally)
@@ -97,6 +102,10 @@ func (s *documentSink) take(at importers.Place, doc *day.Export, token *retentio
 		return s.run.submit(s.ctx, it)
 	}
 	return s.ctx.Err()
+}
+
+func (s *documentSink) namesAnother(id day.ID) bool {
+	return s.run.Employee != "" && day.Fold(id.Employee) != day.Fold(s.run.Employee)
 }
 
 func (s *documentSink) PassOver(why outcome.Reason) {

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"crumbs/importers/gpx"
-	"crumbs/importers/roster"
 	"crumbs/importers/source"
 	"crumbs/model/day"
 	"crumbs/model/outcome"
@@ -56,28 +54,6 @@ func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) erro
 		return errCutShort
 	}
 	return err
-}
-
-// owners gives the employee of each track that has a usable fix.
-func (r *reader) owners(entry source.Entry, tracks []gpx.Track, used []bool) ([]string, error) {
-	var inUse []roster.Track
-	for i, isUsed := range used {
-		if isUsed {
-			inUse = append(inUse, roster.Track{AuthorEmail: tracks[i].AuthorEmail, Device: tracks[i].Device, OneOfMany: tracks[i].OneOfMany})
-		}
-	}
-	claims := roster.Claims{Employee: r.Employee, FromFolder: r.FromFolder, Folder: entry.Folder, FolderOptional: r.FolderOptional, Inside: entry.Inside}
-	found, fault := r.Roster.Owners(claims, inUse)
-	if fault != nil {
-		return nil, fault
-	}
-	owners := make([]string, len(used))
-	for track, isUsed := range used {
-		if isUsed {
-			owners[track], found = found[0], found[1:]
-		}
-	}
-	return owners, nil
 }
 
 func noUsableFix(dropped *outcome.Counts, cutShort bool) *outcome.Fault {

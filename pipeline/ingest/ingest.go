@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"regexp"
 	"runtime"
 	"sync"
 	"time"
@@ -28,11 +29,13 @@ const maxParallel = 8
 type Options struct {
 	Employee   string
 	FromFolder bool
-	// FolderOptional lets the roster own a file that lies in no folder.
-	FolderOptional bool
-	Roster         *roster.Roster // may be nil
-	Zone           *time.Location // nil: the zone of each position
-	DryRun         bool
+	// Unattended says that nobody vouches for folders: one owns its files only if
+	// it is an id in the roster, has stored days or matches EmployeePattern.
+	Unattended      bool
+	EmployeePattern *regexp.Regexp // anchored at both ends; may be nil
+	Roster          *roster.Roster // may be nil
+	Zone            *time.Location // nil: the zone of each position
+	DryRun          bool
 
 	// Progress, if set, is told of input bytes as they are read.
 	Progress func(bytes int64)
@@ -44,12 +47,13 @@ type Options struct {
 // run is one import.
 type run struct {
 	Options
-	store    store
-	rules    *retention.Rules // as of the start; each write checks again
-	settings day.Settings
-	cache    importCache
-	queue    *queue
-	space    scratch.Space
+	store     store
+	rules     *retention.Rules // as of the start; each write checks again
+	settings  day.Settings
+	cache     importCache
+	employees *employees
+	queue     *queue
+	space     scratch.Space
 
 	mutex   sync.Mutex
 	summary Summary
@@ -75,6 +79,12 @@ func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options 
 		Zones: day.Zones{Of: func(employee string) *time.Location { return cmp.Or(r.Roster.Zone(employee), r.Zone) }, At: zones.At},
 	}
 	r.cache.init(r)
+	r.employees = newEmployees(ctx, r.store)
+	if r.Unattended { // before any write, so that the order of files does not decide which folders are known
+		if _, err := r.employees.stored(); err != nil {
+			return Summary{}, err
+		}
+	}
 	if err := scratch.Sweep(); err != nil {
 		return Summary{}, err
 	}

@@ -14,6 +14,7 @@ import (
 // store is the database, or what stands in for it in a dry run.
 type store interface {
 	Rules(ctx context.Context) (*retention.Rules, error)
+	EmployeeIDs(ctx context.Context) ([]string, error)
 	Write(ctx context.Context, batch pg.Batch, decide pg.Decide) error
 	Recall(ctx context.Context, tokens []retention.Token) (map[retention.Token]pg.Known, error)
 	Remember(ctx context.Context, inputs []pg.Known) error
@@ -45,6 +46,13 @@ func (r *dryRunStore) Recall(ctx context.Context, tokens []retention.Token) (map
 		return nil, nil
 	}
 	return r.db.Recall(ctx, tokens)
+}
+
+func (r *dryRunStore) EmployeeIDs(ctx context.Context) ([]string, error) {
+	if r.db == nil {
+		return nil, nil
+	}
+	return r.db.EmployeeIDs(ctx)
 }
 
 func (r *dryRunStore) Remember(context.Context, []pg.Known) error { return nil }

@@ -23,7 +23,7 @@ type site struct {
 func newSite(t *testing.T) *site {
 	// Unlike t.TempDir, these can be handed to another user.
 	s := &site{Crumbs: &clitest.Crumbs{T: t, DataDir: pgtest.DataDir(t), Dir: pgtest.DataDir(t), TempDir: pgtest.DataDir(t)}}
-	s.Env = []string{"CRUMBS_INBOX=inbox", "CRUMBS_REPORT_DIR=reports", "CRUMBS_SIGNING_KEY=key.pem", "CRUMBS_SETTLE=0s", "CRUMBS_TIMEZONE=UTC"}
+	s.Env = []string{"CRUMBS_INBOX=inbox", "CRUMBS_EMPLOYEE_PATTERN=E-.+", "CRUMBS_REPORT_DIR=reports", "CRUMBS_SIGNING_KEY=key.pem", "CRUMBS_SETTLE=0s", "CRUMBS_TIMEZONE=UTC"}
 	return s
 }
 

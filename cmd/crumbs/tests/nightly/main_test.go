@@ -22,7 +22,7 @@ type site struct{ *clitest.Crumbs }
 func newSite(t *testing.T, install func(*testing.T) *clitest.Crumbs) site {
 	t.Parallel()
 	s := site{install(t)}
-	s.Env = []string{"CRUMBS_INBOX=inbox", "CRUMBS_SETTLE=0s", "CRUMBS_TIMEZONE=UTC"}
+	s.Env = []string{"CRUMBS_INBOX=inbox", "CRUMBS_EMPLOYEE_PATTERN=E-.+", "CRUMBS_SETTLE=0s", "CRUMBS_TIMEZONE=UTC"}
 	return s
 }
 

@@ -45,7 +45,7 @@ func TestANight(t *testing.T) {
 func TestFailedFilesCanBeRetried(t *testing.T) {
 	s := readySite(t)
 	s.WriteGPX("inbox/E-2/a.gpx", drive(3)...)
-	s.run(3, "--roster", s.Write("roster.csv", []byte("employee_id,timezone\nE-1,UTC\n")))
+	s.run(3, "--roster", s.Write("roster.csv", []byte("employee_id,timezone\nE-1,UTC\n")), "--employee-pattern", "E-1")
 	want(t, "moves without --retry", s.run(0).Inbox, moves{})
 	want(t, "moves", s.run(0, "--retry").Inbox, moves{Done: 1})
 	s.wantFiles("done/E-2/a.gpx")
@@ -55,7 +55,7 @@ func TestFailedFilesCanBeRetried(t *testing.T) {
 func TestABatchThatIsMovedBackWholeKeepsItsOwners(t *testing.T) {
 	s := readySite(t)
 	s.WriteGPX("inbox/E-2/a.gpx", drive(3)...)
-	s.run(3, "--roster", s.Write("roster.csv", []byte("employee_id,timezone\nE-1,UTC\n")))
+	s.run(3, "--roster", s.Write("roster.csv", []byte("employee_id,timezone\nE-1,UTC\n")), "--employee-pattern", "E-1")
 	batches, _ := filepath.Glob(s.path("inbox/failed/*"))
 	s.must(os.Rename(batches[0], s.path("inbox/"+filepath.Base(batches[0]))))
 	s.run(0)
@@ -67,7 +67,7 @@ func TestAFolderOfEmployeesFoldersIsNoEmployee(t *testing.T) {
 	for _, name := range []string{"uploads/E-1/a.gpx", "E-2/tracks/a.gpx", "jsmith/2026-12-01/a.gpx", "a.gpx"} {
 		s.WriteGPX("inbox/"+name, drive(3)...)
 	}
-	s.Expect(3, "run").Says(t, "directly in the path given or the inbox", "give the file a folder named after")
+	s.Expect(3, "run").Says(t, "not a known employee id", "give the file a folder named after")
 	s.wantFiles("done/E-2/tracks/a.gpx", "done/jsmith/2026-12-01/a.gpx",
 		"failed/a.gpx", "failed/a.gpx.why-failed.txt", "failed/uploads/E-1/a.gpx", "failed/uploads/E-1/a.gpx.why-failed.txt")
 	night := s.run(3, "--retry", "--roster", s.Write("roster.csv", []byte("employee_id,timezone\nE-1,UTC\n")))

@@ -1,0 +1,66 @@
+package imports_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"crumbs/cmd/crumbs/clitest"
+	"crumbs/model/day"
+)
+
+// walk is two points at noon in Reykjavik, whose dates are those of UTC.
+func walk(age int) []day.Point {
+	noon := clitest.Ago(age).UTC().Unix() + 12*3600
+	return []day.Point{{Time: noon, Lat: 64.10, Lon: -21.8}, {Time: noon + 60, Lat: 64.11, Lon: -21.8}}
+}
+
+func wantEmployees(t *testing.T, c *clitest.Crumbs, want ...string) {
+	t.Helper()
+	if got := c.SQL(`SELECT DISTINCT substr(id, 18) FROM crumbs.tracking ORDER BY 1`); !slices.Equal(got, want) {
+		t.Errorf("stored %q, want %q", got, want)
+	}
+}
+
+func TestAnInboxFolderOwnsItsFilesOnlyIfItIsAKnownID(t *testing.T) {
+	t.Parallel()
+	c := clitest.External(t)
+	c.Import(0, c.WriteJSON("old.jsonl", clitest.Day("Stored-1", 9, 3)))
+	run := []string{"run", "--inbox", "inbox", "--settle", "0s", "--roster", c.Write("roster.csv", []byte("id\nlisted\n")), "--employee-pattern", "E-[0-9]+|X"}
+	c.Expect(0, run...)
+	for _, folder := range []string{"stored-1", "listed", "E-7", "exports", "New folder", "E-7 old", "Xmas", "uploads/E-8"} {
+		c.WriteGPX("inbox/"+folder+"/a.gpx", walk(3)...)
+	}
+	c.Expect(3, run...).Says(t, "not a known employee id", "--employee-pattern", "exports/a.gpx")
+	wantEmployees(t, c, "E-7", "Stored-1", "listed")
+	c.Expect(2, "run", "--inbox", "inbox", "--employee-pattern", "a)|(b")
+}
+
+func TestAnOwnerThatLostItsZerosIsRejected(t *testing.T) {
+	t.Parallel()
+	c := clitest.External(t)
+	c.Import(0, c.WriteJSON("phone.jsonl", clitest.Day("00417", 9, 3)))
+	file := c.WriteGPX("a.gpx", walk(3)...)
+	for _, more := range [][]string{nil, {"--dry-run"}, {"--roster", c.Write("one.csv", []byte("id\n417\n"))}} {
+		problems := c.Import(3, append([]string{file, "--employee", "417"}, more...)...).Problems
+		if len(problems) != 1 || !strings.Contains(problems[0].Cause, "be 417, but 00417") {
+			t.Errorf("%q: %+v", more, problems)
+		}
+	}
+	wantEmployees(t, c, "00417")
+	c.Import(0, file, "--employee", "417", "--roster", c.Write("both.csv", []byte("id\n417\n00417\n")))
+	wantEmployees(t, c, "00417", "417")
+}
+
+func TestDocumentsOfAnotherEmployeeThanTheFlagAreRejected(t *testing.T) {
+	t.Parallel()
+	c := clitest.External(t)
+	phone := c.WritePhone("p.cblite2", clitest.Day("E-1", 3, 5), clitest.Day("E-2", 3, 7))
+	got := c.Import(3, phone, "--employee", "e-1")
+	if got.Documents.Outcomes["owners-disagree"] != 1 || got.Points.Outcomes["in-rejected-input"] != 7 {
+		t.Errorf("%+v", got)
+	}
+	wantEmployees(t, c, "E-1")
+	c.Import(0, phone)
+	c.Import(3, phone, "--employee", "E-1") // although both documents are cached by now
+}
