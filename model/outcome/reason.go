@@ -47,6 +47,7 @@ const (
 
 	Unreadable
 	WrongFormat
+	UnsupportedFormat
 	Damaged
 	Encrypted
 	UnsupportedVersion
@@ -101,6 +102,7 @@ var descriptions = [reasonCount]description{
 	CutShort:           plain("cut-short", "cut short"),
 	Unreadable:         rejection("unreadable", "cannot be read"),
 	WrongFormat:        rejection("wrong-format", "not what its name claims"),
+	UnsupportedFormat:  rejection("unsupported-format", "a format that crumbs does not read"),
 	Damaged:            rejection("damaged", "damaged"),
 	Encrypted:          rejection("encrypted", "encrypted"),
 	UnsupportedVersion: rejection("unsupported-version", "unsupported version"),
