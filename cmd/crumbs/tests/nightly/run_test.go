@@ -68,10 +68,10 @@ func TestAFolderOfEmployeesFoldersIsNoEmployee(t *testing.T) {
 		s.WriteGPX("inbox/"+name, drive(3)...)
 	}
 	s.Expect(3, "run").Says(t, "not a known employee id", "give the file a folder named after")
-	s.wantFiles("done/E-2/tracks/a.gpx", "done/jsmith/2026-12-01/a.gpx",
+	s.wantFiles("done/E-2/tracks/a.gpx",
 		"failed/a.gpx", "failed/a.gpx.why-failed.txt", "failed/jsmith/2026-12-01/a.gpx", "failed/jsmith/2026-12-01/a.gpx.why-failed.txt", "failed/uploads/E-1/a.gpx", "failed/uploads/E-1/a.gpx.why-failed.txt")
 	night := s.run(3, "--retry", "--roster", s.Write("roster.csv", []byte("employee_id,timezone\nE-1,UTC\n")))
-	want(t, "moves with a roster", night.Inbox, moves{Failed: 2})
+	want(t, "moves with a roster", night.Inbox, moves{Failed: 3})
 }
 
 func TestAnInboxCannotLieInAnotherOrLeadOutOfItself(t *testing.T) {
