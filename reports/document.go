@@ -26,6 +26,7 @@ type document struct {
 	Identity []fact
 	Checking string
 	Terms    []fact
+	Anchor   string
 }
 
 type part struct {
@@ -75,7 +76,8 @@ func compose(r *Report) document {
 		Checking: "A report that crumbs wrote to a file has a signature beside it, in a file that ends in .sig. " +
 			"`crumbs verify --report FILE --key KEY` checks it with the public key and no database. " +
 			"`crumbs verify --against FILE` shows whether the ledger has been rewritten or cut short since.",
-		Terms: terms,
+		Terms:  terms,
+		Anchor: anchor(r, " "),
 	}
 	d.Coverage, d.Partial = coverage(r)
 	if r.Period.Covered != nil {

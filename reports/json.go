@@ -17,5 +17,6 @@ func writeJSON(w io.Writer, r *Report) error {
 		Verdict  Verdict  `json:"verdict"`
 		Findings []worded `json:"findings"`
 		*Report
-	}{"crumbs-retention-audit", jsonVersion, r.Verdict, word(r.Findings), r})
+		Anchor string `json:"anchor"` // must stay last
+	}{"crumbs-retention-audit", jsonVersion, r.Verdict, word(r.Findings), r, anchor(r, " ")})
 }

@@ -37,6 +37,7 @@ func writeText(w io.Writer, r *Report) error {
 	p.facts(d.Identity)
 	p.WriteByte('\n')
 	p.wrap("  ", d.Checking)
+	fmt.Fprintf(&p, "\n  %s\n", anchor(r, "\n  "))
 	_, err := p.WriteTo(w)
 	return err
 }
