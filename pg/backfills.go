@@ -16,6 +16,8 @@ type BackfillID int64
 // ErrBackfillRunning says that another process runs the same backfill.
 var ErrBackfillRunning = errors.New("the same backfill is running elsewhere")
 
+func backfillLock(token retention.Token) int64 { return int64(binary.BigEndian.Uint64(token[:])) }
+
 // OpenBackfill starts or resumes the backfill with this token. The process holds
 // the token's advisory lock until it leaves the queue.
 func (q *Queue) OpenBackfill(token retention.Token, settings []byte) (id BackfillID, resumed bool, err error) {
@@ -23,7 +25,7 @@ func (q *Queue) OpenBackfill(token retention.Token, settings []byte) (id Backfil
 		return conn.QueryRow(ctx, `
 			INSERT INTO crumbs.backfills (token, settings) SELECT $1, $2 WHERE pg_try_advisory_lock($3)
 			ON CONFLICT (token) DO UPDATE SET paused = false, active_at = now()
-			RETURNING id, xmax <> 0`, [16]byte(token), settings, int64(binary.BigEndian.Uint64(token[:]))).Scan(&id, &resumed)
+			RETURNING id, xmax <> 0`, [16]byte(token), settings, backfillLock(token)).Scan(&id, &resumed)
 	})
 	if errors.Is(err, pgx.ErrNoRows) {
 		err = ErrBackfillRunning

@@ -13,36 +13,39 @@ import (
 	"crumbs/model/outcome"
 )
 
-// abandonedAfter is how long a backfill on which nothing is done can be resumed.
-const abandonedAfter = 7 * 24 * time.Hour
-
 // EndBackfill shows each batch's result to visit, records their sum in the
 // ledger, and removes all that was kept for the backfill.
-func (db *DB) EndBackfill(ctx context.Context, id BackfillID, failed bool, visit func(BatchResult) error) error {
-	if err := db.inTx(ctx, func(tx pgx.Tx) error { return endBackfill(ctx, tx, id, failed, visit) }); err != nil {
+func (db *DB) EndBackfill(ctx context.Context, id BackfillID, visit func(BatchResult) error) error {
+	if err := db.inTx(ctx, func(tx pgx.Tx) error { return endBackfill(ctx, tx, id, false, visit) }); err != nil {
 		return err
 	}
 	if err := db.RemoveEndedBackfills(ctx); !IsServerTrouble(err) && !errors.Is(err, context.Canceled) {
 		return err
 	}
-	return nil // the next backfill to end will remove it
+	return nil // the next purge will remove it
 }
 
-// EndAbandonedBackfills records them as imports that failed, and removes them.
-func (db *DB) EndAbandonedBackfills(ctx context.Context) error {
-	var ids []BackfillID
-	err := db.with(ctx, func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT array(SELECT id FROM crumbs.backfills WHERE active_at < now() - $1::interval)`, abandonedAfter).Scan(&ids)
+// EndIdleBackfill records a backfill as an import that failed, and leaves it for
+// RemoveEndedBackfills. It gives ErrBackfillRunning if its command is running, and
+// ErrBusy after waiting that long for a lock.
+func (db *DB) EndIdleBackfill(ctx context.Context, b StoredBackfill, wait time.Duration) error {
+	return db.inTx(ctx, func(tx pgx.Tx) error {
+		var idle bool
+		if err := limitLockWait(ctx, tx, wait); err != nil || b.Ended {
+			return err
+		}
+		if err := tx.QueryRow(ctx, `SELECT pg_try_advisory_xact_lock($1)`, backfillLock(b.Token)).Scan(&idle); err != nil {
+			return err
+		} else if !idle {
+			return ErrBackfillRunning
+		}
+		return endBackfill(ctx, tx, b.ID, true, func(BatchResult) error { return nil })
 	})
-	for i := 0; err == nil && i < len(ids); i++ {
-		err = db.EndBackfill(ctx, ids[i], true, func(BatchResult) error { return nil })
-	}
-	return err
 }
 
 // endBackfill takes away the backfill's token, so that the same command starts a new one.
 func endBackfill(ctx context.Context, tx pgx.Tx, id BackfillID, failed bool, visit func(BatchResult) error) error {
-	tag, err := tx.Exec(ctx, `UPDATE crumbs.backfills SET token = NULL, paused = true WHERE id = $1 AND token IS NOT NULL`, id)
+	tag, err := tx.Exec(ctx, `UPDATE crumbs.backfills SET token = NULL, paused = true, active_at = now() WHERE id = $1 AND token IS NOT NULL`, id)
 	if err != nil || tag.RowsAffected() == 0 {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
+	"crumbs/pipeline/backfill"
 	"crumbs/pipeline/table"
 )
 
@@ -75,9 +76,10 @@ func destroyDays(ctx context.Context, db *pg.DB) (Purged, error) {
 			return tx.SettleErasures(ctx)
 		})
 	}
+	_, queueErr := backfill.Destroy(ctx, db, rules)
 	// Whatever is left, what did go must go wholly. That may be the work of an
 	// earlier purge that was killed, so these steps run every time.
-	return purged, cmp.Or(err, forgetReleasedHolds(ctx, db), db.EndAbandonedBackfills(ctx), db.Tidy(ctx), db.ScrubWAL(ctx), scratch.Sweep())
+	return purged, cmp.Or(err, forgetReleasedHolds(ctx, db), queueErr, db.Tidy(ctx), db.ScrubWAL(ctx), scratch.Sweep())
 }
 
 // forgetReleasedHolds gives way to a lock: no day depends on it.

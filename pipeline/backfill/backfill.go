@@ -53,14 +53,15 @@ func Run(ctx context.Context, db *pg.DB, request Request) (summary ingest.Summar
 		}
 		return summary, err
 	}
-	err = p.queue.DB.EndBackfill(ctx, plan.id, false, func(result pg.BatchResult) error {
-		var part ingest.Summary
-		err := p.codec.decrypt(result.Details, &part)
-		part.Tally = result.Tally
+	err = p.queue.DB.EndBackfill(ctx, plan.id, func(result pg.BatchResult) error {
+		part, err := p.codec.decodeResult(result)
 		summary.Add(&part)
 		return err
 	})
 	summary.Sort()
+	if err == nil {
+		scrubAfterErasure(ctx, db, request.Log)
+	}
 	return summary, err
 }
 

@@ -38,7 +38,7 @@ func join(ctx context.Context, db *pg.DB, log *slog.Logger) (*process, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := db.EndAbandonedBackfills(ctx); err != nil {
+	if err := endAbandoned(ctx, db, *rules); err != nil {
 		return nil, err
 	}
 	queue, err := db.JoinQueue(ctx, min(runtime.GOMAXPROCS(0), maxWriters)+pg.JobsAtOnce)

@@ -96,10 +96,8 @@ func (r *runner) handle(ctx context.Context, attempt *pg.Attempt) (err error) {
 			return err
 		}
 	}
-	// The tally is stored in the clear, as the ledger will have it.
-	result := pg.BatchResult{Tally: summary.Tally}
-	summary.Tally = outcome.Tally{}
-	if result.Details, err = r.codec.encrypt(summary); err != nil {
+	result, err := r.codec.encodeResult(summary)
+	if err != nil {
 		return err
 	}
 	queued, err := r.codec.encodeBatches(rest)

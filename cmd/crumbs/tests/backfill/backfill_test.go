@@ -103,17 +103,19 @@ func TestABackfillThatTheReleaseLeftIsFinished(t *testing.T) {
 			partition := c.SQL(`SELECT tableoid::regclass FROM crumbs.tracking`)[0]
 			_, err := conn.Exec(t.Context(), `BEGIN; LOCK `+partition+` IN SHARE MODE`)
 			check(t, err)
+			writeTrack(c, "fleet/no-owner.gpx", 2)
 			first := start(released, backfill(fleetArgs...)...)
-			awaitSQL(c, `count(*) > 0 FROM crumbs.backfill_results`)
+			awaitSQL(c, `EXISTS (SELECT FROM crumbs.backfill_results WHERE tally::text LIKE '%no-owner%')`)
 			first.signal(signal)
 			_ = first.Wait()
 			release()
 
 			second := start(c, backfill(fleetArgs...)...)
-			got := second.summary(0)
+			got := second.summary(3)
+			equal(t, "the release's problem", got.Problems[0].File+" "+got.Problems[0].Reason, "fleet/no-owner.gpx no-owner")
 			second.await("resuming")
 			const files = people * days
-			equal(t, "files, days and rows", []int64{got.Files.Total, got.Documents.Total, int64(len(c.IDs()))}, []int64{files, files, files + 1})
+			equal(t, "files, days and rows", []int64{got.Files.Total, got.Documents.Total, int64(len(c.IDs()))}, []int64{files + 1, files, files + 1})
 			c.Expect(0, "verify")
 		})
 	}
@@ -153,16 +155,17 @@ func TestRulesThatChangeMeanwhileAreObeyed(t *testing.T) {
 	writeTrack(c, trackOf(1, 40), 40)
 	writeTrack(c, trackOf(2, 40), 40)
 	writeTrack(c, trackOf(3, 20), 20)
+	c.WriteJSON("fleet/export.jsonl", clitest.Day("E-1", 2, 5))
 	queueOnly(c, fleetArgs...)
 	c.Expect(0, "hold", "add", employee(1), "--case", "C-1")
 	c.Expect(0, "policy", "set", "--retention-days", "10", "--yes")
 	startWorker(c)
-	c.Expect(0, "erase", employee(0), "--yes")
+	c.Expect(0, "erase", "E-1", "--yes")
 	c.Expect(0, "purge")
 	got := start(c, backfill(fleetArgs...)...).summary(0)
 	equal(t, "expired days", got.Documents.Outcomes["expired"], 2)
-	equal(t, "rows", len(c.IDs()), (people-1)*days+1)
-	equal(t, "rows of the erased", c.SQL(`SELECT id FROM crumbs.tracking WHERE id LIKE '%TECH-000'`), nil)
+	equal(t, "rows", len(c.IDs()), people*days+1)
+	equal(t, "rows of the erased", c.SQL(`SELECT id FROM crumbs.tracking WHERE id LIKE '%:E-1'`), nil)
 	wantEnded(c, got)
 }
 
