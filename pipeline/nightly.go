@@ -23,6 +23,7 @@ type Nightly struct {
 	// Options is called after the purge, so that a bad roster cannot hold that up.
 	Options            func() (ingest.Options, error)
 	ReportDir, KeyPath string
+	Version            reports.Version
 }
 
 // Night is what a run did.
@@ -124,6 +125,10 @@ func (night *Night) sweep(ctx context.Context, db *pg.DB) error {
 }
 
 func (n *Nightly) report(ctx context.Context, db *pg.DB) (*Published, error) {
+	signer, err := NewSigner(ctx, db, n.KeyPath)
+	if err != nil {
+		return nil, err
+	}
 	report, err := Report(ctx, db, nil, nil)
 	if err != nil {
 		return nil, err
@@ -131,5 +136,6 @@ func (n *Nightly) report(ctx context.Context, db *pg.DB) (*Published, error) {
 	if err := os.MkdirAll(n.ReportDir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the folder of reports: %w", err)
 	}
-	return Publish(&report, reports.HTML, filepath.Join(n.ReportDir, report.MadeAt.Format("audit-20060102T150405Z.html")), n.KeyPath)
+	report.Version = n.Version
+	return signer.Publish(&report, reports.HTML, filepath.Join(n.ReportDir, report.MadeAt.Format("audit-20060102T150405Z.html")))
 }

@@ -72,6 +72,8 @@ func compose(r *Report) document {
 			{Label: "Created", Value: moment(r.CreatedAt)},
 			{Label: "Last ledger entry", Value: serial(r.LedgerHead.Seq)},
 			{Label: "Its hash", Value: r.LedgerHead.Hash.String()},
+			{Label: "Version of crumbs", Value: string(r.Version)},
+			{Label: "Signing key", Value: signer(r)},
 		},
 		Checking: "A report that crumbs wrote to a file has a signature beside it, in a file that ends in .sig. " +
 			"`crumbs verify --report FILE --key KEY` checks it with the public key and no database. " +
@@ -96,6 +98,13 @@ var terms = []fact{
 	{Label: "Hold", Value: "A recorded order to keep days past their expiry, as for a legal case."},
 	{Label: "Inbox", Value: "A folder of raw files from devices, which expire as days do."},
 	{Label: "Ledger", Value: "The record of all that crumbs did. Each entry seals those before it."},
+}
+
+func signer(r *Report) string {
+	if r.SignedBy == nil {
+		return "none: this copy is not signed"
+	}
+	return r.SignedBy.String()
 }
 
 func meaning(r *Report) string {

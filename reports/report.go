@@ -14,15 +14,20 @@ import (
 
 // Report is the audit of one database over one period. Its times are UTC.
 type Report struct {
-	Verdict    Verdict           `json:"verdict"`
-	MadeAt     time.Time         `json:"madeAt"`
-	Database   ledger.DatabaseID `json:"database"`
-	CreatedAt  time.Time         `json:"databaseCreatedAt"`
-	LedgerHead ledger.Head       `json:"ledgerHead"`
-	Findings   []Finding         `json:"findings"` // the gravest first, one at most of each code
-	Period     Period            `json:"period"`
-	Now        Now               `json:"now"`
+	Verdict    Verdict             `json:"verdict"`
+	MadeAt     time.Time           `json:"madeAt"`
+	Database   ledger.DatabaseID   `json:"database"`
+	CreatedAt  time.Time           `json:"databaseCreatedAt"`
+	LedgerHead ledger.Head         `json:"ledgerHead"`
+	Version    Version             `json:"crumbsVersion"`
+	SignedBy   *ledger.Fingerprint `json:"keyFingerprint,omitempty"` // nil if the report is not signed
+	Findings   []Finding           `json:"findings"`                 // the gravest first, one at most of each code
+	Period     Period              `json:"period"`
+	Now        Now                 `json:"now"`
 }
+
+// Version is that of the crumbs that made a report. The build sets it, never a user.
+type Version string
 
 // Compliant is false for a period with no evidence too.
 func (r *Report) Compliant() bool { return r.Verdict == Compliant }

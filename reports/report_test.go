@@ -16,7 +16,8 @@ func TestAReportCannotHoldText(t *testing.T) {
 	var check func(path string, typ reflect.Type)
 	check = func(path string, typ reflect.Type) {
 		switch typ {
-		case reflect.TypeFor[time.Time](), reflect.TypeFor[ledger.Hash](), reflect.TypeFor[ledger.DatabaseID](), reflect.TypeFor[outcome.Counts]():
+		case reflect.TypeFor[time.Time](), reflect.TypeFor[ledger.Hash](), reflect.TypeFor[ledger.DatabaseID](), reflect.TypeFor[outcome.Counts](),
+			reflect.TypeFor[ledger.Fingerprint](), reflect.TypeFor[Version]():
 			return
 		}
 		switch kind := typ.Kind(); {

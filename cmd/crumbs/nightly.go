@@ -10,6 +10,7 @@ import (
 
 	"crumbs/pipeline"
 	"crumbs/pipeline/inbox"
+	"crumbs/reports"
 )
 
 // nightlyFlags are the flags that run and serve share.
@@ -49,7 +50,10 @@ func (a *app) newNightly(f *nightlyFlags) (*pipeline.Nightly, error) {
 		}
 	}
 	keyPath, err := a.signingKeyPath(f.keyPath)
-	return &pipeline.Nightly{Inbox: f.inbox, Choice: f.Choice, Options: f.options, ReportDir: reportDir, KeyPath: keyPath}, err
+	return &pipeline.Nightly{
+		Inbox: f.inbox, Choice: f.Choice, Options: f.options,
+		ReportDir: reportDir, KeyPath: keyPath, Version: reports.Version(version),
+	}, err
 }
 
 // isWithin reports whether path is dir or below it. Neither need exist yet.

@@ -36,14 +36,14 @@ unless the verdict is compliant.`,
 	dateFlag(flags, &f.from, "from", "first `DATE` of the period, in UTC (default: 30 days back)")
 	dateFlag(flags, &f.to, "to", "last `DATE` of the period, in UTC (default: up to now)")
 	flags.StringVar(&f.format, "format", "", "`FORMAT`: text, html, json or csv (default: by the extension of --out, else text)")
-	flags.StringVar(&f.out, "out", "", "write to `FILE`, and its signature to FILE.sig")
+	flags.StringVar(&f.out, "out", "", "write to `FILE`, and its signature to FILE.sig; only an earlier report is replaced")
 	signingKeyFlag(command, &f.keyPath)
 	completeWith(command, "format", "text", "html", "json", "csv")
 	return command
 }
 
 func signingKeyFlag(command *cobra.Command, into *string) {
-	command.Flags().StringVar(into, "signing-key", "", "`FILE` of the key that signs reports, made on first use (default: in the data folder)")
+	command.Flags().StringVar(into, "signing-key", "", "`FILE` of the key that signs reports (default: in the data folder)")
 	asSettings(command.Flags(), "signing-key")
 }
 
@@ -80,14 +80,21 @@ func (a *app) runReport(ctx context.Context, f *reportFlags) error {
 		return err
 	}
 	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
+		var signer pipeline.Signer
+		if f.out != "" {
+			if signer, err = a.signer(ctx, db, f); err != nil {
+				return err
+			}
+		}
 		report, err := pipeline.Report(ctx, db, f.from, f.to)
 		if err != nil {
 			return err
 		}
+		report.Version = reports.Version(version)
 		if f.out == "" {
 			err = unlessReaderLeft(reports.Write(a.stdout, &report, format))
 		} else {
-			err = a.publish(&report, format, f)
+			err = a.publish(signer, &report, format, f.out)
 		}
 		if err == nil && !report.Compliant() {
 			return errNotCompliant
@@ -96,12 +103,16 @@ func (a *app) runReport(ctx context.Context, f *reportFlags) error {
 	})
 }
 
-func (a *app) publish(report *reports.Report, format reports.Format, f *reportFlags) error {
+func (a *app) signer(ctx context.Context, db *pg.DB, f *reportFlags) (pipeline.Signer, error) {
 	keyPath, err := a.signingKeyPath(f.keyPath)
 	if err != nil {
-		return err
+		return pipeline.Signer{}, err
 	}
-	published, err := pipeline.Publish(report, format, f.out, keyPath)
+	return pipeline.NewSigner(ctx, db, keyPath)
+}
+
+func (a *app) publish(signer pipeline.Signer, report *reports.Report, format reports.Format, out string) error {
+	published, err := signer.Publish(report, format, out)
 	if err != nil {
 		return err
 	}
@@ -117,4 +128,7 @@ func writePublished(w io.Writer, p *pipeline.Published) {
 	}
 	fmt.Fprintf(w, "Verdict:     %s\nReport:      %s\nSignature:   %s\nPublic key:  %s\nFingerprint: %s\n",
 		verdict, p.Report, p.Signature, p.PublicKey, p.Fingerprint)
+	if p.NewKey {
+		fmt.Fprintln(w, "The signing key is new. Back it up: from now on, reports of this database need it.")
+	}
 }

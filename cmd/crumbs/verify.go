@@ -126,12 +126,12 @@ func (a *app) verifyReport(path, keyPath string) error {
 	if err != nil {
 		return err
 	}
-	fingerprint, err := signing.FingerprintOf(keyPath)
+	key, err := signing.LoadPublic(keyPath)
 	if err != nil {
 		return err
 	}
-	return show(a, confirmation{Valid: true, Key: fingerprint, Database: &database, Head: &head}, func(w io.Writer) {
-		fmt.Fprintf(w, "The signature is valid: the report is unchanged since key %s signed it.\n", fingerprint)
+	return show(a, confirmation{Valid: true, Key: key.Fingerprint.String(), Database: &database, Head: &head}, func(w io.Writer) {
+		fmt.Fprintf(w, "The signature is valid: the report is unchanged since key %s signed it.\n", key.Fingerprint)
 		fmt.Fprintf(w, "It is of database %s, up to ledger entry %d.\n", database, head.Seq)
 	})
 }

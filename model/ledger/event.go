@@ -30,6 +30,7 @@ type Event struct {
 	Totals   *Totals           `json:"totals,omitempty"`   // Purge, Erasure, InboxSweep
 	Inbox    uint32            `json:"inbox,omitempty"`    // InboxSweep: tells inboxes apart
 	Read     *Access           `json:"read,omitempty"`     // Read
+	Keys     KeyChange         `json:"keys,omitzero"`      // KeysChanged
 
 	// Failed marks a job that ended without having done all its work.
 	Failed bool `json:"failed,omitempty"`

@@ -23,6 +23,7 @@ const (
 	Read                       // crumbs get
 	InboxSweep                 // the end of a sweep of an inbox
 	Run                        // the end of a nightly run
+	KeysChanged                // a signing key was allowed or retired
 )
 
 var kindCodes = []string{
@@ -39,6 +40,7 @@ var kindCodes = []string{
 	Read:           "read",
 	InboxSweep:     "inbox-sweep",
 	Run:            "run",
+	KeysChanged:    "keys-changed",
 }
 
 func (k Kind) String() string { return kindCodes[k] }

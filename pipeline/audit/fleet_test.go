@@ -74,6 +74,7 @@ func (d *database) report(tb testing.TB, from, to string) *reports.Report {
 	if err != nil {
 		tb.Fatal(err)
 	}
+	r.Version = "v1.0.0"
 	return &r
 }
 

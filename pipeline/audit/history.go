@@ -105,7 +105,8 @@ func (h *history) followHold(entry *ledger.Entry) {
 
 // count adds an entry of the period to its figures.
 func (h *history) count(entry *ledger.Entry) {
-	h.active = h.active || entry.Kind != ledger.Created
+	// Setting a database up, or signing a report of it, shows nothing about retention.
+	h.active = h.active || entry.Kind != ledger.Created && entry.Kind != ledger.KeysChanged
 	h.Balance.Stored += entry.Rows.Stored
 	h.Balance.Purged += entry.Rows.Purged
 	h.Balance.Erased += entry.Rows.Erased

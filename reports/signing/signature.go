@@ -4,7 +4,6 @@ import (
 	"crypto/ed25519"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 )
 
@@ -17,38 +16,19 @@ var ErrBadSignature = errors.New("the signature does not match: the report was c
 // Publish writes a report and its signature. Neither is ever seen half written,
 // and the signature is there before the report.
 func (k *Key) Publish(path string, content []byte) error {
-	if err := k.checkTarget(path); err != nil {
-		return err
-	}
 	if err := place(os.Rename, 0o644, file{path + Suffix, ed25519.Sign(k.private, content)}, file{path, content}); err != nil {
 		return fmt.Errorf("write the report: %w", err)
 	}
 	return nil
 }
 
-// checkTarget guards what a rename would replace, such as a device or the key itself.
-func (k *Key) checkTarget(path string) error {
-	target, err := os.Lstat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err != nil:
-		return fmt.Errorf("write the report: %w", err)
-	case !target.Mode().IsRegular():
-		return fmt.Errorf("%s is a folder, link or device; name a plain file for the report", path)
-	}
-	for _, own := range []string{k.path, k.PublicPath()} {
-		if info, err := os.Stat(own); err == nil && os.SameFile(info, target) {
-			return fmt.Errorf("%s holds the signing key; name another file for the report", path)
-		}
-	}
-	return nil
-}
+// IsSignature says whether content could be a signature, which has no mark but its length.
+func IsSignature(content []byte) bool { return len(content) == ed25519.SignatureSize }
 
 // Verify checks a report against the signature beside it, and gives the very
 // bytes that it checked. keyPath names the public key.
 func Verify(reportPath, keyPath string) (content []byte, err error) {
-	public, _, err := loadPublic(keyPath)
+	public, err := LoadPublic(keyPath)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +39,7 @@ func Verify(reportPath, keyPath string) (content []byte, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("read the signature, which must lie beside the report: %w", err)
 	}
-	if !ed25519.Verify(public, content, signature) {
+	if !ed25519.Verify(public.Bytes[:], content, signature) {
 		return nil, ErrBadSignature
 	}
 	return content, nil

@@ -3,6 +3,7 @@ package signing_test
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -28,7 +29,9 @@ func must(t *testing.T, err error) {
 func published(t *testing.T) (key *signing.Key, keyPath, report string) {
 	t.Helper()
 	keyPath, report = filepath.Join(t.TempDir(), "new", "signing-key.pem"), filepath.Join(t.TempDir(), "q4.txt")
-	key, err := signing.LoadOrCreate(keyPath)
+	key, err := signing.Create(keyPath)
+	must(t, err)
+	_, err = key.SavePublic()
 	must(t, err)
 	must(t, key.Publish(report, content))
 	return key, keyPath, report
@@ -44,11 +47,11 @@ func expectFiles(t *testing.T, folder string, want ...string) {
 
 func TestVerifyTakesOnlyWhatTheKeySigned(t *testing.T) {
 	key, keyPath, report := published(t)
-	if got, err := signing.Verify(report, key.PublicPath()); err != nil || !bytes.Equal(got, content) {
+	if got, err := signing.Verify(report, signing.PublicPath(keyPath)); err != nil || !bytes.Equal(got, content) {
 		t.Errorf("got %q, %v", got, err)
 	}
-	other, _, _ := published(t)
-	if _, err := signing.Verify(report, other.PublicPath()); !errors.Is(err, signing.ErrBadSignature) {
+	_, otherPath, _ := published(t)
+	if _, err := signing.Verify(report, signing.PublicPath(otherPath)); !errors.Is(err, signing.ErrBadSignature) {
 		t.Errorf("another key: %v", err)
 	}
 	for _, wrong := range []string{keyPath, report, report + ".missing"} {
@@ -59,13 +62,13 @@ func TestVerifyTakesOnlyWhatTheKeySigned(t *testing.T) {
 	for _, changed := range []string{report, report + signing.Suffix} {
 		must(t, key.Publish(report, content))
 		must(t, os.Truncate(changed, 9))
-		if got, err := signing.Verify(report, key.PublicPath()); got != nil || !errors.Is(err, signing.ErrBadSignature) {
+		if got, err := signing.Verify(report, signing.PublicPath(keyPath)); got != nil || !errors.Is(err, signing.ErrBadSignature) {
 			t.Errorf("%s cut short: %q, %v", changed, got, err)
 		}
 	}
 	expectFiles(t, filepath.Dir(report), "q4.txt", "q4.txt.sig")
 	must(t, os.Remove(report+signing.Suffix))
-	if _, err := signing.Verify(report, key.PublicPath()); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := signing.Verify(report, signing.PublicPath(keyPath)); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("no signature: %v", err)
 	}
 }
@@ -78,8 +81,8 @@ func TestOpenSSLAloneChecksAReport(t *testing.T) {
 	if version, _ := openssl("version"); os.Getenv("CI") == "" && (!strings.HasPrefix(version, "OpenSSL ") || strings.HasPrefix(version, "OpenSSL 1")) {
 		t.Skip("OpenSSL 3 or newer is not on PATH")
 	}
-	key, _, report := published(t)
-	check := []string{"pkeyutl", "-verify", "-rawin", "-pubin", "-inkey", key.PublicPath(), "-in", report, "-sigfile", report + ".sig"}
+	key, keyPath, report := published(t)
+	check := []string{"pkeyutl", "-verify", "-rawin", "-pubin", "-inkey", signing.PublicPath(keyPath), "-in", report, "-sigfile", report + ".sig"}
 	if out, err := openssl(check...); err != nil {
 		t.Errorf("%v: %s", err, out)
 	}
@@ -89,11 +92,11 @@ func TestOpenSSLAloneChecksAReport(t *testing.T) {
 	}
 
 	der := filepath.Join(t.TempDir(), "key.der")
-	_, err := openssl("pkey", "-pubin", "-in", key.PublicPath(), "-outform", "DER", "-out", der)
+	_, err := openssl("pkey", "-pubin", "-in", signing.PublicPath(keyPath), "-outform", "DER", "-out", der)
 	must(t, err)
 	digest, err := openssl("sha256", "-r", der)
 	must(t, err)
-	if short := strings.ReplaceAll(key.Fingerprint(), " ", ""); short != digest[:32] {
+	if short := strings.ReplaceAll(key.Public.Fingerprint.String(), " ", ""); short != digest[:32] {
 		t.Errorf("the fingerprint %s does not start %s", short, digest)
 	}
 }
@@ -103,52 +106,50 @@ func TestFirstUsesAtOnceAgreeOnOneKey(t *testing.T) {
 	keys, errs := make([]*signing.Key, 16), make([]error, 16)
 	var all sync.WaitGroup
 	for i := range keys {
-		all.Go(func() { keys[i], errs[i] = signing.LoadOrCreate(path) })
+		all.Go(func() { keys[i], errs[i] = signing.Create(path) })
 	}
 	all.Wait()
 	must(t, errors.Join(errs...))
-	want, err := signing.FingerprintOf(keys[0].PublicPath())
+	saved, err := signing.Load(path)
 	must(t, err)
 	for _, key := range keys {
-		if key.Fingerprint() != want {
-			t.Errorf("got the key %s, and %s was saved", key.Fingerprint(), want)
+		if key.Public != saved.Public {
+			t.Errorf("got the key %s, and %s was saved", key.Public.Fingerprint, saved.Public.Fingerprint)
 		}
 	}
-	expectFiles(t, filepath.Dir(path), "key.pem", "key.pub.pem")
+	expectFiles(t, filepath.Dir(path), "key.pem")
 }
 
-func TestAWrongPublicHalfIsReplaced(t *testing.T) {
+func TestAnotherPublicKeyIsKept(t *testing.T) {
 	key, keyPath, report := published(t)
-	other, _, _ := published(t)
-	must(t, os.Rename(other.PublicPath(), key.PublicPath()))
-	_, err := signing.LoadOrCreate(keyPath)
+	other, otherPath, otherReport := published(t)
+	must(t, os.Rename(signing.PublicPath(otherPath), signing.PublicPath(keyPath)))
+	public, err := key.SavePublic()
 	must(t, err)
-	_, err = signing.Verify(report, key.PublicPath())
+	_, err = signing.Verify(report, public)
+	must(t, err)
+	_, err = signing.Verify(otherReport, fmt.Sprintf("%s/signing-key.%x.pub.pem", filepath.Dir(keyPath), other.Public.Fingerprint[:]))
 	must(t, err)
 }
 
-func TestUnfitKeysAreRefusedAndLeftAlone(t *testing.T) {
-	_, keyPath, report := published(t)
-	must(t, os.Chmod(keyPath, 0o640))
-	must(t, os.Chmod(report, 0o600))
-	for path, want := range map[string]string{keyPath: "chmod 600", report: "not an unencrypted Ed25519", filepath.Dir(report): "is a folder"} {
-		if _, err := signing.LoadOrCreate(path); err == nil || !strings.Contains(err.Error(), want) {
+func TestOnlyTheGroupMayReadAKeyBesideItsOwner(t *testing.T) {
+	_, keyPath, _ := published(t)
+	for mode, exposed := range map[fs.FileMode]bool{0o600: false, 0o400: false, 0o440: false, 0o640: false, 0o660: true, 0o644: true, 0o602: true} {
+		must(t, os.Chmod(keyPath, mode))
+		if key, err := signing.Load(keyPath); err != nil || key.Exposed != exposed {
+			t.Errorf("mode %o: exposed should be %t (%v)", mode, exposed, err)
+		}
+	}
+}
+
+func TestWhatIsNoKeyIsRefusedAndLeftAlone(t *testing.T) {
+	_, _, report := published(t)
+	for path, want := range map[string]string{report: "not an unencrypted Ed25519", filepath.Dir(report): "is a folder"} {
+		if _, err := signing.Create(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 	if got, err := os.ReadFile(report); err != nil || !bytes.Equal(got, content) {
 		t.Errorf("the file that was no key now holds %q (%v)", got, err)
 	}
-}
-
-func TestPublishReplacesNothingButAReport(t *testing.T) {
-	key, keyPath, report := published(t)
-	link := report + ".link"
-	must(t, os.Symlink(report, link))
-	for _, path := range []string{keyPath, key.PublicPath(), filepath.Dir(keyPath), link, filepath.Join(filepath.Dir(keyPath), "missing", "q4.txt")} {
-		if err := key.Publish(path, content); err == nil {
-			t.Errorf("a report was written to %s", path)
-		}
-	}
-	expectFiles(t, filepath.Dir(keyPath), "signing-key.pem", "signing-key.pub.pem")
 }

@@ -67,6 +67,7 @@ func TestAnEarlierReportExposesARewrittenHistory(t *testing.T) {
 	t.Parallel()
 	c := clitest.External(t)
 	c.Import(0, c.WriteJSON("a.jsonl", clitest.Day("E-1", 1, 5)))
+	c.Expect(0, "report", "--out", "audit.html") // records the key, so that the read is the last entry
 	c.Expect(0, "get", "E-1")
 	key := clitest.JSON[struct{ PublicKey string }](c, 0, "report", "--out", "audit.html").PublicKey
 	c.Expect(0, "verify", "--against", "audit.html").Says(t, "still holds entry")

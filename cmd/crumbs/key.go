@@ -1,0 +1,217 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"crumbs/model/ledger"
+	"crumbs/pg"
+	"crumbs/pipeline"
+	"crumbs/reports/signing"
+)
+
+func (a *app) keyCommand() *cobra.Command {
+	return parentCommand("key", "Show or change the keys that may sign reports",
+		a.keyShowCommand(), a.keyAddCommand(), a.keyRotateCommand(), a.keyRetireCommand())
+}
+
+func (a *app) keyShowCommand() *cobra.Command {
+	var keyPath string
+	command := &cobra.Command{
+		Use:   "show [FINGERPRINT]",
+		Short: "Show this host's key and the keys in the ledger",
+		Long: `Show says whether this host's key can sign, and lists every key that the ledger
+allows or has retired. Given a fingerprint, it prints that public key.`,
+		Example: `  crumbs key show
+  crumbs key show 3f9c01aa 77d2e4b0 5c18f6a3 90be42d7 > earlier.pub.pem`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return a.showPublicKey(command.Context(), args)
+			}
+			return a.listKeys(command.Context(), keyPath)
+		},
+	}
+	signingKeyFlag(command, &keyPath)
+	return command
+}
+
+func (a *app) listKeys(ctx context.Context, keyPath string) error {
+	path, err := a.signingKeyPath(keyPath)
+	if err != nil {
+		return err
+	}
+	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
+		list, err := pipeline.ListKeys(ctx, db, path)
+		if err != nil {
+			return err
+		}
+		return show(a, list, func(w io.Writer) { writeKeys(w, list) })
+	})
+}
+
+func writeKeys(w io.Writer, list pipeline.KeyList) {
+	switch host := list.Host; {
+	case host.Refusal() != nil:
+		fmt.Fprintf(w, "This host cannot sign: %s.\n", host.Refusal())
+	case host.State == pipeline.KeyNotMadeYet:
+		fmt.Fprintf(w, "There is no key yet. The first signed report makes %s.\n", host.Path)
+	default:
+		fmt.Fprintf(w, "Signing key: %s\nFingerprint: %s\n", host.Path, host.Fingerprint)
+		if host.State == pipeline.KeyUnrecorded {
+			fmt.Fprintln(w, "The ledger has no key yet. The next signed report records this one.")
+		}
+	}
+	if len(list.Keys) > 0 {
+		fmt.Fprintln(w, "\nKeys in the ledger:")
+	}
+	for _, key := range list.Keys {
+		if key.RetiredAt.IsZero() {
+			fmt.Fprintf(w, "  %s  allowed since %s\n", key.Fingerprint, moment(key.AllowedAt))
+		} else {
+			fmt.Fprintf(w, "  %s  retired since %s\n", key.Fingerprint, moment(key.RetiredAt))
+		}
+	}
+}
+
+func (a *app) showPublicKey(ctx context.Context, args []string) error {
+	fingerprint, err := parseFingerprint(args)
+	if err != nil {
+		return err
+	}
+	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
+		key, err := pipeline.FindKey(ctx, db, fingerprint)
+		if err != nil {
+			return err
+		}
+		result := struct {
+			ledger.RecordedKey
+			PEM string `json:"pem"`
+		}{key, string(signing.PEM(key.PublicKey))}
+		return show(a, result, func(w io.Writer) { fmt.Fprint(w, result.PEM) })
+	})
+}
+
+// parseFingerprint takes a fingerprint as it is printed, with or without quotes.
+func parseFingerprint(args []string) (fingerprint ledger.Fingerprint, err error) {
+	if fingerprint.UnmarshalText([]byte(strings.Join(args, ""))) != nil {
+		err = usagef("a fingerprint is 32 hexadecimal digits, as `crumbs key show` lists them")
+	}
+	return fingerprint, err
+}
+
+func (a *app) keyAddCommand() *cobra.Command {
+	var keyPath string
+	command := &cobra.Command{
+		Use:   "add [PUBLIC-KEY-FILE]",
+		Short: "Allow a further host's key to sign",
+		Long: `Add allows this host's key to sign the database's reports, and makes the key if
+the host has none. Given the file of another host's public key, it allows that
+one instead. Without --yes it only shows the effect.`,
+		Example: `  crumbs key add --yes
+  crumbs key add standby.pub.pem --yes`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	signingKeyFlag(command, &keyPath)
+	return a.asKeyEdit(command, func(args []string) (pipeline.KeyEdit, error) {
+		if len(args) == 1 {
+			return pipeline.AddPublicKey(args[0]), nil
+		}
+		path, err := a.signingKeyPath(keyPath)
+		return pipeline.AddHostKey(path), err
+	})
+}
+
+func (a *app) keyRotateCommand() *cobra.Command {
+	var keyPath string
+	command := &cobra.Command{
+		Use:   "rotate",
+		Short: "Replace this host's key, or one that is lost",
+		Long: `Rotate gives this host a new key and retires its old one. The old private key is
+destroyed. Its public key is kept, so earlier reports can still be checked.
+Without --yes it only shows the effect.`,
+		Example: `  crumbs key rotate
+  crumbs key rotate --yes`,
+		Args: cobra.NoArgs,
+	}
+	signingKeyFlag(command, &keyPath)
+	return a.asKeyEdit(command, func([]string) (pipeline.KeyEdit, error) {
+		path, err := a.signingKeyPath(keyPath)
+		return pipeline.RotateKey(path), err
+	})
+}
+
+func (a *app) keyRetireCommand() *cobra.Command {
+	return a.asKeyEdit(&cobra.Command{
+		Use:   "retire FINGERPRINT",
+		Short: "Stop a key from signing",
+		Long: `Retire stops a key from signing, such as that of a host that is gone. Its reports
+can still be checked, and "crumbs key add" allows it again. Without --yes it only
+shows the effect.`,
+		Example:           `  crumbs key retire 3f9c01aa 77d2e4b0 5c18f6a3 90be42d7 --yes`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+	}, func(args []string) (pipeline.KeyEdit, error) {
+		fingerprint, err := parseFingerprint(args)
+		return pipeline.RetireKey(fingerprint), err
+	})
+}
+
+// asKeyEdit makes a command preview an edit, or apply it with --yes.
+func (a *app) asKeyEdit(command *cobra.Command, editOf func(args []string) (pipeline.KeyEdit, error)) *cobra.Command {
+	var yes bool
+	confirmFlags(command, &yes, "make the change")
+	command.RunE = func(command *cobra.Command, args []string) error {
+		edit, err := editOf(args)
+		if err != nil {
+			return err
+		}
+		ctx, run := command.Context(), pipeline.PreviewKeyEdit
+		if yes {
+			run = pipeline.ApplyKeyEdit
+		}
+		return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
+			plan, err := run(ctx, db, edit)
+			if err != nil {
+				return err
+			}
+			result := keyEditResult{!yes, plan}
+			return show(a, result, result.write)
+		})
+	}
+	return command
+}
+
+type keyEditResult struct {
+	DryRun bool `json:"dryRun"`
+	pipeline.KeyPlan
+}
+
+func (r keyEditResult) write(w io.Writer) {
+	if r.KeyPlan == (pipeline.KeyPlan{}) {
+		fmt.Fprintln(w, "The ledger already says so. Nothing was changed.")
+		return
+	}
+	made, allowed, retired := "Made", "Allowed", "Retired"
+	if r.DryRun {
+		made, allowed, retired = "Would make", "Would allow", "Would retire"
+	}
+	if r.NewKey != "" {
+		fmt.Fprintf(w, "%s a new signing key, %s.\n", made, r.NewKey)
+	}
+	if r.Allowed != nil {
+		fmt.Fprintf(w, "%s the key %s.\n", allowed, r.Allowed.Fingerprint)
+	}
+	if r.Retired != nil {
+		fmt.Fprintf(w, "%s the key %s. To check its reports, `crumbs key show %x` prints its public key.\n",
+			retired, r.Retired.Fingerprint, r.Retired.Fingerprint[:])
+	}
+	if r.DryRun {
+		fmt.Fprintln(w, "Nothing was changed. Add --yes to make the change.")
+	} else if r.NewKey != "" {
+		fmt.Fprintf(w, "Back the key up, and give your auditor %s.\n", signing.PublicPath(r.NewKey))
+	}
+}

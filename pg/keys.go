@@ -1,0 +1,58 @@
+package pg
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"crumbs/model/ledger"
+)
+
+// keysLock is taken with no other lock but a job's and, last, the ledger's.
+const keysLock = lockSpace<<32 + 300
+
+// Keys is what the database knows about signing keys.
+type Keys struct {
+	Ring ledger.Keyring
+	// HasRun says that some nightly run has succeeded.
+	HasRun bool
+	// ReadOnly says that this session cannot write to the ledger, as on a standby.
+	ReadOnly bool
+}
+
+// WithKeys calls work while no other command uses or changes the keys, and
+// records the change that it returns, unless that is empty.
+func (db *DB) WithKeys(ctx context.Context, work func(Keys) (ledger.KeyChange, error)) error {
+	return db.inTx(ctx, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, keysLock); err != nil {
+			return err
+		}
+		keys, err := readKeys(ctx, tx)
+		if err != nil {
+			return err
+		}
+		change, err := work(keys)
+		if err == nil && change != (ledger.KeyChange{}) {
+			_, err = appendEvent(ctx, tx, ledger.Event{Kind: ledger.KeysChanged, Keys: change})
+		}
+		return err
+	})
+}
+
+func readKeys(ctx context.Context, tx pgx.Tx) (keys Keys, err error) {
+	var entries []ledger.Entry
+	err = forEachRecord(ctx, tx, `WHERE kind = $1 ORDER BY seq`, []any{ledger.KeysChanged.String()}, func(record ledger.Record) error {
+		entry, _ := record.Entry() // a damaged entry must not stop the report that exposes it
+		entries = append(entries, entry)
+		return nil
+	})
+	if err != nil {
+		return keys, err
+	}
+	keys.Ring = ledger.KeyringOf(entries)
+	err = tx.QueryRow(ctx, `
+		SELECT EXISTS (SELECT FROM crumbs.ledger WHERE kind = $1 AND body->>'failed' IS NULL),
+		       current_setting('transaction_read_only')::boolean OR NOT has_table_privilege('crumbs.ledger', 'INSERT')`,
+		ledger.Run.String()).Scan(&keys.HasRun, &keys.ReadOnly)
+	return keys, err
+}
