@@ -56,6 +56,11 @@ type Rules struct {
 	Generation int64
 }
 
+// Settings say how to turn an input into parts under these rules.
+func (r *Rules) Settings(zones day.Zones) day.Settings {
+	return day.Settings{Now: r.Now.Unix(), RetentionDays: r.Policy.RetentionDays, ThresholdM: r.Policy.ThresholdM, Zones: zones}
+}
+
 // State is where one stored day stands.
 type State struct {
 	Expired bool

@@ -32,7 +32,7 @@ func (s *documentSink) WantsID(text string) bool {
 		return true
 	}
 	s.job.noteDay(id)
-	expiry := id.Date.LatestExpiry(s.run.settings.RetentionDays)
+	expiry := s.run.rules.LatestExpiry(id.Date).Unix()
 	if time.Unix(expiry, 0).AddDate(0, 0, unreadAfterDays).After(s.run.rules.Now) {
 		return true
 	}

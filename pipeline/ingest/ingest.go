@@ -74,10 +74,7 @@ func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options 
 	if r.rules, err = r.store.Rules(ctx); err != nil {
 		return Summary{}, err
 	}
-	r.settings = day.Settings{
-		Now: r.rules.Now.Unix(), RetentionDays: r.rules.Policy.RetentionDays, ThresholdM: r.rules.Policy.ThresholdM,
-		Zones: day.Zones{Of: func(employee string) *time.Location { return cmp.Or(r.Roster.Zone(employee), r.Zone) }, At: zones.At},
-	}
+	r.settings = r.rules.Settings(day.Zones{Of: func(employee string) *time.Location { return cmp.Or(r.Roster.Zone(employee), r.Zone) }, At: zones.At})
 	r.cache.init(r)
 	r.employees = newEmployees(ctx, r.store)
 	if r.Unattended { // before any write, so that the order of files does not decide which folders are known

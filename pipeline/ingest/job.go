@@ -99,7 +99,7 @@ func (r *run) dispatch(ctx context.Context, inputs iter.Seq[source.Input], jobs 
 
 func (r *run) newJob(input source.Input) *job {
 	j := &job{result: Result{Input: input}, keepsDays: r.Finished != nil, unfinished: 1}
-	j.validUntil = r.rules.Now.AddDate(0, 0, r.settings.RetentionDays)
+	j.validUntil = r.rules.LatestExpiry(day.DateOf(r.rules.Now, time.UTC))
 	if !j.keepsDays {
 		j.token, j.cacheable = r.cache.inputToken(input)
 	}

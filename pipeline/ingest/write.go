@@ -107,9 +107,7 @@ func (r *run) admit(existing pg.Existing, results []partResult) map[day.ID]*pend
 	for i := range results {
 		p := &results[i]
 		id := p.part.ID
-		if kept := existing.Rules.Policy.RetentionDays; kept < r.settings.RetentionDays {
-			p.part.ExpiresAt = retention.PullIn(id.Date, p.part.ExpiresAt, r.settings.RetentionDays, kept)
-		}
+		p.part.ExpiresAt = retention.PullIn(id.Date, p.part.ExpiresAt, r.rules.DaysAt(r.rules.Now), existing.Rules.ShortestSince(r.rules.Now))
 		p.outcome, p.expiresAt = existing.Rules.Admit(p.part), p.part.ExpiresAt
 		// A row that only awaits its purge is not brought back by a part that would live longer.
 		if row, exists := existing.Present[id]; exists && p.outcome == outcome.None && existing.Rules.Judge(id, row.ExpiresAt).MustDestroy() {

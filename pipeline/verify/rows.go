@@ -98,8 +98,7 @@ func checkRow(rules *retention.Rules, row pg.StoredRow) error {
 		return err
 	case opened.ExpiresAt != row.ExpiresAt.Unix(), len(opened.Points) != row.PointCount:
 		return errors.New("it was edited or added by hand: its columns disagree with its document")
-	// A day that had expired when retention was cut keeps the expiry that it had.
-	case opened.ExpiresAt > max(row.ID.Date.LatestExpiry(rules.Policy.RetentionDays), rules.ShortenedAt.Unix()):
+	case row.ExpiresAt.After(rules.LatestExpiry(row.ID.Date)):
 		return errors.New("it expires later than the policy allows")
 	}
 	return err
