@@ -18,7 +18,7 @@ func (t *Tx) SetPolicy(ctx context.Context, policy retention.Policy) error {
 	return err
 }
 
-// SetExpiries gives stored days the expiry and the seal that the rows have.
+// SetExpiries gives stored days the expiry, the basis and the seal that the rows have.
 func (t *Tx) SetExpiries(ctx context.Context, byDate map[day.Date][]RowMeta) error {
 	// What imports that were rolled back left on disk may now be due too.
 	_, err := t.tx.Exec(ctx, `UPDATE crumbs.unfinished_writes SET first_expiry = least(first_expiry, now())`)
@@ -27,20 +27,39 @@ func (t *Tx) SetExpiries(ctx context.Context, byDate map[day.Date][]RowMeta) err
 			break
 		}
 		var (
-			ids            []string
+			ids, bases     []string
 			seconds, seals []int64
 		)
 		for _, row := range rows {
-			ids, seconds, seals = append(ids, row.ID.String()), append(seconds, row.ExpiresAt.Unix()), append(seals, row.Seal)
+			ids, bases = append(ids, row.ID.String()), append(bases, string(row.Basis))
+			seconds, seals = append(seconds, row.ExpiresAt.Unix()), append(seals, row.Seal)
 		}
 		_, err = t.tx.Exec(ctx, `
 			UPDATE `+partition(date)+` AS stored
-			SET expires_at = to_timestamp(given.second), doc = jsonb_set(doc, '{expiresAt}', to_jsonb(given.second)), seal = given.seal,
-				cut_short = to_timestamp(given.second) <= clock_timestamp()
-			FROM unnest($1::text[], $2::bigint[], $3::bigint[]) AS given (id, second, seal)
-			WHERE stored.id = given.id`, ids, seconds, seals)
+			SET expires_at = to_timestamp(given.second), expiry_basis = given.basis, seal = given.seal,
+				doc = CASE WHEN expires_at = to_timestamp(given.second) THEN doc ELSE jsonb_set(doc, '{expiresAt}', to_jsonb(given.second)) END,
+				cut_at = coalesce(cut_at, CASE WHEN to_timestamp(given.second) <= $5 THEN least(expires_at, $5) END)
+			FROM unnest($1::text[], $2::bigint[], $3::text[], $4::bigint[]) AS given (id, second, basis, seal)
+			WHERE stored.id = given.id`, ids, seconds, bases, seals, t.Rules.Now)
 	}
 	return err
+}
+
+// LastPoints gives the newest position of each of a date's days that has one and no basis for its expiry.
+func (t *Tx) LastPoints(ctx context.Context, date day.Date) (map[day.ID]*day.Point, error) {
+	var (
+		text   string
+		last   []byte
+		points = map[day.ID]*day.Point{}
+	)
+	err := forEach(ctx, t.tx, `SELECT id, doc -> 'last' FROM `+partition(date)+` WHERE expiry_basis = ''`, nil, []any{&text, &last}, func() error {
+		var numbers []float64
+		if id, ok := day.ParseID(text); ok && json.Unmarshal(last, &numbers) == nil && len(numbers) >= 2 {
+			points[id] = &day.Point{Lat: numbers[0], Lon: numbers[1]}
+		}
+		return nil
+	})
+	return points, err
 }
 
 // readHistory gives the policies that the ledger records. An entry that has lost

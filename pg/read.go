@@ -73,13 +73,13 @@ func (db *DB) fetchWhere(ctx context.Context, condition string, args ...any) (ro
 }
 
 func fetchWhere(ctx context.Context, q querier, condition string, args ...any) ([]StoredRow, error) {
-	rows, err := q.Query(ctx, `SELECT id, expires_at, seal, doc, merge_state, point_count FROM crumbs.tracking WHERE `+condition, args...)
+	rows, err := q.Query(ctx, `SELECT id, expires_at, seal, expiry_basis, doc, merge_state, point_count FROM crumbs.tracking WHERE `+condition, args...)
 	if err != nil {
 		return nil, err
 	}
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s StoredRow, err error) {
 		var id string
-		err = row.Scan(&id, &s.ExpiresAt, &s.Seal, &s.Doc, &s.MergeState, &s.PointCount)
+		err = row.Scan(&id, &s.ExpiresAt, &s.Seal, (*string)(&s.Basis), &s.Doc, &s.MergeState, &s.PointCount)
 		s.ID, _ = day.ParseID(id)
 		return s, err
 	})

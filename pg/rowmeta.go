@@ -15,8 +15,9 @@ type RowMeta struct {
 	ID        day.ID
 	ExpiresAt time.Time
 	Seal      int64
-	// ExpiredByCut says that a shorter policy moved the expiry into the past.
-	ExpiredByCut bool
+	Basis     day.Basis
+	// CutAt is when the day expired, if a shorter policy moved ExpiresAt to before that.
+	CutAt time.Time
 
 	ctid pgtype.TID
 }
@@ -50,10 +51,13 @@ func (v *View) EachRow(ctx context.Context, filter Filter, visit func(RowMeta)) 
 // forEachMeta runs a query on days. clauses start with the table's name.
 func forEachMeta(ctx context.Context, q querier, clauses string, args []any, visit func(RowMeta)) error {
 	var (
-		id  string
-		row RowMeta
+		id    string
+		row   RowMeta
+		cutAt pgtype.Timestamptz
 	)
-	return forEach(ctx, q, `SELECT ctid, id, expires_at, seal, cut_short FROM `+clauses, args, []any{&row.ctid, &id, &row.ExpiresAt, &row.Seal, &row.ExpiredByCut}, func() error {
+	into := []any{&row.ctid, &id, &row.ExpiresAt, &row.Seal, (*string)(&row.Basis), &cutAt}
+	return forEach(ctx, q, `SELECT ctid, id, expires_at, seal, expiry_basis, cut_at FROM `+clauses, args, into, func() error {
+		row.CutAt = cutAt.Time
 		row.ID, _ = day.ParseID(id) // the partition's bounds admit no other form
 		visit(row)
 		return nil

@@ -150,10 +150,10 @@ func (db *DB) existing(ctx context.Context, q querier, batch Batch) (Existing, e
 	return existing, err
 }
 
-var rowColumns = []string{"id", "doc", "expires_at", "point_count", "seal", "merge_state"}
+var rowColumns = []string{"id", "doc", "expires_at", "point_count", "seal", "merge_state", "expiry_basis"}
 
 func (s *SealedRow) values(doc []byte) []any {
-	return []any{s.ID.String(), doc, time.Unix(s.ExpiresAt, 0), int16(len(s.Points)), s.Seal, s.Remainder}
+	return []any{s.ID.String(), doc, time.Unix(s.ExpiresAt, 0), int16(len(s.Points)), s.Seal, s.Remainder, string(s.Basis)}
 }
 
 func insertRows(ctx context.Context, tx pgx.Tx, date day.Date, rows []SealedRow) error {
@@ -174,7 +174,7 @@ func updateRows(ctx context.Context, tx pgx.Tx, date day.Date, rows []SealedRow)
 		return nil
 	}
 	var updates pgx.Batch
-	sql := `UPDATE ` + partition(date) + ` SET doc = $2, expires_at = $3, point_count = $4, seal = $5, merge_state = $6 WHERE id = $1`
+	sql := `UPDATE ` + partition(date) + ` SET doc = $2, expires_at = $3, point_count = $4, seal = $5, merge_state = $6, expiry_basis = $7 WHERE id = $1`
 	for i := range rows {
 		updates.Queue(sql, rows[i].values(rows[i].AppendJSON(nil))...)
 	}

@@ -48,24 +48,42 @@ func ChangePolicy(ctx context.Context, db *pg.DB, edit func(*retention.Policy), 
 	return change, err
 }
 
-// pullIn leaves alone the days that have already expired.
+// pullIn gives every stored day the expiry that it would get if it were imported
+// under the new policy, unless it has an earlier one.
 func (c *PolicyChange) pullIn(ctx context.Context, tx *pg.Tx, apply bool) (rows ledger.Rows, err error) {
-	rules, updates := tx.Rules, map[day.Date][]pg.RowMeta{}
+	rules, days, byDate := tx.Rules, c.After.RetentionDays, map[day.Date][]pg.RowMeta{}
 	err = tx.EachRow(ctx, pg.Filter{}, func(row pg.RowMeta) {
-		old := row.ExpiresAt.Unix()
-		expiry := retention.PullIn(row.ID.Date, old, c.Before.RetentionDays, c.After.RetentionDays)
-		if expiry == old || !row.ExpiresAt.After(rules.Now) {
-			return
+		if row.Basis.Days() > days {
+			byDate[row.ID.Date] = append(byDate[row.ID.Date], row)
 		}
-		pulled := pg.RowMeta{ID: row.ID, ExpiresAt: time.Unix(expiry, 0), Seal: rules.Key.Reseal(row.Seal, row.ID, old, expiry)}
-		c.count(rules.Judge(row.ID, pulled.ExpiresAt))
-		rows.Add(ledger.Rows{PulledIn: 1, Seal: pulled.Seal ^ row.Seal})
-		updates[row.ID.Date] = append(updates[row.ID.Date], pulled)
 	})
-	if err != nil || !apply {
+	if err != nil {
 		return rows, err
 	}
-	return rows, tx.SetExpiries(ctx, updates)
+	for date, stored := range byDate {
+		near, err := tx.LastPoints(ctx, date)
+		if err != nil {
+			return rows, err
+		}
+		byDate[date] = stored[:0]
+		for _, row := range stored {
+			old := day.Expiry{At: row.ExpiresAt.Unix(), Basis: row.Basis}
+			expiry := old.Shortened(date, days, near[row.ID])
+			if expiry == old {
+				continue
+			}
+			pulled := pg.RowMeta{ID: row.ID, ExpiresAt: time.Unix(expiry.At, 0), Basis: expiry.Basis, Seal: rules.Key.Reseal(row.Seal, row.ID, old, expiry)}
+			if expiry.At < old.At && row.ExpiresAt.After(rules.Now) {
+				c.count(rules.Judge(row.ID, pulled.ExpiresAt))
+			}
+			rows.Seal ^= pulled.Seal ^ row.Seal
+			byDate[date] = append(byDate[date], pulled)
+		}
+	}
+	if rows.PulledIn = c.PulledIn; !apply {
+		return rows, nil
+	}
+	return rows, tx.SetExpiries(ctx, byDate)
 }
 
 func (c *PolicyChange) count(state retention.State) {

@@ -16,6 +16,7 @@ import (
 type policyResult struct {
 	DryRun bool `json:"dryRun"`
 	pipeline.PolicyChange
+	PhonesExpireEarlier bool `json:"phonesExpireEarlier"`
 }
 
 func (a *app) policyCommand() *cobra.Command {
@@ -58,8 +59,9 @@ func (a *app) policySetCommand() *cobra.Command {
 		Long: `Set changes the policy for every host that uses the database, and records that
 in the ledger. Without --yes it only shows the effect.
 
-Fewer retention days pull stored days' expiry in by whole days, for good. More
-retention days, and a new threshold, apply to later imports only.`,
+Fewer retention days give each stored day the expiry that an import would now
+give it, for good. More retention days, and a new threshold, apply to later
+imports only. A phone's document never outlives the expiry that it states.`,
 		Example: `  crumbs policy set --retention-days 14
   crumbs policy set --retention-days 14 --yes`,
 		Args: cobra.NoArgs,
@@ -80,16 +82,12 @@ retention days, and a new threshold, apply to later imports only.`,
 			if edit(&trial); trial.Check() != nil {
 				return wrongUsage(trial.Check())
 			}
-			open := pg.Open
-			if yes {
-				open = pg.OpenOrCreate
-			}
-			return a.withDB(command.Context(), open, func(db *pg.DB) error {
+			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
 				change, err := pipeline.ChangePolicy(command.Context(), db, edit, yes)
 				if err != nil {
 					return err
 				}
-				result := policyResult{!yes, change}
+				result := policyResult{!yes, change, change.After.OutlastsPhones()}
 				return show(a, result, result.write)
 			})
 		},
@@ -131,4 +129,8 @@ func writePolicy(w io.Writer, before, after retention.Policy) {
 	line("retention-days", fmt.Sprint(before.RetentionDays), fmt.Sprint(after.RetentionDays))
 	line("threshold-m", fmt.Sprint(before.ThresholdM), fmt.Sprint(after.ThresholdM))
 	line("grace", duration(before.GraceSeconds), duration(after.GraceSeconds))
+	if after.OutlastsPhones() {
+		fmt.Fprintf(w, "Phones' documents keep their own earlier expiry, normally %d days, and so does any day\nthat one is merged into. Other days, such as those from GPX alone, are kept for %d.\n",
+			retention.PhoneDays, after.RetentionDays)
+	}
 }

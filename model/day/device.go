@@ -1,6 +1,7 @@
 package day
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -38,23 +39,24 @@ func (s *Settings) FromDevice(export *Export) (DeviceResult, error) {
 			Reason: outcome.BadDay, Cause: "day is over two days ahead", Fix: "set the phone's clock right",
 		}), nil
 	}
-	switch {
-	case part.ExpiresAt == noExpiry:
-		result.Tally.Repairs[outcome.MissingExpiry]++
-	case part.ExpiresAt > part.ID.Date.LatestExpiry(s.RetentionDays):
-		result.Tally.Repairs[outcome.LateExpiry]++
-	default:
-		return result, nil
-	}
 	var first *Point
 	if len(part.device) > 0 {
 		first = &part.device[0]
 	}
-	zone, err := s.zoneOf(part.ID.Employee, first)
-	if err == nil {
-		part.ExpiresAt = part.ID.Date.Expiry(s.RetentionDays, zone)
+	if part.ExpiresAt == noExpiry {
+		result.Tally.Repairs[outcome.MissingExpiry]++
+	} else if part.Basis = s.ownBasis(part, first); part.ID.Date.honours(part.ExpiresAt, s.RetentionDays) {
+		return result, nil
+	} else {
+		result.Tally.Repairs[outcome.LateExpiry]++
 	}
-	return result, err
+	zone, err := s.zoneOf(part.ID.Employee, first)
+	if err != nil {
+		return result, err
+	}
+	at, basis := s.expiryIn(part.ID.Date, zone)
+	part.ExpiresAt, part.Basis = at, cmp.Or(part.Basis, basis)
+	return result, nil
 }
 
 func (e *Export) pointCount() int64 { return int64(len(e.Points) + e.Malformed) }

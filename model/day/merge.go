@@ -11,6 +11,7 @@ import (
 type Part struct {
 	ID        ID
 	ExpiresAt int64
+	Basis     Basis
 
 	fromDevice       bool
 	email            string
@@ -51,7 +52,7 @@ func Merge(parts ...*Part) *Part {
 }
 
 func (p *Part) absorbEnvelope(other *Part) {
-	p.ExpiresAt = min(p.ExpiresAt, other.ExpiresAt)
+	p.ExpiresAt, p.Basis = min(p.ExpiresAt, other.ExpiresAt), p.Basis.merge(other.Basis)
 	switch {
 	case other.fromDevice && !p.fromDevice:
 		p.fromDevice, p.thresholdM = true, other.thresholdM
@@ -74,7 +75,7 @@ func (p *Part) Row() Row {
 		ThresholdM: p.thresholdM, ExpiresAt: p.ExpiresAt, Points: p.device,
 	}
 	if len(p.gpx) == 0 {
-		return Row{Document: doc}
+		return Row{Document: doc, Basis: p.Basis}
 	}
 	doc.Points = make([]Point, 0, min(p.Len(), MaxPoints))
 	rest := remainder{fromDevice: p.fromDevice}
@@ -95,7 +96,7 @@ func (p *Part) Row() Row {
 		doc.Created = Stamp{DT: doc.Points[0].Time, Ver: "gpx", By: "crumbs"}
 		doc.Updated = Stamp{DT: doc.Points[len(doc.Points)-1].Time, Ver: "gpx", By: "crumbs"}
 	}
-	return Row{Document: doc, Remainder: rest.encode()}
+	return Row{Document: doc, Basis: p.Basis, Remainder: rest.encode()}
 }
 
 // Account says what became of each point of the parts that were merged into

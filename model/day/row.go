@@ -16,6 +16,7 @@ type Row struct {
 	// Remainder is what a later merge needs and the document does not show. It
 	// is nil for a day with device points only.
 	Remainder []byte
+	Basis     Basis
 }
 
 // remainder is stored as a byte for fromDevice; then, if that is 1, the number
@@ -39,7 +40,7 @@ func (r remainder) encode() []byte {
 
 // Part undoes Part.Row.
 func (r *Row) Part() (*Part, error) {
-	part := &Part{ID: r.ID, ExpiresAt: r.ExpiresAt, thresholdM: r.ThresholdM, fromDevice: len(r.Remainder) == 0 || r.Remainder[0] == 1}
+	part := &Part{ID: r.ID, ExpiresAt: r.ExpiresAt, Basis: r.Basis, thresholdM: r.ThresholdM, fromDevice: len(r.Remainder) == 0 || r.Remainder[0] == 1}
 	if part.fromDevice {
 		part.email, part.created, part.updated = r.Email, r.Created, r.Updated
 	}
@@ -77,7 +78,7 @@ func (r *Row) Part() (*Part, error) {
 }
 
 // AppendContent appends bytes that differ whenever two rows differ in anything
-// but their expiry.
+// but their Expiry.
 func (r *Row) AppendContent(b []byte) []byte {
 	for _, text := range []string{r.ID.String(), r.Email, r.Created.Ver, r.Created.By, r.Updated.Ver, r.Updated.By} {
 		b = append(append(b, text...), 0)

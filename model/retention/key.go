@@ -50,11 +50,11 @@ func (k *Key) Seal(row *day.Row) int64 {
 	buffer := contentBuffers.Get().(*[]byte)
 	defer contentBuffers.Put(buffer)
 	*buffer = row.AppendContent((*buffer)[:0])
-	return int64(binary.LittleEndian.Uint64(k.sum("content", *buffer))) ^ k.expirySeal(row.ID, row.ExpiresAt)
+	return int64(binary.LittleEndian.Uint64(k.sum("content", *buffer))) ^ k.expirySeal(row.ID, day.Expiry{At: row.ExpiresAt, Basis: row.Basis})
 }
 
 // Reseal gives a row's seal after a change of its expiry alone.
-func (k *Key) Reseal(seal int64, id day.ID, oldExpiry, newExpiry int64) int64 {
+func (k *Key) Reseal(seal int64, id day.ID, oldExpiry, newExpiry day.Expiry) int64 {
 	return seal ^ k.expirySeal(id, oldExpiry) ^ k.expirySeal(id, newExpiry)
 }
 
@@ -75,7 +75,8 @@ func (r *Rules) Digest() (seal int64) {
 	return seal
 }
 
-func (k *Key) expirySeal(id day.ID, expiresAt int64) int64 {
-	sum := k.sum("expiry", []byte(id.String()), binary.LittleEndian.AppendUint64(nil, uint64(expiresAt)))
+// expirySeal appends the basis to the time, so a row without one keeps its seal.
+func (k *Key) expirySeal(id day.ID, expiry day.Expiry) int64 {
+	sum := k.sum("expiry", []byte(id.String()), append(binary.LittleEndian.AppendUint64(nil, uint64(expiry.At)), expiry.Basis...))
 	return int64(binary.LittleEndian.Uint64(sum))
 }

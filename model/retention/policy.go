@@ -17,6 +17,9 @@ const (
 	secondsPerDay    = 24 * 60 * 60
 )
 
+// PhoneDays is how long the phone app keeps a day.
+const PhoneDays = 30
+
 // Policy is the one set of limits that every host obeys.
 type Policy struct {
 	RetentionDays int     `json:"retentionDays"`
@@ -56,3 +59,7 @@ func PullIn(date day.Date, expiresAt int64, oldDays, newDays int) int64 {
 	}
 	return expiresAt
 }
+
+// OutlastsPhones reports whether the policy keeps days for longer than phones do.
+// It cannot lengthen the life of a document that states its own expiry.
+func (p Policy) OutlastsPhones() bool { return p.RetentionDays > PhoneDays }

@@ -99,13 +99,11 @@ func (r *Rules) JudgePerson(person Person, date day.Date, expiresAt time.Time) S
 	return state
 }
 
-// DueFromPolicyCut is the state on a day whose expiry a shorter policy moved into the
-// past. It is not late for the time before that.
-func (r *Rules) DueFromPolicyCut(state State) State {
-	if state.MustDestroy() {
-		state.Due = Later(state.Due, r.ShortenedAt)
-	}
-	return state
+// ExpiredAt is the moment from which a stored day counts as expired. A day is not
+// late for the time before a cut that moved its expiry into the past. cutAt is
+// the time of that cut, or zero. No seal covers it, so it is kept within bounds.
+func (r *Rules) ExpiredAt(expiresAt, cutAt time.Time) time.Time {
+	return Later(expiresAt, Earlier(cutAt, Earlier(r.ShortenedAt, r.Now)))
 }
 
 // IsOverdue reports whether a day has waited for longer than the grace period.

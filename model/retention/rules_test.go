@@ -54,11 +54,13 @@ func TestADayIsNotLateForTheTimeThatItHadToBeKept(t *testing.T) {
 	}
 }
 
-func TestAShorterPolicyExcusesOnlyTheDaysThatItCutShort(t *testing.T) {
+func TestADayIsLateFromTheCutThatEndedIt(t *testing.T) {
 	rules := &retention.Rules{Now: now, Policy: retention.Default(), ShortenedAt: now.Add(-time.Hour)}
-	state := rules.Judge(day.ID{Date: today - 50, Employee: "E-1"}, now.AddDate(0, 0, -20))
-	if !rules.IsOverdue(state) || rules.IsOverdue(rules.DueFromPolicyCut(state)) {
-		t.Errorf("got %+v", state)
+	for cutAt, want := range map[time.Time]bool{{}: true, now.Add(-48 * time.Hour): true, rules.ShortenedAt: false} {
+		state := rules.Judge(day.ID{Date: today - 50, Employee: "E-1"}, rules.ExpiredAt(now.AddDate(0, 0, -20), cutAt))
+		if !state.MustDestroy() || rules.IsOverdue(state) != want {
+			t.Errorf("cut at %v: got %+v", cutAt, state)
+		}
 	}
 }
 
@@ -74,34 +76,12 @@ func TestReleasingAHoldMakesTheErasureBehindItDue(t *testing.T) {
 	}
 }
 
-func TestPullingInKeepsLocalMidnightInEveryZone(t *testing.T) {
-	for _, name := range []string{"UTC", "Pacific/Kiritimati", "Pacific/Auckland", "Pacific/Honolulu", "Pacific/Pago_Pago", "Asia/Kolkata"} {
-		zone, err := time.LoadLocation(name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		for _, days := range []int{29, 7, 1} {
-			if got := retention.PullIn(today, today.Expiry(30, zone), 30, days); got != today.Expiry(days, zone) {
-				t.Errorf("%s, %d days: %s", name, days, time.Unix(got, 0).In(zone))
-			}
-		}
-	}
-}
-
-func TestPullingInLeavesWhatAlreadyFits(t *testing.T) {
-	for _, c := range []struct{ has, from, to, want int }{{7, 30, 14, 7}, {20, 30, 14, 14}, {30, 60, 45, 30}, {30, 60, 10, 10}} {
-		if got := retention.PullIn(today, today.Expiry(c.has, time.UTC), c.from, c.to); got != today.Expiry(c.want, time.UTC) {
-			t.Errorf("%+v: %s", c, time.Unix(got, 0).UTC())
-		}
-	}
-}
-
 func TestResealingEqualsSealingAfresh(t *testing.T) {
 	key := retention.Key{1}
 	row := day.Row{Document: day.Document{ID: day.ID{Date: today, Employee: "E-1"}, ExpiresAt: 100}}
 	before := key.Seal(&row)
-	row.ExpiresAt = 50
-	if after := key.Seal(&row); after == before || key.Reseal(before, row.ID, 100, 50) != after {
+	row.ExpiresAt, row.Basis = 50, "3 UTC"
+	if after := key.Seal(&row); after == before || key.Reseal(before, row.ID, day.Expiry{At: 100}, day.Expiry{At: 50, Basis: "3 UTC"}) != after {
 		t.Error("the seal does not follow the expiry")
 	}
 }

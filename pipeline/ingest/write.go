@@ -107,7 +107,8 @@ func (r *run) admit(existing pg.Existing, results []partResult) map[day.ID]*pend
 	for i := range results {
 		p := &results[i]
 		id := p.part.ID
-		p.part.ExpiresAt = retention.PullIn(id.Date, p.part.ExpiresAt, r.rules.DaysAt(r.rules.Now), existing.Rules.ShortestSince(r.rules.Now))
+		// A part lives under every policy that its import or its day has lived under.
+		p.part.Shorten(min(existing.Rules.ShortestSince(r.rules.Now), existing.Present[id].Basis.Days()))
 		p.outcome, p.expiresAt = existing.Rules.Admit(p.part), p.part.ExpiresAt
 		// A row that only awaits its purge is not brought back by a part that would live longer.
 		if row, exists := existing.Present[id]; exists && p.outcome == outcome.None && existing.Rules.Judge(id, row.ExpiresAt).MustDestroy() {
@@ -144,6 +145,7 @@ func (d *pendingDay) mergeInto(rules *retention.Rules, row pg.StoredRow) bool {
 		return false
 	}
 	d.before = old.Points
+	part.Shorten(d.row.Basis.Days())
 	d.build(rules, append([]*day.Part{part}, d.parts...))
 	if d.row.Seal == row.Seal {
 		d.setOutcomes(outcome.Unchanged)

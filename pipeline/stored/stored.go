@@ -31,7 +31,7 @@ func Open(key *retention.Key, row pg.StoredRow) (*day.Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	opened := &day.Row{Document: doc, Remainder: row.MergeState}
+	opened := &day.Row{Document: doc, Remainder: row.MergeState, Basis: row.Basis}
 	if key.Seal(opened) != row.Seal {
 		return opened, errors.New("it was edited or added by hand: its seal does not match")
 	}

@@ -12,11 +12,7 @@ import (
 
 // Judge says where a stored day stands under the rules.
 func Judge(rules *retention.Rules, row pg.RowMeta) retention.State {
-	state := rules.Judge(row.ID, row.ExpiresAt)
-	if row.ExpiredByCut {
-		return rules.DueFromPolicyCut(state)
-	}
-	return state
+	return rules.Judge(row.ID, rules.ExpiredAt(row.ExpiresAt, row.CutAt))
 }
 
 // eachDue visits the days that must be destroyed. Unless an erasure is due, its
