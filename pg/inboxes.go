@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -18,14 +19,20 @@ const inboxLock = lockSpace<<32 + 100
 type Inbox struct {
 	ID, Path string
 	RanAt    time.Time // when its last run ended well, or the epoch
+	// LastSweep is what its last whole sweep left. It is zero if none is on record.
+	LastSweep retention.FileSummary
 }
 
 // Inboxes lists them. One that is known by several paths is listed for each.
 func (db *DB) Inboxes(ctx context.Context) (inboxes []Inbox, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
-		var inbox Inbox
-		return forEach(ctx, conn, `SELECT id, path, max(ran_at) OVER (PARTITION BY id) FROM crumbs.inboxes ORDER BY id, path`, nil,
-			[]any{&inbox.ID, &inbox.Path, &inbox.RanAt}, func() error {
+		var (
+			inbox Inbox
+			last  *retention.FileSummary
+		)
+		return forEach(ctx, conn, `SELECT id, path, max(ran_at) OVER (PARTITION BY id), last_sweep FROM crumbs.inboxes ORDER BY id, path`, nil,
+			[]any{&inbox.ID, &inbox.Path, &inbox.RanAt, &last}, func() error {
+				inbox.LastSweep, last = *cmp.Or(last, &retention.FileSummary{}), nil
 				inboxes = append(inboxes, inbox)
 				return nil
 			})
@@ -49,8 +56,27 @@ func (db *DB) NoteInboxRun(ctx context.Context, id string) error {
 	})
 }
 
-// LastSweep gives the number of the newest ledger entry for a sweep of an inbox, or 0.
-func (db *DB) LastSweep(ctx context.Context, tag uint32) (seq int64, err error) {
+// SaveInboxSummary keeps what a sweep left in an inbox, for the hosts that cannot see it.
+func (db *DB) SaveInboxSummary(ctx context.Context, id string, summary *retention.FileSummary) error {
+	return db.with(ctx, func(conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `UPDATE crumbs.inboxes SET last_sweep = $2 WHERE id = $1`, id, summary)
+		return err
+	})
+}
+
+// ForgetInbox drops an inbox, under all its paths, and records the event.
+func (db *DB) ForgetInbox(ctx context.Context, id string, event ledger.Event) error {
+	return db.inTx(ctx, func(tx pgx.Tx) error {
+		if _, err := tx.Exec(ctx, `DELETE FROM crumbs.inboxes WHERE id = $1`, id); err != nil {
+			return err
+		}
+		_, err := appendEvent(ctx, tx, event)
+		return err
+	})
+}
+
+// LastSweepEntry gives the number of the newest ledger entry for a sweep of an inbox, or 0.
+func (db *DB) LastSweepEntry(ctx context.Context, tag uint32) (seq int64, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
 		return conn.QueryRow(ctx, `SELECT coalesce(max(seq), 0) FROM crumbs.ledger WHERE kind = $1 AND coalesce((body ->> 'inbox')::bigint, 0) = $2`,
 			ledger.InboxSweep.String(), int64(tag)).Scan(&seq)

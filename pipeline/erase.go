@@ -45,8 +45,9 @@ func PreviewErasure(ctx context.Context, db *pg.DB, employee string) (Erased, er
 	}
 	alone := *rules
 	alone.Erasures = map[retention.Person]retention.Erasure{rules.Key.Person(employee): erasureOf(rules.Now, days)}
-	files, unseen, err := countFiles(ctx, db, &alone)
-	erased.Files = SweptFiles{Destroyed: files.Erased, Held: files.ErasedHeld, InboxesUnseen: unseen}
+	files, err := readAndSurveyInboxes(ctx, db, &alone)
+	remains, next := files.Erased[rules.Key.Person(employee)], files.NextSweep
+	erased.Files = SweptFiles{Destroyed: max(0, remains.Left-next.AwaitingRun), Held: remains.Held, AwaitingRun: next.AwaitingRun, InboxesUnseen: next.InboxesUnseen}
 	return erased, err
 }
 
@@ -61,11 +62,11 @@ func Erase(ctx context.Context, db *pg.DB, employee string) (Erased, error) {
 	if err != nil {
 		return erased, err
 	}
+	files, sweepErr := sweepInboxes(ctx, db)
 	purged, err := destroyDays(ctx, db)
 	if err != nil {
 		erased.Left, erased.Days = max(0, erased.Days-purged.Erased), min(erased.Days, purged.Erased)
 	}
-	files, sweepErr := sweepInboxes(ctx, db)
 	if sweepErr != nil {
 		erased.Files.Left, erased.Files.Destroyed = max(0, erased.Files.Destroyed-files.Destroyed), min(erased.Files.Destroyed, files.Destroyed)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"crumbs/model/day"
+	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/audit"
 	"crumbs/pipeline/table"
@@ -16,13 +17,14 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 	if err != nil {
 		return reports.Report{}, err
 	}
-	files, unseen, err := countFiles(ctx, db, snapshot.Rules)
+	files, err := surveyInboxes(ctx, db, snapshot.Rules)
 	if err != nil {
 		return reports.Report{}, err
 	}
 	return audit.Build(audit.Evidence{
 		Now: snapshot.Rules.Now, Database: db.ID, Policy: snapshot.Rules.Policy, RulesDigest: snapshot.Rules.Digest(),
 		Ledger: snapshot.Ledger.Entries, Breaks: snapshot.Ledger.Breaks, Head: snapshot.Ledger.Head,
-		Table: snapshot.Table, Server: snapshot.Server, Inbox: files.FileCounts, InboxesUnseen: unseen,
+		Table: snapshot.Table, Server: snapshot.Server,
+		Inbox: retention.FileCounts{Standing: files.Standing, Failed: files.Failed}, InboxesUnseen: files.NextSweep.InboxesUnseen,
 	}, from, to)
 }

@@ -7,7 +7,6 @@ import (
 
 	"crumbs/model/ledger"
 	"crumbs/pg"
-	"crumbs/pipeline/inbox"
 	"crumbs/pipeline/table"
 )
 
@@ -59,8 +58,8 @@ func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
 	if err != nil {
 		return s, err
 	}
-	var files inbox.Counts
-	s.InboxesUnseen, err = eachInbox(ctx, db, func(box *inbox.Inbox) error { return box.CountForStatus(rules, &files) })
+	files, err := surveyInboxes(ctx, db, rules)
+	s.InboxesUnseen = files.NextSweep.InboxesUnseen
 	s.DaysAwaiting, s.DaysOverdue = days.Awaiting, days.Overdue
 	s.FilesWaiting, s.FilesFailed, s.FilesOverdue = files.Waiting, files.Failed, files.Overdue
 	s.PurgingStopped = !s.UnpurgedSince.IsZero() && s.Now.Sub(s.UnpurgedSince) > rules.Policy.Grace()

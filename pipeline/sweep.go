@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"context"
 	"hash/crc32"
+	"slices"
 
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/inbox"
+	"crumbs/pipeline/ingest"
 )
 
 // SweptFiles is what became of the files in inboxes or, in a preview, would.
@@ -16,74 +18,147 @@ type SweptFiles struct {
 	Destroyed int64 `json:"destroyed"`
 	Held      int64 `json:"keptByHold"`
 	Left      int64 `json:"left"` // could not be removed
+	// AwaitingRun hold erased days beside others, which a run has to import first.
+	AwaitingRun int64 `json:"awaitingRun"`
 	// InboxesUnseen are the database's inboxes that this host cannot see.
 	InboxesUnseen int `json:"inboxesUnseen"`
 }
 
+// inboxFiles is what all of a database's inboxes hold.
+type inboxFiles struct {
+	retention.Holdings
+	Waiting, Failed int64
+	// NextSweep is what a sweep on this host would do.
+	NextSweep SweptFiles
+}
+
 // eachInbox visits the database's inboxes that this host can see, whatever goes
-// wrong with one of them, and counts the others.
-func eachInbox(ctx context.Context, db *pg.DB, visit func(*inbox.Inbox) error) (unseen int, err error) {
+// wrong with one of them. It gives each of the others once.
+func eachInbox(ctx context.Context, db *pg.DB, visit func(*inbox.Inbox, *pg.Inbox) error) (unseen []pg.Inbox, err error) {
 	known, err := db.Inboxes(ctx)
-	missing, visited := map[string]bool{}, map[string]bool{}
-	for _, place := range known {
-		missing[place.ID] = true
-	}
+	seen, visited := map[string]bool{}, map[string]bool{}
 	for _, place := range known {
 		box, unopened := inbox.Open(place.Path, db.ID)
 		if unopened != nil {
 			continue
 		}
-		if delete(missing, box.ID); !visited[box.Path] {
+		// Hosts may each have an inbox of their own at one path.
+		own := pg.Inbox{ID: box.ID, Path: box.Path}
+		if i := slices.IndexFunc(known, func(k pg.Inbox) bool { return k.ID == box.ID }); i >= 0 {
+			own = known[i]
+		}
+		if seen[box.ID] = true; !visited[box.Path] {
 			visited[box.Path] = true
-			err = cmp.Or(err, visit(box))
+			err = cmp.Or(err, visit(box, &own))
 		}
 		box.Close()
 	}
-	return len(missing), err
+	unseen = slices.DeleteFunc(known, func(place pg.Inbox) bool { return seen[place.ID] })
+	return slices.CompactFunc(unseen, func(a, b pg.Inbox) bool { return a.ID == b.ID }), err
 }
 
-// countFiles takes an inbox that it cannot read to the end as unseen, so that a
-// broken one holds up neither an erasure nor a report.
-func countFiles(ctx context.Context, db *pg.DB, rules *retention.Rules) (counts inbox.Counts, unseen int, err error) {
-	var broken int
-	unseen, err = eachInbox(ctx, db, func(box *inbox.Inbox) error {
-		if box.Count(rules, &counts) != nil {
-			broken++
-		}
-		return nil
-	})
-	return counts, unseen + broken, err
+// surveyInboxes changes nothing and reads no upload. The rules need not be the stored ones.
+func surveyInboxes(ctx context.Context, db *pg.DB, rules *retention.Rules) (inboxFiles, error) {
+	return surveyAfter(ctx, db, rules, func(*inbox.Inbox) error { return nil })
+}
+
+// readAndSurveyInboxes is surveyInboxes that first reads the waiting files that an erasure may concern, as a sweep does.
+func readAndSurveyInboxes(ctx context.Context, db *pg.DB, rules *retention.Rules) (inboxFiles, error) {
+	return surveyAfter(ctx, db, rules, func(box *inbox.Inbox) error { return identify(ctx, db, rules, box) })
 }
 
 func previewSweep(ctx context.Context, db *pg.DB, rules *retention.Rules) (SweptFiles, error) {
-	counts, unseen, err := countFiles(ctx, db, rules)
-	return SweptFiles{Destroyed: counts.ToDestroy, Held: counts.Held, InboxesUnseen: unseen}, err
+	files, err := readAndSurveyInboxes(ctx, db, rules)
+	return files.NextSweep, err
 }
 
-func sweepInboxes(ctx context.Context, db *pg.DB) (files SweptFiles, err error) {
-	unseen, err := eachInbox(ctx, db, func(box *inbox.Inbox) error { return files.sweep(ctx, db, box) })
-	files.InboxesUnseen = unseen
+// surveyAfter takes an inbox that it cannot read to the end as unseen, so that a
+// broken one holds up neither an erasure nor a report.
+func surveyAfter(ctx context.Context, db *pg.DB, rules *retention.Rules, prepare func(*inbox.Inbox) error) (files inboxFiles, err error) {
+	var broken []pg.Inbox
+	unseen, err := eachInbox(ctx, db, func(box *inbox.Inbox, known *pg.Inbox) error {
+		_ = prepare(box) // what it did not read counts as unknown
+		if survey, err := box.Survey(rules); err != nil {
+			broken = append(broken, *known)
+		} else {
+			files.add(rules, &survey)
+		}
+		return ctx.Err()
+	})
+	for _, place := range slices.Concat(unseen, broken) {
+		files.CountUnseenInbox(rules, &place.LastSweep)
+		files.Waiting, files.Failed = files.Waiting+place.LastSweep.Waiting, files.Failed+place.LastSweep.Failed
+		files.NextSweep.InboxesUnseen++
+	}
 	return files, err
 }
 
+func (f *inboxFiles) add(rules *retention.Rules, survey *inbox.Survey) {
+	f.CountFiles(rules, &survey.FileSummary)
+	f.Waiting, f.Failed = f.Waiting+survey.Waiting, f.Failed+survey.Failed
+	f.NextSweep.Destroyed += survey.ToDestroy(rules)
+	f.NextSweep.addKept(rules, survey)
+}
+
+func (f *SweptFiles) addKept(rules *retention.Rules, survey *inbox.Survey) {
+	f.Held, f.AwaitingRun = f.Held+survey.Held(rules), f.AwaitingRun+survey.AwaitingRun
+}
+
+// readInbox imports an intake, or with options.DryRun only reads it.
+func readInbox(ctx context.Context, db *pg.DB, intake *inbox.Intake, options ingest.Options) (ingest.Summary, error) {
+	options.FromFolder, options.Unattended, options.Finished = true, true, intake.Finished
+	return ingest.Run(ctx, db, intake.Inputs(), options)
+}
+
+func identify(ctx context.Context, db *pg.DB, rules *retention.Rules, box *inbox.Inbox) error {
+	return box.Identify(rules, func(intake *inbox.Intake) error {
+		_, err := readInbox(ctx, db, intake, ingest.Options{DryRun: true})
+		return err
+	})
+}
+
+// sweepInboxes destroys what is due in the inboxes that this host can see. An
+// erasure calls it before it destroys days, since those make a folder's name a known id.
+func sweepInboxes(ctx context.Context, db *pg.DB) (files SweptFiles, err error) {
+	unseen, err := eachInbox(ctx, db, func(box *inbox.Inbox, _ *pg.Inbox) error {
+		// Reading can take long, so it comes before the lock.
+		rules, err := db.Rules(ctx)
+		if err == nil {
+			err = identify(ctx, db, rules, box)
+		}
+		return cmp.Or(files.sweep(ctx, db, box), err)
+	})
+	files.InboxesUnseen = len(unseen)
+	return files, err
+}
+
+// inboxTag tells inboxes apart in the ledger.
+func inboxTag(id string) uint32 { return crc32.ChecksumIEEE([]byte(id)) }
+
 func (f *SweptFiles) sweep(ctx context.Context, db *pg.DB, box *inbox.Inbox) error {
 	return db.WithInboxLock(ctx, func(rules *retention.Rules) error {
-		tag := crc32.ChecksumIEEE([]byte(box.ID))
-		last, err := db.LastSweep(ctx, tag)
+		last, err := db.LastSweepEntry(ctx, inboxTag(box.ID))
 		if err != nil {
 			return err
 		}
 		return box.Sweep(ctx, rules, last+1, func(swept inbox.Swept, sweepErr error) error {
-			totals := ledger.Totals{Destroyed: int64(len(swept.Destroyed)), Held: swept.Held, Left: swept.Left}
-			f.Destroyed, f.Held, f.Left = f.Destroyed+totals.Destroyed, f.Held+totals.Held, f.Left+totals.Left
-			if totals.Destroyed == 0 && sweepErr == nil {
+			ctx := context.WithoutCancel(ctx)
+			totals := ledger.Totals{Destroyed: int64(len(swept.Destroyed)), Held: swept.After.Held(rules), Left: swept.Left}
+			f.Destroyed, f.Left = f.Destroyed+totals.Destroyed, f.Left+totals.Left
+			f.addKept(rules, &swept.After)
+			// The entry comes first, since the summary that is replaced may be all that shows lateness.
+			if totals.Destroyed > 0 || swept.Others.Overdue > 0 || sweepErr != nil {
+				if _, err := db.Record(ctx, ledger.Event{
+					Kind: ledger.InboxSweep, Inbox: inboxTag(box.ID), Totals: &totals, Failed: sweepErr != nil,
+					Delay: ledger.DelayOf(rules, swept.Destroyed), Overdue: ledger.OverdueOf(swept.Others),
+				}); err != nil {
+					return err
+				}
+			}
+			if !swept.ReachedAll {
 				return nil
 			}
-			// The sweep needs to know whether the entry was made, not its own error again.
-			_, err := db.Record(context.WithoutCancel(ctx), ledger.Event{
-				Kind: ledger.InboxSweep, Inbox: tag, Totals: &totals, Delay: ledger.DelayOf(rules, swept.Destroyed), Failed: sweepErr != nil,
-			})
-			return err
+			return db.SaveInboxSummary(ctx, box.ID, &swept.After.FileSummary)
 		})
 	})
 }

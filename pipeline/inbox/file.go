@@ -21,6 +21,9 @@ import (
 // maxProblemsInNote bounds the note beside a failed file.
 const maxProblemsInNote = 100
 
+// causePrefix starts the line of a note that gives a cause.
+const causePrefix = "  Cause: "
+
 // Filed counts where a run left the files that it found.
 type Filed struct {
 	Done    int64 `json:"done"`
@@ -77,14 +80,16 @@ func (in *Intake) moveAll(to *section, attempts []*attempt, now time.Time) (move
 }
 
 func (in *Intake) complete(a *attempt, to *section, now time.Time) {
-	a.record.Names, a.record.Read, a.record.Stamp = to.nameHashes(a.upload, &in.key), now, a.stamp
-	a.record.CheckedErasures, a.record.MarkedBySweep = 0, 0
-	a.record.Days = mergeDays(a.record.Days)
-	a.record.AllKnown = !a.partial && len(a.record.Days) > 0
-	if a.record.Content = (hash{}); a.failed {
-		a.record.Content = in.contentOf(a.upload)
-		if first, seen := in.arrivals[a.record.Content]; seen {
-			a.record.Arrived = retention.Earlier(a.record.Arrived, first)
+	r := a.record
+	r.Version, r.Names, r.contents = recordVersion, to.nameHashes(a.upload, &in.key), a.contents()
+	r.Retried, r.Read, r.HostArrived, r.MarkedBySweep = !r.Read.IsZero(), now, time.Time{}, 0
+	if r.AgeFrom.Sub(r.Arrived) < time.Second {
+		r.AgeFrom = time.Time{}
+	}
+	if r.Content = (hash{}); a.failed {
+		r.Content = in.contentOf(a.upload)
+		if first, seen := in.arrivals[r.Content]; seen {
+			r.Arrived, r.AgeFrom, r.Retried = retention.Earlier(r.Arrived, first), retention.Earlier(r.AgeFrom, first), true
 		}
 	}
 }
@@ -135,9 +140,10 @@ func (in *Intake) note(a *attempt) []byte {
 	var text bytes.Buffer
 	place := redact.Printable(filepath.Join(in.inbox.Path, a.folder())) + "/"
 	for _, problem := range a.problems {
-		fmt.Fprintf(&text, "%s\n  Cause: %s.\n  Fix: %s.\n\n", strings.TrimPrefix(problem.Place(), place), problem.Cause, problem.Fix)
+		fmt.Fprintf(&text, "%s\n"+causePrefix+"%s.\n  Fix: %s.\n\n", strings.TrimPrefix(problem.Place(), place), problem.Cause, problem.Fix)
 	}
-	fmt.Fprintf(&text, "To try again, move it back into the inbox, or add --retry to `crumbs run`.\nUnless a hold keeps it, it is destroyed from %s on.\n",
+	fmt.Fprintf(&text, "To try again, move it back into the inbox, or add --retry to `crumbs run`.\n"+
+		"To destroy it now, use `crumbs inbox discard`.\nUnless a hold keeps it, it is destroyed from %s on.\n",
 		a.record.expiry().UTC().Format("2006-01-02 15:04 UTC"))
 	return text.Bytes()
 }

@@ -24,6 +24,7 @@ type fixture struct {
 	*Inbox
 	t           *testing.T
 	rules       *retention.Rules
+	skew        time.Duration // of the database's clock against the host's
 	sweepNumber int64
 }
 
@@ -34,7 +35,51 @@ func newFixture(t *testing.T) *fixture {
 		t.Fatal(err)
 	}
 	t.Cleanup(ib.Close)
-	return &fixture{ib, t, &retention.Rules{Now: time.Now().Add(time.Minute), Policy: retention.Default(), Key: retention.Key{2}}, 1}
+	f := &fixture{Inbox: ib, t: t, sweepNumber: 1, rules: &retention.Rules{
+		Now: time.Now().Add(time.Minute), Policy: retention.Default(), Key: retention.Key{2}, History: []retention.Term{{Days: 30}},
+	}}
+	ib.hostNow = func() time.Time { return f.rules.Now.Add(-f.skew) }
+	return f
+}
+
+// skewDatabase moves the database's clock alone.
+func (f *fixture) skewDatabase(d time.Duration) {
+	f.pass(d)
+	f.skew += d
+}
+
+func (f *fixture) setRetention(days int) {
+	f.pass(time.Second)
+	f.rules.Policy.RetentionDays, f.rules.History = days, append(f.rules.History, retention.Term{Since: f.rules.Now, Days: days})
+}
+
+func (f *fixture) erase(employee string) {
+	f.pass(time.Second)
+	f.rules.Erasures = map[retention.Person]retention.Erasure{f.rules.Key.Person(employee): {At: f.rules.Now, Through: f.today()}}
+}
+
+func (f *fixture) holdings() (h retention.Holdings) {
+	survey, err := f.Survey(f.rules)
+	f.must(err)
+	h.CountFiles(f.rules, &survey.FileSummary)
+	return h
+}
+
+func (f *fixture) wantRemains(employee string, want retention.Remains) {
+	f.t.Helper()
+	if got := f.holdings().Erased[f.rules.Key.Person(employee)]; got != want {
+		f.t.Fatalf("of %s there is %+v, want %+v", employee, got, want)
+	}
+}
+
+// identify gives the result to every waiting upload that an erasure reads.
+func (f *fixture) identify(result ingest.Result) {
+	f.must(f.Identify(f.rules, func(intake *Intake) error {
+		for result.Input = range intake.Inputs() {
+			f.must(intake.Finished(result))
+		}
+		return nil
+	}))
 }
 
 func (f *fixture) must(err error) {
@@ -91,6 +136,7 @@ func (f *fixture) sweep() (swept Swept) {
 		f.sweepNumber++
 		return nil
 	}))
+	clear(f.identified) // as in the next command
 	return swept
 }
 

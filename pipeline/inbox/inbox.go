@@ -5,7 +5,7 @@
 // learned is on disk before a file moves and until after the file has gone, so a
 // crash at any point leaves nothing that the next sweep cannot judge.
 //
-// Callers keep Intake.File and Sweep from running at once. No error names a
+// Callers keep Intake.File, Sweep and Selection.Destroy from running at once. No error names a
 // file, since a name may hold an employee id.
 package inbox
 
@@ -18,6 +18,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"crumbs/model/ledger"
 )
@@ -45,6 +46,10 @@ type Inbox struct {
 	Marker
 	Path string // absolute
 	root *os.Root
+	// hostNow reads the clock that dates the files.
+	hostNow func() time.Time
+	// identified is what Identify found, by the first of a record's Names.
+	identified map[hash]contents
 }
 
 // Inspect gives a folder's marker, or nil if an inbox could be made there. It
@@ -129,7 +134,7 @@ func OpenOrCreate(dir string, database ledger.DatabaseID) (*Inbox, error) {
 
 // open resolves links, so that an inbox has one path however it was named.
 func open(dir string, marker Marker) (*Inbox, error) {
-	ib := &Inbox{Marker: marker}
+	ib := &Inbox{Marker: marker, hostNow: time.Now, identified: map[hash]contents{}}
 	resolved, err := filepath.Abs(dir)
 	if err == nil {
 		ib.Path, err = filepath.EvalSymlinks(resolved)

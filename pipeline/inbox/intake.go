@@ -22,6 +22,8 @@ const (
 	maxSettleWait = DefaultSettle
 	// After this long, a temporary name is no sign of an upload in progress.
 	abandonedAfter = 24 * time.Hour
+	// Every run checks whether this many of the newest files in done/ were written to.
+	newestFilesChecked = 2000
 )
 
 var (
@@ -30,6 +32,10 @@ var (
 	}
 	faultAbandoned = &outcome.Fault{
 		Reason: outcome.Unreadable, Cause: "it has had a temporary or hidden name for over a day", Fix: "upload it again, or rename it if it is whole",
+	}
+	faultAllExpired = &outcome.Fault{
+		Reason: outcome.Expired, Cause: "all its days had expired when it was read, so none was stored",
+		Fix: "check the clock of the device; to keep these days, place a hold on the employee and use `crumbs run --retry`",
 	}
 )
 
@@ -41,7 +47,7 @@ type Choice struct {
 
 // Intake is the files of one run, from the inbox to done/ or failed/.
 type Intake struct {
-	// Refused accounts for the files that fail without being read.
+	// Refused accounts for the files that fail without being read, and names those whose days had all expired.
 	Refused ingest.Summary
 
 	inbox    *Inbox
@@ -57,23 +63,25 @@ type Intake struct {
 // attempt follows one upload through an import.
 type attempt struct {
 	*upload
-	unread   int // inputs
-	failed   bool
-	partial  bool // some file of it could not be read to its end
-	problems []ingest.Problem
+	unread  int // inputs
+	failed  bool
+	partial bool // some of it could not be read, or has no known owner
+	// expired counts the days that had expired, and current the others.
+	expired, current int64
+	problems         []ingest.Problem
 }
 
 // Take chooses the files to import: those that have finished arriving, and any
 // that were written to after they were moved.
 func (ib *Inbox) Take(ctx context.Context, rules *retention.Rules, choice Choice) (*Intake, error) {
-	in := &Intake{inbox: ib, key: rules.Key, byInput: map[string]*attempt{}, arrivals: map[hash]time.Time{}}
+	in := ib.newIntake(rules)
 	uploads, err := in.candidates(rules, choice.Retry)
 	if err != nil {
 		return nil, stepError("read", err)
 	}
 	var wait time.Duration
 	for _, u := range uploads {
-		if left := choice.Settle - time.Since(u.changed); left <= maxSettleWait && !u.incomplete {
+		if left := choice.Settle - ib.stillFor(u, rules); left <= maxSettleWait && !u.incomplete {
 			wait = max(wait, left)
 		}
 	}
@@ -83,7 +91,7 @@ func (ib *Inbox) Take(ctx context.Context, rules *retention.Rules, choice Choice
 		return nil, ctx.Err()
 	}
 	for _, u := range uploads {
-		still, temporary := max(0, time.Since(u.changed)), u.hasTemporaryName()
+		still, temporary := ib.stillFor(u, rules), u.hasTemporaryName()
 		switch {
 		case still < choice.Settle, (temporary || u.incomplete) && still < abandonedAfter, !ib.isUnchanged(u):
 			in.waiting++
@@ -98,36 +106,62 @@ func (ib *Inbox) Take(ctx context.Context, rules *retention.Rules, choice Choice
 	return in, nil
 }
 
+func (ib *Inbox) newIntake(rules *retention.Rules) *Intake {
+	return &Intake{inbox: ib, key: rules.Key, byInput: map[string]*attempt{}, arrivals: map[hash]time.Time{}}
+}
+
+// stillFor says how long an upload has been unchanged. One that a wrong clock
+// dated in the future is counted from when it was first seen.
+func (ib *Inbox) stillFor(u *upload, rules *retention.Rules) time.Duration {
+	still := ib.hostNow().Sub(u.changed)
+	if still < -clockSlack {
+		still = rules.Now.Sub(u.record.Arrived)
+	}
+	return max(0, still)
+}
+
 func (in *Intake) candidates(rules *retention.Rules, retry bool) (uploads []*upload, err error) {
 	sections, err := in.inbox.sections()
-	for _, listed := range sections {
-		s := new(*listed)
-		err = cmp.Or(err, in.inbox.load(s, rules))
+	budget := int64(newestFilesChecked)
+	for _, s := range slices.Backward(sections) {
+		if summary := in.inbox.summaryOf(&s, rules, rules.Now); summary != nil {
+			if budget -= summary.files(); budget < 0 {
+				continue
+			}
+		}
+		err = cmp.Or(err, in.inbox.load(&s, rules))
 		for _, r := range s.records {
-			if first, seen := in.arrivals[r.Content]; r.Content != (hash{}) && (!seen || r.Arrived.Before(first)) {
-				in.arrivals[r.Content] = r.Arrived
+			arrived := r.start()
+			if first, seen := in.arrivals[r.Content]; r.Content != (hash{}) && (!seen || arrived.Before(first)) {
+				in.arrivals[r.Content] = arrived
 			}
 		}
 		for _, u := range s.uploads {
-			if s.isWaiting() || s.isFailed() && retry || s.isBatch() && u.stamp != u.record.Stamp {
-				if !s.isWaiting() {
-					// Copy the record: both halves of a half-moved upload point to it.
-					u.record = new(*u.record)
-					u.record.Days = slices.Clone(u.record.Days)
-				}
+			switch {
+			case s.isWaiting():
+				u.record.contents = contents{} // the import knows better, since it has the roster
+				uploads = append(uploads, u)
+			case s.isFailed() && retry || s.isBatch() && u.needsImport():
+				// Copy the record: both halves of a half-moved upload point to it.
+				u.record = new(*u.record)
+				u.record.Days = slices.Clone(u.record.Days)
 				uploads = append(uploads, u)
 			}
 		}
-		*s = section{dir: s.dir} // free the rest, since each upload points to its section
+		s = section{dir: s.dir} // free the rest, since each upload points to its section
 	}
 	return uploads, err
 }
 
 func (in *Intake) refuse(u *upload, fault *outcome.Fault) {
-	problems := []ingest.Problem{ingest.NewProblem(filepath.Join(in.inbox.Path, u.section.dir, u.name()), fault)}
 	in.Refused.Files[fault.Reason]++
-	in.Refused.Add(&ingest.Summary{Problems: problems})
-	in.attempts = append(in.attempts, &attempt{upload: u, failed: true, partial: true, problems: problems})
+	in.attempts = append(in.attempts, &attempt{upload: u, failed: true, partial: true, problems: []ingest.Problem{in.addProblem(u, fault)}})
+}
+
+func (in *Intake) addProblem(u *upload, fault *outcome.Fault) ingest.Problem {
+	problem := ingest.NewProblem(filepath.Join(in.inbox.Path, u.section.dir, u.name()), fault)
+	in.Refused.Add(&ingest.Summary{Problems: []ingest.Problem{problem}})
+	return problem
 }
 
 func (in *Intake) accept(u *upload) {
@@ -156,8 +190,21 @@ func (in *Intake) Finished(result ingest.Result) error {
 	a := in.byInput[result.Input.Path]
 	a.unread--
 	a.failed = a.failed || result.NeedsAttention()
-	a.partial = a.partial || result.Files.Rejected()+result.Files[outcome.CutShort] > 0
+	a.partial = a.partial || !namesEveryDay(&result)
 	a.problems = append(a.problems, result.Problems[:min(len(result.Problems), maxProblemsInNote)]...)
 	a.record.addResult(&result, &in.key)
+	documents := &result.Documents
+	a.expired += documents[outcome.Expired]
+	a.current += documents[outcome.Stored] + documents[outcome.Merged] + documents[outcome.Unchanged] + documents[outcome.Erased]
+	if a.unread == 0 && a.expired > 0 && a.current == 0 {
+		a.failed, a.problems = true, append(a.problems, in.addProblem(a.upload, faultAllExpired))
+	}
 	return nil
+}
+
+// contents gives what the attempt has shown, with what earlier ones did.
+func (a *attempt) contents() contents {
+	found := a.record.contents
+	found.Stamp, found.Days, found.AllKnown = a.stamp, mergeDays(found.Days), !a.partial
+	return found
 }

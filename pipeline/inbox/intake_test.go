@@ -17,7 +17,7 @@ func TestUploadsInProgressWait(t *testing.T) {
 	if filed := f.file(Choice{Settle: time.Hour}, f.holding("E-1", 1)); filed != (Filed{Waiting: 5}) {
 		t.Errorf("an old mtime passed for a finished upload: %+v", filed)
 	}
-	if filed := f.file(Choice{Settle: 50 * time.Millisecond}, f.holding("E-1", 1)); filed != (Filed{Done: 1, Waiting: 4}) {
+	if filed := f.file(Choice{Settle: time.Second}, f.holding("E-1", 1)); filed != (Filed{Done: 1, Waiting: 4}) {
 		t.Errorf("%+v", filed)
 	}
 }

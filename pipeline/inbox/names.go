@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"crumbs/importers/source"
 )
 
 const (
@@ -58,21 +56,4 @@ func foldersOf(name string) (first, second string) {
 	}
 	second, _, _ = strings.Cut(rest, "/")
 	return first, second
-}
-
-// namedIn gives the employees whose file this plainly is. Inside a folder, only
-// a phone database's own name counts, since E-1/2.gpx is not employee 2's.
-func namedIn(name string) []string {
-	folder, _ := foldersOf(name)
-	base := path.Base(name)
-	if folder == "" || strings.Contains(strings.ToLower(base), source.DatabaseExt) {
-		var names []string
-		for stem := strings.TrimPrefix(base, "."); stem != ""; stem = strings.TrimSuffix(stem, path.Ext(stem)) {
-			if names = append(names, stem); path.Ext(stem) == "" {
-				break
-			}
-		}
-		return append(names, strings.TrimSpace(folder))
-	}
-	return []string{strings.TrimSpace(folder)}
 }

@@ -13,6 +13,10 @@ import (
 	"crumbs/pipeline/ingest"
 )
 
+// recordVersion is set when an upload is filed. Records without a version count
+// a rejected document as nobody's, so their AllKnown is not used.
+const recordVersion = 1
+
 // hash is a retention.Person or retention.Token as it is written down.
 type hash [16]byte
 
@@ -27,46 +31,50 @@ func (h *hash) UnmarshalText(text []byte) error {
 }
 
 // record is what it takes to judge an upload without reading it. It holds no
-// name and no employee id.
+// name and no employee id. Its times are by the database's clock, except HostArrived.
 type record struct {
+	Version int `json:"version,omitzero"`
 	// Names are empty once the upload has gone.
 	Names   []hash    `json:"names,omitempty"`
 	Arrived time.Time `json:"arrived"`
-	// Named are the people whom its path names.
-	Named []hash `json:"named,omitempty"`
+	// HostArrived is the file system's time, kept until the upload is imported.
+	HostArrived time.Time `json:"hostArrived,omitzero"`
+	// AgeFrom is later than Arrived if a clock has jumped. Retention then counts from it.
+	AgeFrom time.Time `json:"ageFrom,omitzero"`
 	// RetentionDays is the shortest policy that it has lived under.
 	RetentionDays int `json:"retentionDays"`
 
-	// The rest is set once it has been read.
-	Read        time.Time    `json:"read,omitzero"`
-	Stamp       uint64       `json:"stamp,omitzero"`
-	Days        []personDays `json:"days,omitempty"`
-	FirstDay    day.Date     `json:"firstDay,omitzero"`
-	FirstExpiry int64        `json:"firstExpiry,omitzero"`
-	AllKnown    bool         `json:"allKnown,omitzero"` // it holds no day but Days
-	Erased      bool         `json:"erased,omitzero"`   // the import met an erased day
+	contents
+
+	// The rest is set once it has been imported.
+	Read        time.Time `json:"read,omitzero"`
+	FirstDay    day.Date  `json:"firstDay,omitzero"`
+	FirstExpiry int64     `json:"firstExpiry,omitzero"`
+	Retried     bool      `json:"retried,omitzero"`
 	// Content recognizes a failed upload that is put back, under whatever name.
 	Content hash `json:"content,omitzero"`
 
 	// CutAt is when a shorter policy took effect. The file is not late for the time before.
 	CutAt int64 `json:"cutAt,omitzero"`
-	// CheckedErasures is the erasuresDigest at the last sweep that found no erased file in the batch.
-	CheckedErasures uint64 `json:"sparedBy,omitzero"`
 	// MarkedBySweep is the number of the sweep that was about to destroy it.
 	MarkedBySweep int64 `json:"doomedIn,omitzero"`
+}
+
+// contents is what reading an upload showed, in an import or for an erasure.
+type contents struct {
+	Stamp    uint64       `json:"stamp,omitzero"` // of the upload that was read
+	Days     []personDays `json:"days,omitempty"`
+	AllKnown bool         `json:"allKnown,omitzero"` // it holds no day but Days
+	Erased   bool         `json:"erased,omitzero"`   // the reader met an erased day
+	// Identified is when a waiting upload was first read for an erasure, and
+	// IdentifiedFor the erasuresDigest of the last time.
+	Identified    time.Time `json:"identified,omitzero"`
+	IdentifiedFor uint64    `json:"identifiedFor,omitzero"`
 }
 
 type personDays struct {
 	Person hash       `json:"person"`
 	Dates  []day.Date `json:"dates"`
-}
-
-func newRecord(u *upload, rules *retention.Rules) *record {
-	r := &record{Arrived: retention.Earlier(u.arrived, rules.Now).UTC(), RetentionDays: rules.Policy.RetentionDays}
-	for _, employee := range namedIn(u.name()) {
-		r.Named = append(r.Named, hash(rules.Key.Person(employee)))
-	}
-	return r
 }
 
 // addResult adds what an import found in one input of the upload.
@@ -89,85 +97,30 @@ func (r *record) addResult(result *ingest.Result, key *retention.Key) {
 	r.Erased = r.Erased || result.Documents[outcome.Erased] > 0
 }
 
+// namesEveryDay reports whether result.Days is all that the input holds. A
+// document that was rejected under its own id is accounted for; any other loss is not.
+func namesEveryDay(result *ingest.Result) bool {
+	unnamed := result.Files.Rejected() + result.Files[outcome.CutShort] + result.Documents.Rejected()
+	if unnamed == 0 {
+		return !result.NeedsAttention()
+	}
+	days := map[day.ID]bool{}
+	for _, id := range result.Days {
+		days[id] = true
+	}
+	for _, problem := range result.Problems {
+		id, _ := day.ParseID(problem.Document)
+		if days[id] && slices.Contains([]outcome.Reason{outcome.SchemaViolation, outcome.BadDay, outcome.BadText}, problem.Reason) {
+			unnamed--
+		}
+	}
+	return unnamed == 0
+}
+
 func (r *record) expireBy(second int64) {
 	if r.FirstExpiry == 0 || second < r.FirstExpiry {
 		r.FirstExpiry = second
 	}
-}
-
-// pullIn follows a policy that has become shorter, and reports whether it had.
-func (r *record) pullIn(rules *retention.Rules) bool {
-	policy := rules.Policy
-	if policy.RetentionDays >= r.RetentionDays {
-		return false
-	}
-	r.CutAt = retention.Earlier(r.expiry(), rules.ShortenedAt).Unix()
-	if r.FirstExpiry != 0 {
-		r.FirstExpiry = retention.PullIn(r.FirstDay, r.FirstExpiry, r.RetentionDays, policy.RetentionDays)
-	}
-	r.RetentionDays = policy.RetentionDays
-	return true
-}
-
-// expiry is never before the upload was read: one that came with expired days
-// was not kept late.
-func (r *record) expiry() time.Time {
-	expiry := r.Arrived.AddDate(0, 0, r.RetentionDays)
-	if r.FirstExpiry != 0 {
-		expiry = retention.Earlier(expiry, time.Unix(r.FirstExpiry, 0))
-	}
-	return retention.Later(retention.Later(expiry, r.Read), time.Unix(r.CutAt, 0))
-}
-
-// judge gives the state of an upload. It goes with its first day, unless any day is held.
-func (r *record) judge(rules *retention.Rules) retention.State {
-	due, erasedAt := r.expiry(), r.erasedAt(rules)
-	state := retention.State{Expired: !due.After(rules.Now), Erased: !erasedAt.IsZero()}
-	if state.Erased {
-		due = retention.Earlier(due, erasedAt)
-	}
-	state.Due = due
-	keep := func(person retention.Person, date day.Date) {
-		one := rules.JudgePerson(person, date, due)
-		state.Held, state.Due = state.Held || one.Held, retention.Later(state.Due, one.Due)
-	}
-	for _, days := range r.Days {
-		for _, date := range days.Dates {
-			keep(retention.Person(days.Person), date)
-		}
-	}
-	// What could not be read may be of any date.
-	for _, hold := range rules.Holds {
-		if !r.AllKnown && (hold.Everyone || slices.Contains(r.Named, hash(hold.Person))) {
-			keep(hold.Person, hold.From)
-		}
-	}
-	if !state.MustDestroy() {
-		state.Due = time.Time{}
-	}
-	return state
-}
-
-// erasedAt is since when an erasure is known to cover the upload, or zero.
-func (r *record) erasedAt(rules *retention.Rules) (first time.Time) {
-	if r.Erased {
-		first = r.Read
-	}
-	check := func(person hash, date day.Date, known time.Time) {
-		erasure, ok := rules.Erasures[retention.Person(person)]
-		if at := retention.Later(erasure.At, known); ok && date <= erasure.Through && (first.IsZero() || at.Before(first)) {
-			first = at
-		}
-	}
-	for _, days := range r.Days {
-		for _, date := range days.Dates {
-			check(days.Person, date, r.Read)
-		}
-	}
-	for _, person := range r.Named {
-		check(person, day.DateOf(r.Arrived, time.UTC), r.Arrived)
-	}
-	return first
 }
 
 // mergeDays lists each person and date once, however often the upload was read.

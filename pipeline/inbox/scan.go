@@ -140,6 +140,9 @@ func (ib *Inbox) isUnchanged(u *upload) bool {
 	return now.inode == u.inode && now.stamp == u.stamp && now.changed.Equal(u.changed)
 }
 
+// needsImport reports whether an upload in a batch was put there by hand, or written to after it was moved.
+func (u *upload) needsImport() bool { return u.stamp != u.record.Stamp || u.record.Read.IsZero() }
+
 func (u *upload) hasTemporaryName() bool {
 	return slices.ContainsFunc(strings.Split(u.name(), "/"), isTemporary)
 }

@@ -23,16 +23,19 @@ const (
 type section struct {
 	dir     string
 	records []*record
-	unsaved bool // the records differ from those on disk
+	summary *batchSummary // to be saved with the records
+	unsaved bool          // the records differ from those on disk
 
 	uploads []*upload
+	missing []*record // those whose upload has gone since they were saved
 	notes   []string
 	empty   []emptyFolder
 }
 
-func (s *section) isWaiting() bool { return s.dir == waitingDir }
-func (s *section) isBatch() bool   { return strings.Contains(s.dir, "/") }
-func (s *section) isFailed() bool  { return strings.HasPrefix(s.dir, failedFolder) }
+func (s *section) isWaiting() bool   { return s.dir == waitingDir }
+func (s *section) isBatch() bool     { return strings.Contains(s.dir, "/") }
+func (s *section) isFailed() bool    { return strings.HasPrefix(s.dir, failedFolder) }
+func (s *section) isDoneBatch() bool { return s.isBatch() && !s.isFailed() }
 
 // excludes reports whether an entry at the top of the section is not its own.
 func (s *section) excludes(e *entry) bool {
@@ -63,7 +66,7 @@ func (s *section) nameHashes(u *upload, key *retention.Key) (hashes []hash) {
 }
 
 // sections lists the inbox's sections, including batches of which only the records are left.
-func (ib *Inbox) sections() ([]*section, error) {
+func (ib *Inbox) sections() ([]section, error) {
 	dirs := []string{waitingDir}
 	own, err := ib.list(ownFolder)
 	if err != nil {
@@ -90,57 +93,54 @@ func (ib *Inbox) sections() ([]*section, error) {
 			dirs = append(dirs, path.Join(area, batch))
 		}
 	}
-	var all []*section
+	var all []section
 	for _, dir := range slices.Compact(slices.Sorted(slices.Values(dirs))) {
-		all = append(all, &section{dir: dir})
+		all = append(all, section{dir: dir})
 	}
 	return all, err
 }
 
-// eachRecord yields a section's records, the first to expire first. It ends at
-// damage: an upload without a record gets a new one, and is read again.
-func (ib *Inbox) eachRecord(s *section) iter.Seq2[*record, error] {
-	return func(yield func(*record, error) bool) {
+// line is one line of a records file. The first of a batch may carry its summary.
+type line struct {
+	record
+	Summary *batchSummary `json:"summary,omitempty"`
+}
+
+// eachLine ends at damage: an upload without a record gets a new one, and is read again.
+func (ib *Inbox) eachLine(s *section) iter.Seq2[*line, error] {
+	return func(yield func(*line, error) bool) {
 		file, err := ib.root.Open(s.recordsFile())
 		if err != nil {
 			if unlessGone(err) != nil {
-				yield(nil, err)
+				yield(&line{}, err)
 			}
 			return
 		}
 		defer file.Close()
 		for decoder := json.NewDecoder(file); ; {
-			if r := new(record); decoder.Decode(r) != nil || r.RetentionDays < 1 || !yield(r, nil) {
+			if l := new(line); decoder.Decode(l) != nil || !l.isSound() || !yield(l, nil) {
 				return
 			}
 		}
 	}
 }
 
-// nothingDueBy reports whether no file in a batch of done/ is due by the given
-// time. It reads only the first record, so that most batches cost little.
-func (ib *Inbox) nothingDueBy(s *section, rules *retention.Rules, by time.Time) bool {
-	if s.isBatch() && !s.isFailed() {
-		for first, err := range ib.eachRecord(s) {
-			return err == nil && first.CheckedErasures == erasuresDigest(rules) && !first.pullIn(rules) && first.expiry().After(by)
-		}
-	}
-	return false
+func (r *record) isSound() bool {
+	return r.RetentionDays >= 1 && !slices.ContainsFunc(r.Days, func(days personDays) bool { return len(days.Dates) == 0 })
 }
 
-// erasuresDigest changes with every erasure, and is not zero.
-func erasuresDigest(rules *retention.Rules) uint64 {
-	return uint64((&retention.Rules{Key: rules.Key, Erasures: rules.Erasures}).Digest()) | 1
-}
-
-// load finds a section's uploads, and gives each a record that follows the policy.
+// load finds a section's uploads, and gives each a record that is up to date.
 func (ib *Inbox) load(s *section, rules *retention.Rules) error {
 	byName := map[hash]*record{}
-	for r, err := range ib.eachRecord(s) {
+	for l, err := range ib.eachLine(s) {
 		if err != nil {
 			return err
 		}
-		s.records, s.unsaved = append(s.records, r), r.pullIn(rules) || s.unsaved
+		r := &l.record
+		if r.Version == 0 && !r.Read.IsZero() {
+			r.AllKnown = !s.isFailed()
+		}
+		s.records, s.unsaved = append(s.records, r), ib.refresh(r, rules) || s.unsaved
 		for _, name := range r.Names {
 			byName[name] = r
 		}
@@ -150,24 +150,44 @@ func (ib *Inbox) load(s *section, rules *retention.Rules) error {
 	for _, u := range s.uploads {
 		names := s.nameHashes(u, &rules.Key)
 		if u.record = byName[names[0]]; u.record == nil {
-			u.record = newRecord(u, rules)
+			u.record = ib.newRecord(u, rules)
 			u.record.Names = names
 			s.records, s.unsaved = append(s.records, u.record), true
 		}
+		r := u.record
+		if found, ok := ib.identified[names[0]]; ok {
+			r.contents, s.unsaved = found, true
+		}
+		// What was read is no longer all that the file holds. A waiting one may even be a new upload.
+		if u.stamp != r.Stamp && s.isWaiting() {
+			r.contents = contents{}
+		} else if u.stamp != r.Stamp {
+			r.AllKnown = false
+		}
 	}
+	s.findMissing()
 	return err
+}
+
+func (s *section) findMissing() {
+	present := make(map[*record]bool, len(s.uploads))
+	for _, u := range s.uploads {
+		present[u.record] = true
+	}
+	s.missing = slices.DeleteFunc(slices.Clone(s.records), func(r *record) bool { return present[r] || r.Names == nil })
 }
 
 func (ib *Inbox) save(s *section) error {
 	if len(s.records) == 0 {
 		return unlessGone(ib.root.Remove(s.recordsFile()))
 	}
-	slices.SortFunc(s.records, func(a, b *record) int { return a.expiry().Compare(b.expiry()) })
 	return ib.replace(s.recordsFile(), func(lines *json.Encoder) error {
+		summary := s.summary
 		for _, r := range s.records {
-			if err := lines.Encode(r); err != nil {
+			if err := lines.Encode(line{*r, summary}); err != nil {
 				return err
 			}
+			summary = nil
 		}
 		return nil
 	})

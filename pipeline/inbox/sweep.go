@@ -17,41 +17,63 @@ const keepEmptyFolderFor = time.Hour
 // Swept is what a sweep did.
 type Swept struct {
 	Destroyed []retention.State
-	Held      int64 // expired or erased, and kept by a hold
 	Left      int64 // could not be removed
+	// Others counts the files that stay, and those that went by other means since the last sweep.
+	Others retention.Standing
+	// After describes the files that stay. It lacks some unless the sweep ReachedAll.
+	After      Survey
+	ReachedAll bool
 }
 
-// Sweep destroys the files that have expired or were erased, with their notes and folders. One
-// that cannot be removed does not keep the others.
+// sweep is one call of Sweep.
+type sweep struct {
+	Swept
+	inbox  *Inbox
+	rules  *retention.Rules
+	number int64
+}
+
+// Sweep destroys the files that have expired or were erased, with their notes
+// and folders. One that cannot be removed does not keep the others.
 //
-// sweepNumber is above zero, and must change exactly when account has recorded a sweep.
-// Files are marked with it before they go, and forgotten after account, so that
-// each is counted once wherever a sweep is killed.
-func (ib *Inbox) Sweep(ctx context.Context, rules *retention.Rules, sweepNumber int64, account func(Swept, error) error) error {
+// number is above zero, and must change exactly when account has written a ledger
+// entry. Files are marked with it before they go, and forgotten after account, so
+// that each is counted once wherever a sweep is killed.
+func (ib *Inbox) Sweep(ctx context.Context, rules *retention.Rules, number int64, account func(Swept, error) error) error {
 	var (
-		swept   Swept
+		w       = sweep{inbox: ib, rules: rules, number: number}
+		files   = newSummaryBuilder(rules)
 		changed []*section
+		failure error
 	)
-	sections, err := ib.sections()
-	for i := 0; i < len(sections) && ctx.Err() == nil; i++ {
-		s := new(*sections[i])
-		if ib.nothingDueBy(s, rules, rules.Now) {
+	sections, unreached := ib.sections()
+	for _, s := range sections {
+		if ctx.Err() != nil {
+			break
+		}
+		if summary := ib.summaryOf(&s, rules, rules.Now); summary != nil && (summary.RecheckAt.IsZero() || summary.RecheckAt.After(rules.Now)) {
+			files.add(summary.Groups...)
 			continue
 		}
-		if unread := ib.load(s, rules); unread != nil {
-			err = cmp.Or(err, unread)
+		if err := ib.load(&s, rules); err != nil {
+			unreached = cmp.Or(unreached, err)
 			continue
 		}
-		before := len(swept.Destroyed)
-		err = cmp.Or(err, ib.sweepSection(s, rules, sweepNumber, &swept))
-		if len(swept.Destroyed) > before {
-			changed = append(changed, &section{dir: s.dir, records: s.records})
+		failure = cmp.Or(failure, w.sweepSection(&s))
+		files.addUploads(&s)
+		w.After.countSpared(&s, rules)
+		if len(s.missing) > 0 {
+			changed = append(changed, &section{dir: s.dir, records: s.records, summary: s.summary})
 		} else if s.unsaved {
-			err = cmp.Or(err, ib.save(s))
+			failure = cmp.Or(failure, ib.save(&s))
 		}
 	}
-	err = cmp.Or(ctx.Err(), stepError("sweep", err))
-	if unrecorded := account(swept, err); unrecorded != nil {
+	for i := range files.Groups {
+		w.Others.Count(rules, rules.JudgeFiles(&files.Groups[i]), files.Groups[i].Files)
+	}
+	w.After.FileSummary, w.ReachedAll = files.FileSummary, unreached == nil && ctx.Err() == nil
+	err := cmp.Or(ctx.Err(), stepError("sweep", cmp.Or(unreached, failure)))
+	if unrecorded := account(w.Swept, err); unrecorded != nil {
 		return cmp.Or(err, unrecorded)
 	}
 	for _, s := range changed {
@@ -60,87 +82,71 @@ func (ib *Inbox) Sweep(ctx context.Context, rules *retention.Rules, sweepNumber 
 	return err
 }
 
-func (ib *Inbox) sweepSection(s *section, rules *retention.Rules, sweepNumber int64, swept *Swept) (err error) {
-	ib.markForDestruction(s, rules, sweepNumber)
-	present, notes, erased := map[*record]bool{}, map[string]bool{}, false
+// sweepSection leaves in s.uploads the uploads that stay.
+func (w *sweep) sweepSection(s *section) (err error) {
+	ib, rules := w.inbox, w.rules
+	var due []*upload
 	for _, u := range s.uploads {
-		state := u.record.judge(rules)
-		if s.mustDestroy(u.record, state, rules) {
-			removeErr := ib.destroy(u)
-			if removeErr == nil {
-				continue
-			}
-			err = cmp.Or(err, removeErr)
-			swept.Left++
-		} else if state.Held && (state.Expired || state.Erased) {
-			swept.Held++
-		}
-		present[u.record], erased = true, erased || state.Erased
-		if len(s.notes) > 0 {
-			notes[noteOf(u.name())] = true
+		if s.mustDestroy(u.record, u.record.judge(rules), rules) {
+			u.record.MarkedBySweep, due = w.number, append(due, u)
+		} else if u.record.MarkedBySweep != 0 {
+			u.record.MarkedBySweep, s.unsaved = 0, true
 		}
 	}
-	s.records = slices.DeleteFunc(s.records, func(r *record) bool {
-		if present[r] {
-			return false
-		}
-		if state := r.judge(rules); r.MarkedBySweep == sweepNumber && state.MustDestroy() {
-			swept.Destroyed = append(swept.Destroyed, state)
-		}
-		return s.clearRecord(r, rules.Now)
-	})
-	for _, note := range s.notes {
-		if name := path.Join(s.dir, note); !notes[note] {
-			err = cmp.Or(err, unlessGone(ib.root.Remove(name)))
-			ib.prune(path.Dir(name))
+	if len(due) > 0 {
+		_ = ib.save(s) // a full disk must not keep the files
+	}
+	left, err := ib.destroy(s, due)
+	for _, u := range left {
+		u.record.MarkedBySweep, s.unsaved = 0, true
+	}
+	w.Left += int64(len(left))
+	for _, r := range s.missing {
+		if state := r.judge(rules); r.MarkedBySweep == w.number && state.MustDestroy() {
+			w.Destroyed = append(w.Destroyed, state)
+		} else if r.MarkedBySweep == 0 && rules.IsOverdue(state) {
+			w.Others.Count(rules, state, 1)
 		}
 	}
+	s.dropMissing(rules.Now)
 	ib.pruneEmpty(s, rules)
-	if s.isBatch() && !s.isFailed() && !erased && err == nil {
-		s.markChecked(erasuresDigest(rules))
+	if s.isDoneBatch() {
+		s.summary, s.unsaved = ib.summarize(s, rules), true
 	}
 	return err
 }
 
-// mustDestroy lets a failed upload use most of the grace period. Nearly every phone
-// export brings an expired day, and could otherwise never be retried. The next
-// night's run is still in time.
-func (s *section) mustDestroy(r *record, state retention.State, rules *retention.Rules) bool {
-	const reprieve, night, mostWithRetries = 20 * time.Hour, 24 * time.Hour, 48 * time.Hour
-	spared := s.isFailed() && !state.Erased && rules.Policy.Grace() > night &&
-		rules.Now.Sub(r.Read) < reprieve && rules.Now.Sub(r.Arrived) < mostWithRetries
-	return state.MustDestroy() && !spared
-}
-
-func (ib *Inbox) markForDestruction(s *section, rules *retention.Rules, sweepNumber int64) {
-	var marked bool
-	for _, u := range s.uploads {
-		if s.mustDestroy(u.record, u.record.judge(rules), rules) {
-			u.record.MarkedBySweep, marked = sweepNumber, true
+// destroy removes uploads of a section, and every note that has no upload. It
+// gives those that it could not remove.
+func (ib *Inbox) destroy(s *section, uploads []*upload) (left []*upload, err error) {
+	gone := map[*upload]bool{}
+	for _, u := range uploads {
+		if removeErr := ib.remove(u); removeErr != nil {
+			left, err = append(left, u), cmp.Or(err, removeErr)
+		} else {
+			gone[u] = true
 		}
 	}
-	if marked {
-		_ = ib.save(s) // a full disk must not keep the files
+	s.uploads = slices.DeleteFunc(s.uploads, func(u *upload) bool { return gone[u] })
+	s.findMissing()
+	if len(s.notes) == 0 {
+		return left, err
 	}
-}
-
-func (s *section) markChecked(erasures uint64) {
-	for _, r := range s.records {
-		r.CheckedErasures, s.unsaved = erasures, s.unsaved || r.CheckedErasures != erasures
+	needed := map[string]bool{}
+	for _, u := range s.uploads {
+		needed[noteOf(u.name())] = true
 	}
+	for _, note := range s.notes {
+		if name := path.Join(s.dir, note); !needed[note] {
+			err = cmp.Or(err, unlessGone(ib.root.Remove(name)))
+			ib.prune(path.Dir(name))
+		}
+	}
+	return left, err
 }
 
-// clearRecord empties the record of an upload that has gone, and reports whether
-// to drop it. A failed upload keeps its arrival time in case it is put back.
-func (s *section) clearRecord(r *record, now time.Time) bool {
-	forget := r.Content == hash{} || now.After(r.Arrived.AddDate(0, 0, 2*r.RetentionDays))
-	s.unsaved = s.unsaved || forget || r.Names != nil
-	*r = record{Arrived: r.Arrived, RetentionDays: r.RetentionDays, Content: r.Content}
-	return forget
-}
-
-// destroy removes a database after its logs, because the record is found by the database's name.
-func (ib *Inbox) destroy(u *upload) error {
+// remove takes a database after its logs, because the record is found by the database's name.
+func (ib *Inbox) remove(u *upload) error {
 	for _, name := range slices.Backward(u.names) {
 		if err := ib.root.RemoveAll(path.Join(u.folder(), name)); err != nil {
 			return err
@@ -150,13 +156,27 @@ func (ib *Inbox) destroy(u *upload) error {
 	return nil
 }
 
+// dropMissing empties the records of the uploads that have gone. Of a failed
+// upload, the arrival is remembered for a while, in case it is put back.
+func (s *section) dropMissing(now time.Time) {
+	for _, r := range s.missing {
+		*r = record{Arrived: r.start(), RetentionDays: r.RetentionDays, Content: r.Content}
+	}
+	s.records = slices.DeleteFunc(s.records, func(r *record) bool {
+		drop := r.Names == nil && (r.Content == hash{} || now.After(r.Arrived.AddDate(0, 0, 2*r.RetentionDays)))
+		s.unsaved = s.unsaved || drop
+		return drop
+	})
+}
+
+// pruneEmpty does not wait with a folder whose name is the id of an erased person.
 func (ib *Inbox) pruneEmpty(s *section, rules *retention.Rules) {
 	erased := func(name string) bool {
-		_, is := rules.Erasures[rules.Key.Person(strings.TrimSpace(name))]
+		_, is := rules.ErasedSince(rules.Key.Person(strings.TrimSpace(name)), retention.OpenFrom)
 		return is
 	}
 	for _, folder := range s.empty {
-		if !s.isWaiting() || time.Since(folder.changed) > keepEmptyFolderFor || slices.ContainsFunc(strings.Split(folder.name, "/"), erased) {
+		if !s.isWaiting() || ib.hostNow().Sub(folder.changed).Abs() > keepEmptyFolderFor || slices.ContainsFunc(strings.Split(folder.name, "/"), erased) {
 			ib.prune(path.Join(s.dir, folder.name))
 		}
 	}

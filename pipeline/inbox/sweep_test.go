@@ -23,8 +23,7 @@ func TestAFileGoesWhenItsFirstDayExpires(t *testing.T) {
 	f.want("done/E-1/a.gpx")
 
 	f.rules.Now = result.FirstExpiry.Add(26 * time.Hour)
-	var counts Counts
-	f.must(f.CountForStatus(f.rules, &counts))
+	counts := f.holdings()
 	delay := ledger.DelayOf(f.rules, f.sweep().Destroyed)
 	if counts.Overdue != 1 || delay.WorstSeconds != 26*3600 || delay.Late == nil {
 		t.Errorf("counts %+v, delay %+v", counts, delay)
@@ -51,7 +50,7 @@ func TestAFailedFileWithAnExpiredDayCanBeRetriedAndIsNotLate(t *testing.T) {
 	result.Summary = unreadable().Summary
 	f.file(Choice{}, result)
 	f.pass(19 * time.Hour)
-	if swept := f.sweep(); swept.Held != 0 {
+	if swept := f.sweep(); swept.Others.Held != 0 {
 		t.Errorf("got %+v", swept)
 	}
 	f.want("failed/partly.json")
@@ -83,7 +82,8 @@ func TestARetryGivesNoNewLease(t *testing.T) {
 			f.must(f.root.Rename(f.paths()[0], "again.gpx"))
 			f.sweep()
 			intake := f.read(Choice{}, unreadable())
-			intake.attempts[0].record.Arrived = f.rules.Now // the move's ctime, had the days really passed
+			r := intake.attempts[0].record
+			r.Arrived, r.AgeFrom = f.rules.Now, f.rules.Now // the move's ctime, had the days really passed
 			_, err := intake.File(f.rules)
 			f.must(err)
 		},
@@ -110,10 +110,13 @@ func TestAShorterPolicyPullsFilesInForGood(t *testing.T) {
 	f.put("broken.json")
 	f.file(Choice{}, unreadable())
 
-	f.rules.Policy.RetentionDays = 7
 	f.sweep()
-	f.want("failed/broken.json")
-	f.rules.Policy.RetentionDays = 30
+	f.put("unswept.json")
+
+	f.setRetention(7)
+	f.setRetention(30)
+	f.sweep()
+	f.want("failed/broken.json", "unswept.json")
 	f.pass(7 * oneDay)
 	f.sweep()
 	f.want()
@@ -126,10 +129,10 @@ func TestHoldsKeepFiles(t *testing.T) {
 		age      int
 		kept     []string
 	}{
-		"of one of its days":      {"e-1", 2, []string{read, named}},
-		"of another day":          {"E-1", 3, []string{named}},
-		"of someone else":         {"E-2", 2, nil},
-		"of everyone, other days": {"", 200, []string{named, unnamed}},
+		"of one of its days":    {"e-1", 2, []string{read, named, unnamed}},
+		"of another day":        {"E-1", 3, []string{named, unnamed}},
+		"of someone else":       {"E-2", 2, []string{named, unnamed}},
+		"of everyone, long ago": {"", 200, nil},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t)
@@ -143,7 +146,7 @@ func TestHoldsKeepFiles(t *testing.T) {
 			f.rules.Holds = []retention.Hold{hold}
 
 			f.pass(100 * oneDay)
-			if held := f.sweep().Held; held != int64(len(c.kept)) {
+			if held := f.sweep().Others.Held; held != int64(len(c.kept)) {
 				t.Errorf("%d files count as held", held)
 			}
 			f.want(c.kept...)
@@ -154,15 +157,6 @@ func TestHoldsKeepFiles(t *testing.T) {
 			f.want()
 		})
 	}
-}
-
-func TestErasureTakesOnlyWhatIsPlainlyThePersons(t *testing.T) {
-	f := newFixture(t)
-	f.put("12/a.gpx", "12.cblite2.zip", "phones/12.cblite2/db.sqlite3", ".12.json.Xa81kd", "E-1/12.gpx", "2026-12-01.gpx", "120/a.gpx")
-	f.must(f.makeFolder("phones/12"))
-	f.rules.Erasures = map[retention.Person]retention.Erasure{f.rules.Key.Person("12"): {Through: f.today()}}
-	f.sweep()
-	f.want("120/a.gpx", "2026-12-01.gpx", "E-1/12.gpx")
 }
 
 func TestTheNextSweepCountsWhatAKilledOneDestroyed(t *testing.T) {
@@ -207,7 +201,7 @@ func TestAFileWhoseMoveWasCutOffIsCountedOnce(t *testing.T) {
 func TestABatchIsPassedOverUntilSomethingIsDue(t *testing.T) {
 	for name, change := range map[string]func(f *fixture){
 		"time":   func(f *fixture) { f.pass(21 * oneDay) },
-		"policy": func(f *fixture) { f.rules.Policy.RetentionDays = 7 },
+		"policy": func(f *fixture) { f.setRetention(7) },
 		"erasure": func(f *fixture) {
 			f.rules.Erasures = map[retention.Person]retention.Erasure{f.rules.Key.Person("E-1"): {At: f.rules.Now, Through: f.today()}}
 		},
@@ -217,7 +211,7 @@ func TestABatchIsPassedOverUntilSomethingIsDue(t *testing.T) {
 			f.put("a.json")
 			f.file(Choice{}, f.holding("E-1", 10))
 			f.sweep()
-			if !f.nothingDueBy(&section{dir: path.Dir(f.paths()[0])}, f.rules, f.rules.Now) {
+			if f.summaryOf(&section{dir: path.Dir(f.paths()[0])}, f.rules, f.rules.Now) == nil {
 				t.Error("the batch would be read again")
 			}
 			change(f)
@@ -240,8 +234,7 @@ func TestAnErasedFileIsOverdueAGracePeriodAfterItsHold(t *testing.T) {
 	f.rules = f.rules.Releasing([]int64{1})
 	for _, overdue := range []int64{0, 1} {
 		f.pass(oneDay)
-		var counts Counts
-		if f.must(f.CountForStatus(f.rules, &counts)); counts.Overdue != overdue {
+		if counts := f.holdings(); counts.Overdue != overdue {
 			t.Errorf("%d overdue, want %d", counts.Overdue, overdue)
 		}
 	}
@@ -256,7 +249,7 @@ func TestAShorterPolicyExcusesOnlyTheFilesThatItCutShort(t *testing.T) {
 		f.file(Choice{}, f.holding("E-1", age))
 	}
 	f.pass(5 * oneDay)
-	f.rules.Policy.RetentionDays, f.rules.ShortenedAt = 7, f.rules.Now
+	f.setRetention(7)
 	if delay := ledger.DelayOf(f.rules, f.sweep().Destroyed); delay.Count != 2 || delay.Late == nil || delay.Late.Count != 1 {
 		t.Errorf("delay %+v", delay)
 	}

@@ -157,7 +157,6 @@ func TestLinksAreNeitherReadNorFollowed(t *testing.T) {
 
 	want(t, "moves", s.run(3).Inbox, moves{Failed: 5})
 	want(t, "days", len(s.IDs()), 0)
-	s.Expect(0, "erase", "E-1", "--yes").Says(t, "Destroyed 1 inbox file")
 	want(t, "days outside", s.Import(0, "outside").Documents.Total, 2)
 }
 

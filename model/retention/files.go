@@ -1,0 +1,96 @@
+package retention
+
+import (
+	"slices"
+	"time"
+)
+
+// FileGroup is one inbox file, or several that the rules treat alike.
+type FileGroup struct {
+	Files   int64     `json:"files"`
+	Expires time.Time `json:"expires"`
+	// ErasedAt is since when an erasure is known to cover them, and Erased are the people concerned.
+	ErasedAt time.Time `json:"erasedAt,omitzero"`
+	Erased   []Person  `json:"erased,omitempty"`
+	// Holds are the numbers of the holds that cover them, released ones too.
+	Holds []int64 `json:"holds,omitempty"`
+	// UnknownSince is set if they may hold anyone, to the time when the first arrived.
+	UnknownSince time.Time `json:"unknownSince,omitzero"`
+}
+
+// JudgeFiles says where a group of files stands.
+func (r *Rules) JudgeFiles(g *FileGroup) State {
+	state := State{Expired: !g.Expires.After(r.Now), Erased: !g.ErasedAt.IsZero()}
+	due := g.Expires
+	if state.Erased {
+		due = Earlier(due, g.ErasedAt)
+	}
+	for i := range r.Holds {
+		if hold := &r.Holds[i]; slices.Contains(g.Holds, hold.Number) {
+			state.Held = state.Held || hold.ReleasedAt.IsZero()
+			due = Later(due, hold.ReleasedAt)
+		}
+	}
+	if state.MustDestroy() {
+		state.Due = due
+	}
+	return state
+}
+
+// ErasedAfter lists the people who have an erasure that was made at t or later.
+func (r *Rules) ErasedAfter(t time.Time) (people []Person) {
+	for person, erasure := range r.Erasures {
+		if !erasure.At.Before(t) {
+			people = append(people, person)
+		}
+	}
+	return people
+}
+
+// FileSummary is enough to judge the files of an inbox later on, without seeing them.
+type FileSummary struct {
+	At      time.Time   `json:"at"`
+	Waiting int64       `json:"waiting,omitempty"`
+	Failed  int64       `json:"failed,omitempty"`
+	Groups  []FileGroup `json:"groups,omitempty"`
+}
+
+// CountFiles adds the files of a summary, as they stand now.
+func (h *Holdings) CountFiles(r *Rules, summary *FileSummary) {
+	cuts := r.CutsSince(summary.At)
+	for _, g := range summary.Groups {
+		for _, cut := range cuts {
+			g.Expires = Earlier(g.Expires, Later(g.Expires.AddDate(0, 0, cut.To-cut.From), cut.At))
+		}
+		state := r.JudgeFiles(&g)
+		h.Count(r, state, g.Files)
+		remains := Remains{Left: g.Files}
+		if state.Held {
+			remains = Remains{Held: g.Files}
+		}
+		for _, person := range g.Erased {
+			h.Note(person, remains)
+		}
+		if g.UnknownSince.IsZero() {
+			continue
+		}
+		for _, person := range r.ErasedAfter(g.UnknownSince) {
+			if !slices.Contains(g.Erased, person) {
+				h.Note(person, Remains{Unknown: g.Files})
+			}
+		}
+	}
+}
+
+// CountUnseenInbox adds an inbox that cannot be seen, by the summary of its last
+// sweep. It may hold anyone who was erased since. The summary is zero if no sweep is on record.
+func (h *Holdings) CountUnseenInbox(r *Rules, last *FileSummary) {
+	h.CountFiles(r, last)
+	sweptAt := last.At
+	if sweptAt.After(r.Now) { // the clock was wrong, so any erasure may have come later
+		sweptAt = time.Time{}
+	}
+	for _, person := range r.ErasedAfter(sweptAt) {
+		h.Note(person, Remains{Unknown: 1})
+	}
+}

@@ -1,0 +1,96 @@
+package inbox
+
+import (
+	"slices"
+	"time"
+
+	"crumbs/model/day"
+	"crumbs/model/retention"
+)
+
+// group describes the upload to the rules. It goes with its first day, unless any day is held.
+func (r *record) group(rules *retention.Rules) retention.FileGroup {
+	g := retention.FileGroup{Files: 1, Expires: r.expiry()}
+	g.ErasedAt, g.Erased = r.erasures(rules)
+	if !r.AllKnown {
+		g.UnknownSince = r.Arrived
+	}
+	for i := range rules.Holds {
+		if hold := &rules.Holds[i]; r.isCoveredBy(hold, rules) {
+			g.Holds = append(g.Holds, hold.Number)
+		}
+	}
+	return g
+}
+
+func (r *record) judge(rules *retention.Rules) retention.State {
+	return rules.JudgeFiles(new(r.group(rules)))
+}
+
+// isCoveredBy takes what could not be read for anyone's days of the retention
+// period before the upload arrived. Zones add a date at each end.
+func (r *record) isCoveredBy(hold *retention.Hold, rules *retention.Rules) bool {
+	if !r.AllKnown {
+		first := day.DateOf(r.Arrived, time.UTC) - day.Date(rules.DaysAt(r.Arrived)) - 1
+		last := day.DateOf(r.start(), time.UTC) + 1
+		if hold.From <= last && first <= hold.To {
+			return true
+		}
+	}
+	return slices.ContainsFunc(r.Days, func(days personDays) bool {
+		return (hold.Everyone || hold.Person == retention.Person(days.Person)) &&
+			slices.ContainsFunc(days.Dates, func(date day.Date) bool { return hold.From <= date && date <= hold.To })
+	})
+}
+
+// erasures gives the erased people whose days the upload holds, and since when
+// that has been known.
+func (r *record) erasures(rules *retention.Rules) (since time.Time, people []retention.Person) {
+	read := retention.Later(r.Read, r.Identified)
+	if r.Erased {
+		since = read
+	}
+	for _, days := range r.Days {
+		// The dates are sorted, and an erasure that covers any covers the first.
+		person, first := retention.Person(days.Person), days.Dates[0]
+		at, erased := rules.ErasedSince(person, first)
+		if !erased && r.Erased {
+			// In a zone ahead of UTC, a point from before the erasure has the next date.
+			at, erased = rules.ErasedSince(person, first-1)
+		}
+		if !erased {
+			continue
+		}
+		people = append(people, person)
+		if at = retention.Later(at, read); since.IsZero() || at.Before(since) {
+			since = at
+		}
+	}
+	return since, people
+}
+
+// isSpared reports whether an upload that is due stays for now, because
+// destroying it would lose days that could still be imported.
+func (s *section) isSpared(r *record, state retention.State, rules *retention.Rules) bool {
+	if s.isWaiting() {
+		return !state.Expired && r.mayHoldLiveDays(rules)
+	}
+	// A failed upload may use most of the grace period. Nearly every phone export
+	// brings an expired day, and could otherwise never be retried. The next
+	// night's run is still in time.
+	const reprieve, night, mostWithRetries = 20 * time.Hour, 24 * time.Hour, 48 * time.Hour
+	return s.isFailed() && !state.Erased && rules.Policy.Grace() > night &&
+		rules.Now.Sub(r.Read) < reprieve && (!r.Retried || rules.Now.Sub(r.Arrived) < mostWithRetries)
+}
+
+func (s *section) mustDestroy(r *record, state retention.State, rules *retention.Rules) bool {
+	return state.MustDestroy() && !s.isSpared(r, state, rules)
+}
+
+func (r *record) mayHoldLiveDays(rules *retention.Rules) bool {
+	return !r.AllKnown || slices.ContainsFunc(r.Days, func(days personDays) bool {
+		last := days.Dates[len(days.Dates)-1]
+		_, erased := rules.ErasedSince(retention.Person(days.Person), last)
+		return !erased && last.LatestExpiry(r.RetentionDays) > rules.Now.Unix()
+	})
+}
