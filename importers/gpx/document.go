@@ -14,23 +14,23 @@ type document struct {
 	producer
 	charset     string
 	namespace   string     // the root's, if it is not a usual one
-	prefixes    [4]nameKey // those that mean GPX; the root's fills the spare places
+	prefixes    [4]nameKey // those bound to GPX's namespace; unused places repeat the root's
 	firstTrack  int
 	email       string
 	emailsClash bool
 }
 
-// declare starts a document, wherever the last one had got to.
+// declare takes an XML declaration, which starts a document even if the last one is still open.
 func (r *reader) declare() {
-	r.cutTo(1)
+	r.leaveDocument()
 	r.declared, r.charset = true, ""
 	if label := r.scan.tag.attribute(encodingKey); !hasPrefix(label, "utf") {
 		r.charset = string(label)
 	}
 }
 
-// startsDocument tells a root, which may follow a cut at any depth, from a
-// look-alike.
+// startsDocument reports whether a gpx tag is a root, and not an element of that
+// name inside an extension. After a cut, a root may come at any depth.
 func (r *reader) startsDocument() bool {
 	t, top := &r.scan.tag, r.top()
 	if top.anchor == 0 {
@@ -43,7 +43,7 @@ func (r *reader) startsDocument() bool {
 }
 
 func (r *reader) startDocument() error {
-	r.cutTo(1)
+	r.leaveDocument()
 	r.endDocument()
 	t := &r.scan.tag
 	r.doc = document{producer: producerOf(t), charset: r.charset, firstTrack: len(r.file.Tracks)}
@@ -63,16 +63,13 @@ func (r *reader) endDocument() {
 }
 
 func (d *document) addEmail(email string) {
-	if len(email) > maxValueBytes {
-		return
-	}
 	if d.email == "" {
 		d.email = email
 	}
 	d.emailsClash = d.emailsClash || !strings.EqualFold(d.email, email)
 }
 
-// decode makes a name text. Markup, numbers and times are ASCII in any charset.
+// decode converts a name or email to UTF-8. Nothing else needs it: markup, numbers and times are ASCII in any charset.
 func (d *document) decode(text []byte) string {
 	text = bytes.TrimSpace(text)
 	if d.charset != "" && !utf8.Valid(text) {

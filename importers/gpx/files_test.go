@@ -69,7 +69,7 @@ func TestCasesGiveTheirExpectedFixes(t *testing.T) {
 			kept, result := usable(fixes), "ok"
 			if err != nil || len(kept) == 0 {
 				result = "refused"
-			} else if file.CutShort {
+			} else if file.CutShort || file.Damaged {
 				result = "partial"
 			}
 			if result != want.Outcome || !slices.Equal(kept, want.Fixes) {
@@ -103,7 +103,7 @@ func TestFilesOfRealProducersGiveTheirCounts(t *testing.T) {
 				times = append(times, fix.Time)
 			}
 		}
-		if err != nil || file.CutShort || len(times) == 0 || !Sniff(input[:min(len(input), 4096)]) {
+		if err != nil || file.CutShort || file.Damaged || len(times) == 0 || !Sniff(input[:min(len(input), 4096)]) {
 			t.Fatalf("%s: %d timed fixes, %+v, %v", row[0], len(times), file, err)
 		}
 		if got, want := fmt.Sprint(len(times), slices.Min(times), slices.Max(times)), strings.Join(row[2:], " "); got != want {

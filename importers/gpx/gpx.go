@@ -1,6 +1,7 @@
 // Package gpx reads the track points of GPX files as a stream, in constant
 // memory. It takes files as loggers really write them: cut off, joined, and
-// with faults of markup that leave the points whole.
+// with faults of markup that leave the points whole. Where a file is damaged it
+// gives the points that are whole, and says so.
 package gpx
 
 import (
@@ -20,13 +21,16 @@ const (
 	maxTracks     = 100_000
 	maxDepth      = 256
 	maxTagBytes   = 64 << 10
-	maxValueBytes = 512 // a longer time, number, name or email counts as absent
+	maxValueBytes = 512      // a longer time or number is unreadable
+	maxOwnerBytes = 16 << 20 // of all track names and emails; each may be as long as a tag
 )
 
 // File is what a GPX file says beside its fixes.
 type File struct {
-	Tracks   []Track // indexed by Fix.Track
-	CutShort bool    // part of a document is missing
+	Tracks         []Track // indexed by Fix.Track
+	CutShort       bool    // the file ends before its last document does
+	Damaged        bool    // something before the end is garbled or missing
+	TimedWaypoints int     // they are not read, but some loggers write a trail that way
 }
 
 // Track holds the hints at who recorded a track.
@@ -34,11 +38,14 @@ type Track struct {
 	AuthorEmail string // of the track's own document
 	Device      string // the track's name
 	OneOfMany   bool   // the producer writes one track a device
+	AfterDamage bool   // its start was lost, so it may or may not continue the track before
 }
+
+var errLongName = overLimit("a track's name or an author's email is longer than %d KiB", maxTagBytes>>10, "shorten it, and export the track again")
 
 var readers = sync.Pool{New: func() any { return newReader() }}
 
-// Read calls emit for every closed track point, usable or not, in file order.
+// Read calls emit for every whole track point, usable or not, in file order.
 // The error is an *outcome.Fault, or one from r; io.ErrUnexpectedEOF from r
 // only marks the file as cut short. The File is valid with an error too.
 func Read(r io.Reader, emit func(day.Fix)) (File, error) {
@@ -72,7 +79,7 @@ func Sniff(head []byte) bool {
 	}
 	scan := scannerOver(head)
 	for {
-		if token := scan.next(); token != declaration {
+		if token := scan.next(); token != declaration && token != strayText && token != oddSection {
 			return token == startTag && scan.tag.element == gpxElement
 		}
 	}

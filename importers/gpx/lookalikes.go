@@ -13,27 +13,29 @@ func (r *reader) belongs() bool {
 	if top.element != otherElement {
 		return true
 	}
-	sheltered := top.within&(inExtension|inPlace) != 0
-	if top.within&vouched != 0 || sheltered && (t.element < trackElement || t.element > pointElement) {
+	mayHoldAnything := top.within&(inExtension|inPlace) != 0
+	if top.within&knownClosed != 0 || mayHoldAnything && (t.element < trackElement || t.element > pointElement) {
 		return false
 	}
-	reach := nearTags
-	if sheltered {
-		reach = math.MaxInt
+	tags := nearTags
+	if mayHoldAnything {
+		tags = math.MaxInt
 	}
 	side := int(top.anchor) + 1
-	switch r.lookAheadFromTag(side, reach) {
+	switch r.lookAheadFromTag(side, tags) {
 	case closed:
-		top.within |= vouched
+		top.within |= knownClosed
 		return false
 	case undecided:
-		if top.within&inExtension != 0 || sheltered && t.element == pointElement {
-			top.within |= vouched | doubted
+		// No point is so large that its end is out of sight.
+		inPoint := r.stack[top.anchor].element == pointElement
+		if !inPoint && (top.within&inExtension != 0 || mayHoldAnything && t.element == pointElement) {
+			top.within |= knownClosed | hidSkeleton
 			return false
 		}
 	case unclosed:
 	}
-	r.stack = r.stack[:side]
+	r.abandon(side)
 	return true
 }
 
@@ -58,19 +60,19 @@ const (
 const nearTags = 100
 
 // lookAheadFromTag is lookAhead with the latest start tag counted as open.
-func (r *reader) lookAheadFromTag(side, reach int) verdict {
+func (r *reader) lookAheadFromTag(side, tags int) verdict {
 	if r.scan.tag.empty {
-		return r.lookAhead(side, reach)
+		return r.lookAhead(side, tags)
 	}
-	return r.lookAhead(side, reach, frame{key: r.scan.tag.key})
+	return r.lookAhead(side, tags, frame{key: r.scan.tag.key})
 }
 
 // lookAhead finds out, without consuming anything, whether one of the frames
 // from index side up meets its end tag before a frame below them does.
-func (r *reader) lookAhead(side, reach int, opened ...frame) verdict {
+func (r *reader) lookAhead(side, tags int, opened ...frame) verdict {
 	scan := scannerOver(r.scan.ahead())
 	inner := append(make([]frame, 1, maxDepth), opened...)
-	for ; reach > 0 && len(inner) < maxDepth; reach-- {
+	for ; tags > 0 && len(inner) < maxDepth; tags-- {
 		switch scan.next() {
 		case startTag:
 			if !scan.tag.empty {
@@ -84,6 +86,8 @@ func (r *reader) lookAhead(side, reach int, opened ...frame) verdict {
 			} else if at > 0 {
 				return unclosed
 			}
+		case strayText, oddSection:
+			tags++
 		default:
 			return undecided
 		}

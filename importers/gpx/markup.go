@@ -13,7 +13,9 @@ const (
 	startTag
 	endTag
 	declaration // <?xml ...?>, which starts a document
-	hole        // NUL bytes, as a crash leaves them where data was
+	strayText   // text that is more than spaces
+	oddSection  // a comment or CDATA section that may be pieces of two
+	hole        // bytes are missing: NULs stand in their place, or a comment has lost its end
 	tooLong
 	endOfInput
 )
@@ -31,6 +33,7 @@ var nulRun = make([]byte, holeBytes)
 type scanner struct {
 	window
 	tag   tag    // the latest startTag, endTag or declaration; valid until the next call
+	stray []byte // the latest strayText, without spaces around it
 	value []byte // room for text that comes in pieces
 }
 
@@ -43,14 +46,16 @@ func (s *scanner) next() token {
 		s.topUp()
 		buf, i := s.buf, s.pos
 		if i < len(buf) && buf[i] != '<' {
-			i = plainEnd(buf, i, '<')
+			i = indentEnd(buf, i)
 		}
 		var found token
 		if i < len(buf) && buf[i] == '<' && i <= s.refillAt {
 			s.pos = i
-			found = s.markup()
+			if found = s.markup(); found == noToken && s.pos == i+1 {
+				found = s.skipText(i)
+			}
 		} else {
-			found = s.skipText()
+			found = s.skipText(s.pos)
 		}
 		if found != noToken {
 			return found
@@ -58,20 +63,39 @@ func (s *scanner) next() token {
 	}
 }
 
-// skipText moves towards the next "<".
-func (s *scanner) skipText() token {
-	rest := s.rest()
-	text, _, ended := bytes.Cut(rest, []byte("<"))
+// skipText moves towards the next "<". The text began at from.
+func (s *scanner) skipText(from int) token {
+	text, _, ended := bytes.Cut(s.rest(), []byte("<"))
+	if start := bytes.Index(text, nulRun); start >= 0 {
+		s.pos += start
+		return s.skipHole()
+	}
 	s.pos += len(text)
+	text = s.buf[from:s.pos]
 	switch {
-	case bytes.Contains(text, nulRun):
-		return hole
 	case !ended && s.err != nil:
 		return endOfInput
 	case !ended:
 		s.pos -= edgeBytes // a hole may straddle the window's edge
 	}
+	if s.stray = bytes.Trim(text, padding); len(s.stray) > 0 {
+		return strayText
+	}
 	return noToken
+}
+
+// skipHole passes NUL bytes. Those at the very end are only a file that ends early.
+func (s *scanner) skipHole() token {
+	for {
+		s.pos = len(s.buf) - len(bytes.TrimLeft(s.rest(), padding))
+		switch {
+		case s.pos < len(s.buf):
+			return hole
+		case s.err != nil:
+			return endOfInput
+		}
+		s.refill()
+	}
 }
 
 // aside passes the comment, CDATA section, instruction or DTD part at pos, or
@@ -79,9 +103,9 @@ func (s *scanner) skipText() token {
 func (s *scanner) aside() token {
 	switch ahead := s.ahead(); {
 	case hasPrefix(ahead, "<!--"):
-		s.skipSection("<!--", "-->")
+		return s.skipSection("<!--", "-->")
 	case hasPrefix(ahead, cdataOpen):
-		s.skipSection(cdataOpen, cdataClose)
+		return s.skipSection(cdataOpen, cdataClose)
 	case hasPrefix(ahead, "<?"):
 		return s.instruction(ahead)
 	default:
@@ -93,28 +117,48 @@ func (s *scanner) aside() token {
 const cdataOpen, cdataClose = "<![CDATA[", "]]>"
 
 // skipSection passes a comment or CDATA section of any length. One that was cut
-// off ends where the next document starts.
-func (s *scanner) skipSection(opener, closer string) {
+// off ends where the next document starts. One that lost its end runs on to the
+// end of a later one, and the points in between are a hole.
+func (s *scanner) skipSection(opener, closer string) (found token) {
 	s.pos += len(opener)
 	for {
 		s.topUp()
 		body, _, closed := bytes.Cut(s.ahead(), []byte(closer))
 		start := documentStart(body)
 		switch {
+		case start >= 0, !closed && len(body) < maxTagBytes: // it was cut off
+		case swallowsPoint(body, opener):
+			found = hole
+		case found != hole && looksJoined(body, opener):
+			found = oddSection
+		}
+		switch {
 		case start > 0:
 			s.pos += start
 		case start == 0 && (!closed || bytes.Contains(body, []byte(opener))):
-			return
+			return found
 		case closed:
 			s.pos += len(body) + len(closer)
-			return
+			return found
 		case len(body) < maxTagBytes:
 			s.pos += len(body)
-			return
+			return found
 		default:
 			s.pos += len(body) - edgeBytes // the closer may straddle the edge
 		}
 	}
+}
+
+// swallowsPoint reports whether the body of a comment or CDATA section shows
+// that it has run on over the end of a point.
+func swallowsPoint(body []byte, opener string) bool {
+	return bytes.Contains(body, []byte(opener)) && bytes.Contains(body, []byte("trkpt")) ||
+		bytes.Contains(body, nulRun) || len(body) >= minJoinBytes && isBinary(body)
+}
+
+// looksJoined reports whether such a body may start in one point and end in another.
+func looksJoined(body []byte, opener string) bool {
+	return bytes.Contains(body, []byte(opener)) || !bytes.Contains(body, []byte("</")) && hasGarbledRun(body)
 }
 
 // documentStart finds the first XML declaration or plain root tag, or gives -1.

@@ -53,6 +53,9 @@ func describe(fixes []day.Fix, file File) string {
 		}
 		words = append(words, word)
 	}
+	if file.Damaged {
+		words = append(words, "damaged")
+	}
 	if file.CutShort {
 		words = append(words, "cut")
 	}
@@ -71,7 +74,7 @@ var markupCases = []struct{ what, input, want string }{
 	{"references", `{<trkpt lat="&#49;" lon="1&#x2E;0"><time>2026-12-10T13:00:01&#43;01:00</time></trkpt>}`, "1"},
 	{"time in pieces", `{$S1<time>2026-12-10<!-- x -->T13:<![CDATA[00:01]]><?pi ?>+01:00</time></trkpt>}`, "1"},
 	{"time split by a child", `{$S1<time>2026-12-10T12:00:01<b/>+01:00</time></trkpt>}`, "1@none"},
-	{"two times", `{$S1$T1$T9</trkpt>$S2$T2<time/>$T2</trkpt>}`, "1@none 2"},
+	{"two times", `{$S1$T1$T9</trkpt>$S2$T2<time/>$T2</trkpt>}`, "2#1 damaged"},
 	{"bare signs", `{$S1<desc>a < b, <3 <b c, <? <! <!x </ <'</desc>$T1</trkpt>$P2}`, "1 2"},
 	{"unclosed in a point", `{$S1<ele>4<desc>a<br>b$T1</trkpt>$S2<time>2026-12-10T12:00:02Z<ele>4</ele></trkpt>}`, "1 2"},
 	{"unclosed outside", `{gpx}<metadata><name>a<wpt><rte><trk><name>b<trkseg><p>$P1<p>$P2}`, "1 2"},
@@ -89,13 +92,13 @@ var markupCases = []struct{ what, input, want string }{
 	{"accuracy after an unclosed speed", `{$S1$T1<extensions><speed>4<accuracy>200</accuracy></extensions></trkpt>}`, "1±200"},
 	{"joined producers", `<gpx creator="Locus Map, Android"><trk>$S1$T1<hdop>5</hdop></trkpt></trk></gpx>` + "\ufeff" + prolog + `{$S2$T2<hdop>5</hdop></trkpt>}`, "1±5 2#1"},
 	{"points after the end", `{$P1}$P2}`, "1 2#1"},
-	{"point never closed", `{$S1$T1$P2}`, "2 cut"},
-	{"broken point", `{<trkpt lat="1" lon="1$T1</trkpt>$P2}`, "1,NaN 2"},
+	{"point never closed", `{$S1$T1$P2}`, "2#1 damaged"},
+	{"broken point", `{<trkpt lat="1" lon="1$T1</trkpt>$P2}`, "2#1 damaged"},
 	{"padding after the end", `{$P1}` + strings.Repeat("\x00", 1<<20), "1"},
 	{"clutter after the end", `{$P1}<br><script>a<b</script><!-- served in 3 ms -->`, "1"},
-	{"hole", `{$P1$S2` + strings.Repeat("\x00", 512) + `$T3</trkpt>$P4}`, "1 4#1 cut"},
+	{"hole", `{$P1$S2` + strings.Repeat("\x00", 512) + `$T3</trkpt>$P4}`, "1 4#1 damaged"},
 	{"second document cut", `{$P1}` + prolog, "1 cut"},
-	{"second document in UTF-16", `{$P1}` + string(inUTF16("\ufeff"+shorthand.Replace("{$P2}"), false)), "1 cut"},
+	{"second document in UTF-16", `{$P1}` + string(inUTF16("\ufeff"+shorthand.Replace("{$P2}"), false)), "1 damaged"},
 	{"document in a comment", `{<!-- ` + prolog + `{$P9} --><desc><![CDATA[{$P9}]]></desc>$P1}`, "1"},
 	{"huge asides", `{<!--` + strings.Repeat("$P9", 20_000) + `-->$S1<desc>` + strings.Repeat("a", 2<<20) + `</desc>$T1</trkpt>}`, "1"},
 }
@@ -116,10 +119,10 @@ func TestTracksNameTheirAuthorAndDevice(t *testing.T) {
 		<gpx version="1.0"><name>no</name><trk><name><![CDATA[a&amp;b]]></name></trk><email>b@example.com</email></gpx>
 		<?xml version="1.0" encoding="ISO-8859-1"?>{gpx}<trk><name>M` + "\xfc" + `ller</name></trk></gpx>`
 	want := []Track{
-		{"a@example.com", "R&D é &copy2 &lt; <3", true},
-		{"a@example.com", "", true},
-		{"b@example.com", "a&amp;b", true},
-		{"", "Müller", false},
+		{"a@example.com", "R&D é &copy2 &lt; <3", true, false},
+		{"a@example.com", "van <b>2</b>", true, false},
+		{"b@example.com", "a&amp;b", true, false},
+		{"", "Müller", false, false},
 	}
 	if _, file, err := readAll([]byte(shorthand.Replace(input))); err != nil || !slices.Equal(file.Tracks, want) {
 		t.Errorf("got %+v, %v", file.Tracks, err)
@@ -166,12 +169,13 @@ func TestCutAnywhere(t *testing.T) {
 	for length := len(root); length < len(first); length++ {
 		for _, tail := range []string{"", strings.Repeat("\x00", 100), second, prolog + second, strings.Repeat("\x00", 100) + prolog + second} {
 			want := []string{"1", "2", "3"}[:strings.Count(first[:length], "</trkpt>")]
+			ending := "cut"
 			if strings.HasSuffix(tail, second) {
-				want = append(want, "4")
+				want, ending = append(want, "4"), "damaged"
 			}
 			fixes, file, err := readAll([]byte(first[:length] + tail))
 			got := strings.Replace(describe(fixes, file), "4#1", "4", 1)
-			if err != nil || got != strings.Join(append(want, "cut"), " ") || len(fixes) > 1 && want[len(want)-1] == "4" && fixes[len(fixes)-1].Track != 1 {
+			if err != nil || got != strings.Join(append(want, ending), " ") || len(fixes) > 1 && want[len(want)-1] == "4" && fixes[len(fixes)-1].Track != 1 {
 				t.Errorf("cut after %q, then %.9q: got %q, %v", first[length-20:length], tail, describe(fixes, file), err)
 			}
 		}
@@ -185,7 +189,7 @@ func TestWindowEdgesChangeNothing(t *testing.T) {
 		for shift := range 400 {
 			for _, filler := range []string{"{%s", "{<!--%s-->"} {
 				fixes, file, err := readAll(fmt.Appendf(nil, shorthand.Replace(filler+body), spaces[:edge+20-shift]))
-				if got := describe(fixes, file); got != "1 2#1 cut" || err != nil {
+				if got := describe(fixes, file); got != "1 2#1 damaged" || err != nil {
 					t.Fatalf("edge %d, shift %d: got %q, %v", edge, shift, got, err)
 				}
 			}

@@ -25,8 +25,11 @@ const (
 	emailElement
 	accuracyElement
 
+	elevationElement
+	proseElement // free text, which may hold HTML
+	waypointElement
 	extensionsElement
-	placeElement   // a waypoint or a route
+	placeElement   // a route or one of its points
 	measureElement // a quantity whose accuracy is not the position's
 	breakElement   // HTML's, never closed
 )
@@ -44,7 +47,10 @@ var elementNames = map[element][]string{
 	emailElement:      {"email"},
 	accuracyElement:   {"accuracy", "hAcc", "accuracy_horizontal", "horizontal_accuracy", "horizontalAccuracy"},
 	extensionsElement: {"extensions"},
-	placeElement:      {"wpt", "rte", "rtept"},
+	placeElement:      {"rte", "rtept"},
+	waypointElement:   {"wpt"},
+	elevationElement:  {"ele"},
+	proseElement:      {"desc", "cmt"},
 	measureElement:    {"speed", "course", "bearing", "heading", "compass", "altitude", "vertical", "sensor", "battery"},
 	breakElement:      {"br"},
 }
@@ -118,7 +124,7 @@ func (n *name) read(buf []byte, i int) (end int) {
 	return end
 }
 
-// spread gives each of the elementNames a slot of its own.
+// spread is a multiplier that gives each of the elementNames a slot of its own.
 const spread = 0x9e3779b97f4a7c15
 
 func (k nameKey) slot() nameKey { return k * spread >> 54 }

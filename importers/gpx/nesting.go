@@ -5,10 +5,12 @@ import "crumbs/model/outcome"
 // frame is an open element. Those of the skeleton lie at the bottom of the
 // stack, and side elements, which are all the others, above them.
 type frame struct {
-	key     nameKey
-	anchor  uint16  // the index of the nearest skeleton frame, which may be this one
-	element element // otherElement for a side element
-	within  setting // what this frame or a side element below it is
+	key      nameKey
+	anchor   uint16  // the index of the nearest skeleton frame, which may be this one
+	element  element // otherElement for a side element
+	within   setting // what this frame or a side element below it is
+	waypoint bool
+	garbled  bool // it holds text that is damage unless the element is closed
 }
 
 type setting uint8
@@ -17,8 +19,9 @@ const (
 	inExtension setting = 1 << iota // may hold anything, under any name
 	inPlace                         // a waypoint or a route
 	elsewhere                       // about something other than the open point's position
-	vouched                         // known to be closed, so what is inside is its own
-	doubted                         // hid a part of the skeleton while its end tag was out of sight
+	inProse                         // a description or a comment
+	knownClosed                     // known to be closed, so what is inside is its own
+	hidSkeleton                     // hid a part of the skeleton while its end tag was out of sight
 )
 
 func (r *reader) top() *frame { return &r.stack[len(r.stack)-1] }
@@ -42,7 +45,9 @@ func (r *reader) pushSide() error {
 	switch t.element {
 	case extensionsElement:
 		within |= inExtension
-	case placeElement:
+	case proseElement:
+		within |= inProse
+	case placeElement, waypointElement:
 		within |= inPlace | elsewhere
 	case pointElement, measureElement:
 		within |= elsewhere
@@ -51,7 +56,7 @@ func (r *reader) pushSide() error {
 	if len(t.attributes) > 0 && t.prefix == 0 && !r.doc.owns(t) {
 		within |= inExtension
 	}
-	r.stack = append(r.stack, frame{key: t.key, anchor: top.anchor, within: within})
+	r.stack = append(r.stack, frame{key: t.key, anchor: top.anchor, within: within, waypoint: t.element == waypointElement})
 	return nil
 }
 
@@ -59,17 +64,20 @@ func (r *reader) pushSide() error {
 func (r *reader) end() error {
 	at := find(r.stack, r.scan.tag.key)
 	if at == 0 {
+		r.strayEndTag()
 		return nil
 	}
-	for len(r.stack) > at+1 {
-		if r.top().within&doubted != 0 && r.stack[at].element != otherElement {
+	if at+1 < len(r.stack) {
+		if r.top().within&hidSkeleton != 0 && r.stack[at].element != otherElement {
 			return &outcome.Fault{
 				Reason: outcome.Damaged,
 				Cause:  "an extension, waypoint or route is never closed, so its points cannot be told from the track's",
 				Fix:    "add the missing end tag, or export the track again",
 			}
 		}
-		r.pop()
+		if r.abandon(at + 1); at >= len(r.stack) {
+			return nil // damage has ended this element too
+		}
 	}
 	ended := r.stack[at].element
 	r.stack = r.stack[:at]
@@ -80,7 +88,7 @@ func (r *reader) end() error {
 		r.inTrack = false
 	case gpxElement:
 		r.inTrack = false
-		r.file.CutShort = r.file.CutShort || unreadableTail(r.scan.ahead())
+		r.file.Damaged = r.file.Damaged || unreadableTail(r.scan.ahead())
 	default:
 	}
 	return nil
@@ -95,21 +103,19 @@ func find(stack []frame, key nameKey) int {
 	return at
 }
 
-// pop gives up an element that has no end tag.
-func (r *reader) pop() {
-	switch r.top().element {
-	case pointElement:
-		r.file.CutShort = true
-	case trackElement:
-		r.inTrack = false
-	default:
+// abandon ends the frames from that index up, which have no end tag.
+func (r *reader) abandon(from int) {
+	if r.leftOpen(from) {
+		r.damage()
 	}
-	r.stack = r.stack[:len(r.stack)-1]
+	for len(r.stack) > from {
+		r.inTrack = r.inTrack && r.top().element != trackElement
+		r.stack = r.stack[:len(r.stack)-1]
+	}
 }
 
-// cutTo keeps that many frames where input is missing. Points that follow may
-// be of another track.
-func (r *reader) cutTo(frames int) {
-	r.file.CutShort = r.file.CutShort || r.top().anchor > 0
-	r.stack, r.inTrack = r.stack[:frames], false
+// leaveDocument ends whatever is open where another document starts.
+func (r *reader) leaveDocument() {
+	r.file.Damaged = r.file.Damaged || r.top().anchor > 0
+	r.stack, r.inTrack, r.pace = r.stack[:1], false, pace{}
 }

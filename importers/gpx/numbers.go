@@ -68,9 +68,8 @@ func readDigits(text []byte, i int, value int64) (extended int64, end int) {
 // convert leaves exponents and other rare forms to strconv, but keeps from it what
 // only Go calls a number: hexadecimal, underscores, Inf.
 func convert(text []byte) float64 {
-	text = bytes.TrimSpace(unescape(text))
 	var room [64]byte
-	plain := append(room[:0], text...)
+	plain := bytes.TrimSpace(appendASCII(room[:0], unescape(text)))
 	for i, c := range plain {
 		switch {
 		case isDigit(c), c == '.', c == '-', c == '+', c == 'e', c == 'E':

@@ -136,7 +136,7 @@ func TestAgreesWithEncodingXML(t *testing.T) {
 			t.Fatalf("seed %d: %v", seed, err)
 		}
 		fixes, file, err := readAll([]byte(input))
-		if err != nil || file.CutShort || !slices.Equal(fixes, wantFixes) || !slices.Equal(file.Tracks, wantTracks) {
+		if err != nil || file.CutShort || file.Damaged || !slices.Equal(fixes, wantFixes) || !slices.Equal(file.Tracks, wantTracks) {
 			t.Fatalf("seed %d: got %v, %+v, %v\nwant %v, %+v", seed, fixes, file, err, wantFixes, wantTracks)
 		}
 	}

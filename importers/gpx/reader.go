@@ -1,7 +1,7 @@
 package gpx
 
 import (
-	"bytes"
+	"math"
 
 	"crumbs/model/day"
 )
@@ -26,8 +26,17 @@ type progress struct {
 	charset  string // what that declaration names
 	inTrack  bool   // the last of file.Tracks takes the next point
 
+	ownerBytes int // of the names and emails so far
+
 	fix        day.Fix // the open point
-	timesClash bool    // it has two times that differ
+	elevations int     // how many it has
+	spoiled    bool    // it shows proof of damage
+
+	odd         oddity // seen since the last point ended
+	pace        pace
+	timeBytes   int  // the length of the last time
+	afterPoint  bool // nothing has come since the last point ended
+	afterDamage bool // no track has started since the last damage
 }
 
 func newReader() *reader {
@@ -45,17 +54,27 @@ func (r *reader) run() (err error) {
 	for err == nil {
 		switch r.scan.next() {
 		case startTag:
-			err = r.start()
+			if r.scan.tag.junk == 0 || !r.oddTag() {
+				err = r.start()
+			}
 		case endTag:
-			err = r.end()
+			if r.scan.tag.junk == 0 || !r.oddTag() {
+				err = r.end()
+			}
+		case oddSection:
+			r.odd |= oddMarkup
 		case declaration:
 			r.declare()
+		case strayText:
+			r.strayText(r.scan.stray)
 		case hole:
-			r.cutTo(min(len(r.stack), 2))
+			if r.top().anchor > 0 {
+				r.damage()
+			}
 		case tooLong:
 			return overLimit("a tag is longer than %d KiB", maxTagBytes>>10, "export the track again as plain GPX")
 		default:
-			r.file.CutShort = r.file.CutShort || r.declared || r.top().anchor > 0
+			r.file.CutShort = r.declared || r.top().anchor > 0
 			return nil
 		}
 	}
@@ -70,10 +89,17 @@ func (r *reader) start() error {
 	case !r.rooted:
 		return notGPX("the file is markup of another kind, such as a web page")
 	}
+	r.afterPoint = false
 	switch t.element {
 	case pointElement, segmentElement, trackElement, metadataElement, authorElement:
 		if r.belongs() {
 			return r.startSkeleton()
+		}
+	case elevationElement:
+		if r.top().element == pointElement {
+			if r.elevations++; r.elevations > 1 {
+				r.odd |= oddMarkup
+			}
 		}
 	case breakElement:
 		return nil
@@ -86,23 +112,57 @@ func (r *reader) start() error {
 func (r *reader) startSkeleton() error {
 	t := &r.scan.tag
 	for !holds(r.top().element, t.element) {
-		r.pop()
+		r.abandon(len(r.stack) - 1)
 	}
 	if t.element == trackElement || t.element == pointElement && !r.inTrack {
-		if len(r.file.Tracks) == maxTracks {
-			return overLimit("the file has more than %d tracks", maxTracks, "export a shorter period")
+		if err := r.startTrack(r.afterDamage && t.element == pointElement); err != nil {
+			return err
 		}
-		r.file.Tracks, r.inTrack = append(r.file.Tracks, Track{OneOfMany: r.doc.oneOfMany}), true
 	}
 	if t.element == pointElement {
-		r.fix.Lat, r.fix.Lon = parseNumber(t.attribute(latKey)), parseNumber(t.attribute(lonKey))
-		r.fix.Time, r.fix.HasTime, r.fix.AccuracyM, r.timesClash = 0, false, 0, false
-		r.fix.Track = len(r.file.Tracks) - 1
+		r.startPoint()
 	}
 	return r.pushSkeleton()
 }
 
-// holds lets levels be left out, as in a point straight below its track.
+func (r *reader) startTrack(afterDamage bool) error {
+	if len(r.file.Tracks) == maxTracks {
+		return overLimit("the file has more than %d tracks", maxTracks, "export a shorter period")
+	}
+	r.file.Tracks = append(r.file.Tracks, Track{OneOfMany: r.doc.oneOfMany, AfterDamage: afterDamage})
+	r.inTrack, r.afterDamage = true, false
+	if !afterDamage {
+		r.pace = pace{}
+	}
+	return nil
+}
+
+func (r *reader) startPoint() {
+	t := &r.scan.tag
+	r.spoiled, r.elevations = t.broken, 0
+	r.pace.note(r.odd)
+	if r.odd = noOddity; t.junk > 0 {
+		r.odd = oddMarkup
+	}
+	r.fix.Lat, r.fix.Lon = r.coordinate(t.attribute(latKey)), r.coordinate(t.attribute(lonKey))
+	r.fix.Time, r.fix.HasTime, r.fix.AccuracyM = 0, false, 0
+	r.fix.Track = len(r.file.Tracks) - 1
+	if len(t.attributes) != 2 {
+		r.odd |= oddValue
+	}
+}
+
+func (r *reader) coordinate(text []byte) float64 {
+	const farOutOfRange = 1000
+	degrees := parseNumber(text)
+	if plausible := math.Abs(degrees) < farOutOfRange; !plausible {
+		r.badValue(text)
+	}
+	return degrees
+}
+
+// holds reports whether inner may stand in outer. Levels may be left out, as
+// in a point straight below its track.
 func holds(outer, inner element) bool {
 	switch outer {
 	case noElement, gpxElement:
@@ -120,76 +180,20 @@ func (r *reader) endPoint() error {
 	if r.fixes++; r.fixes > maxFixes {
 		return overLimit("the file has more than %d million points", maxFixes/1_000_000, "export a shorter period")
 	}
-	if r.timesClash {
-		r.fix.Time, r.fix.HasTime = 0, false
+	lost, doubtful := r.pace.showsLoss(&r.fix, r.odd)
+	r.odd, r.afterPoint = noOddity, true
+	if lost || r.spoiled {
+		r.damage()
+	}
+	if doubtful || r.spoiled {
+		return nil
+	}
+	if lost { // the loss lies before this point
+		if err := r.startTrack(true); err != nil {
+			return err
+		}
+		r.fix.Track = len(r.file.Tracks) - 1
 	}
 	r.emit(r.fix)
 	return nil
-}
-
-// startSide reads a side element, and its text if that matters where it stands.
-func (r *reader) startSide() error {
-	t := &r.scan.tag
-	what, wanted := t.element, t.element != otherElement && r.wants(t.element)
-	if wanted && what == emailElement && t.attribute(idKey) != nil {
-		r.doc.addEmail(r.doc.decode(unescape(t.attribute(idKey))) + "@" + r.doc.decode(unescape(t.attribute(domainKey))))
-	}
-	if t.empty {
-		return nil
-	}
-	text, ended := r.scan.leaf()
-	if !ended {
-		if err := r.pushSide(); err != nil || !wanted {
-			return err
-		}
-		text = r.scan.text()
-		if !r.scan.atEndTag() && r.lookAhead(len(r.stack)-1, nearTags) == closed {
-			return nil // child elements split the text
-		}
-	}
-	if wanted {
-		r.setValue(what, bytes.TrimSpace(text))
-	}
-	return nil
-}
-
-func (r *reader) setValue(what element, text []byte) {
-	if len(text) == 0 || len(text) > maxValueBytes {
-		return
-	}
-	switch what {
-	case timeElement:
-		if second, ok := r.times.parse(text); ok {
-			r.timesClash = r.timesClash || r.fix.HasTime && r.fix.Time != second
-			r.fix.Time, r.fix.HasTime = second, true
-		}
-	case nameElement:
-		if track := &r.file.Tracks[len(r.file.Tracks)-1]; track.Device == "" {
-			track.Device = r.doc.decode(text)
-		}
-	case emailElement:
-		r.doc.addEmail(r.doc.decode(text))
-	default:
-		if metres := parseMetres(text); metres > r.fix.AccuracyM {
-			r.fix.AccuracyM = metres
-		}
-	}
-}
-
-func (r *reader) wants(value element) bool {
-	owner := r.stack[r.top().anchor].element
-	switch value {
-	case timeElement:
-		return owner == pointElement && r.belongs()
-	case hdopElement:
-		return owner == pointElement && r.doc.hdopInMetres && r.belongs()
-	case nameElement:
-		return owner == trackElement && r.belongs()
-	case emailElement:
-		return gpxElement <= owner && owner <= authorElement && r.belongs()
-	case accuracyElement:
-		return owner == pointElement && r.aboutPosition()
-	default:
-		return false
-	}
 }

@@ -8,7 +8,12 @@ type tag struct {
 	written    []byte // the name as it stands in the file
 	empty      bool   // written as <name/>
 	attributes []attribute
+	junk       int  // bytes that are no part of an attribute
+	broken     bool // it has no ">"
 }
+
+// longestName is more than a producer gives any element or attribute, with its prefix.
+const longestName = 80
 
 type attribute struct {
 	prefix, local nameKey
@@ -29,18 +34,21 @@ func (s *scanner) markup() token {
 	nameStart := i
 	i = t.read(buf, i)
 	t.written = buf[nameStart:i]
-	if i < len(buf) && buf[i] == '>' {
-		t.empty, t.attributes = false, t.attributes[:0]
+	if i < len(buf) && buf[i] == '>' && i-nameStart <= longestName {
+		t.empty, t.broken, t.junk, t.attributes = false, false, 0, t.attributes[:0]
 		s.pos = i + 1
 		return found
 	}
 	i, whole := t.readAttributes(buf, i)
+	if len(t.written) > longestName {
+		t.junk += len(t.written)
+	}
 	switch {
 	case i-start >= maxTagBytes-edgeBytes:
 		return tooLong
 	case whole, found == startTag && (t.element == pointElement || t.element == gpxElement):
 		// A broken start of a point or a document still has to be accounted for.
-		s.pos = i
+		s.pos, t.broken = i, !whole
 		return found
 	}
 	s.pos++
@@ -50,7 +58,7 @@ func (s *scanner) markup() token {
 // readAttributes reads from the end of the name to the end of the tag, or to
 // where it turns out to be broken.
 func (t *tag) readAttributes(buf []byte, i int) (end int, whole bool) {
-	t.empty, t.attributes = false, t.attributes[:0]
+	t.empty, t.junk, t.attributes = false, 0, t.attributes[:0]
 	for i < len(buf) {
 		switch c := buf[i]; {
 		case c == '>':
@@ -59,16 +67,27 @@ func (t *tag) readAttributes(buf []byte, i int) (end int, whole bool) {
 		case c == '<' || c == 0:
 			return i, false
 		case nameBytes[c] == 0:
+			if !isSpace(c) && c != '/' {
+				t.junk++
+			}
 			i++
 			continue
 		}
+		nameStart := i
 		prefix, local, nameEnd := readName(buf, i)
 		if i = skipSpace(buf, nameEnd); i == len(buf) || buf[i] != '=' {
+			t.junk += nameEnd - nameStart
 			continue
+		}
+		if nameEnd-nameStart > longestName {
+			t.junk += nameEnd - nameStart
 		}
 		var value []byte
 		if value, i, whole = readValue(buf, skipSpace(buf, i+1)); !whole {
 			return i, false
+		}
+		if len(value) > 2*longestWord && (isBinary(value) || hasGarbledRun(value)) {
+			t.junk++
 		}
 		t.attributes = append(t.attributes, attribute{})
 		added := &t.attributes[len(t.attributes)-1] // filled in place, as a copy stalls the processor
@@ -102,7 +121,7 @@ func readUnquoted(buf []byte, start int) (value []byte, end int, whole bool) {
 	return bytes.TrimSuffix(buf[start:end], []byte("/")), end, end < len(buf) && buf[end] != '<' && buf[end] != 0
 }
 
-// readSuspect tells a value with a bare "<" at suspect from one that was cut
+// readSuspect tells a value with a bare "<" or ">" at suspect from one that was cut
 // off there. After a cut, the next quote opens some later value.
 func readSuspect(buf []byte, start, suspect int, quote byte) (value []byte, end int, whole bool) {
 	value, after, _ := bytes.Cut(buf[start:min(start+maxTagBytes, len(buf))], []byte{quote})

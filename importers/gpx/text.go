@@ -7,19 +7,37 @@ import (
 	"math/bits"
 )
 
-// plainEnd finds the first "<", NUL or stop from i on, eight bytes at a time. It
-// gives len(buf) if there is none.
+// These let one step look at the eight bytes of a word.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// plainEnd finds the first "<", ">", NUL or stop from i on. It gives len(buf) if
+// there is none.
 func plainEnd(buf []byte, i int, stop byte) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	const bracketBit = '<' ^ '>'
 	for stops := ones * uint64(stop); i+8 <= len(buf); i += 8 {
 		// Subtracting one sets the high bit of a zero byte.
 		word := binary.LittleEndian.Uint64(buf[i:])
-		if found := ((word - ones) | ((word ^ stops) - ones) | ((word ^ (ones * '<')) - ones)) &^ word & highs; found != 0 {
+		brackets := (word | ones*bracketBit) ^ (ones * '>')
+		if found := ((word - ones) | ((word ^ stops) - ones) | (brackets - ones)) &^ word & highs; found != 0 {
 			return i + bits.TrailingZeros64(found)/8
 		}
 	}
-	for i < len(buf) && buf[i] != stop && buf[i] != '<' && buf[i] != 0 {
+	for i < len(buf) && buf[i] != stop && buf[i]|bracketBit != '>' && buf[i] != 0 {
 		i++
+	}
+	return i
+}
+
+// indentEnd passes the spaces between two tags. It stops early where they are
+// too many for an indent, and near the end of buf.
+func indentEnd(buf []byte, i int) int {
+	const deepest = 64
+	for end := min(i+deepest, len(buf)-8); i <= end; i += 8 {
+		// The high bit is set in each byte that is above a space or below a tab.
+		word := binary.LittleEndian.Uint64(buf[i:])
+		if found := (word | (word + ones*(0x7f-' ')) | (word - ones*'\t')) & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)/8
+		}
 	}
 	return i
 }
@@ -39,23 +57,24 @@ func (s *scanner) leaf() (text []byte, ok bool) {
 }
 
 // text reads from pos up to the next tag, with references decoded, comments left
-// out and CDATA unwrapped. It is valid until the next call on the scanner.
-func (s *scanner) text() []byte {
+// out and CDATA unwrapped. It is valid until the next call on the scanner. It
+// gives up after maxTagBytes, and before a hole.
+func (s *scanner) text() (text []byte, tooLong bool) {
 	s.value = s.value[:0]
 	for len(s.value) <= maxTagBytes {
 		s.topUp()
 		ahead := s.ahead()
 		end := bytes.IndexByte(ahead, '<')
 		if end < 0 || bytes.Contains(ahead[:end], nulRun) {
-			break
+			return nil, end < 0 && len(ahead) == maxTagBytes && !bytes.Contains(ahead, nulRun)
 		}
 		s.value = append(s.value, unescape(ahead[:end])...)
 		s.pos += end
 		if s.atEndTag() || !s.continueText() {
-			return s.value
+			return s.value, len(s.value) > maxTagBytes-edgeBytes
 		}
 	}
-	return nil
+	return nil, true
 }
 
 func (s *scanner) atEndTag() bool {
@@ -70,16 +89,18 @@ func (s *scanner) continueText() bool {
 	if hasPrefix(ahead, cdataOpen) {
 		body, _, closed := bytes.Cut(ahead[len(cdataOpen):], []byte(cdataClose))
 		s.value = append(s.value, body...)
-		if closed && documentStart(body) < 0 {
+		if closed && documentStart(body) < 0 && !swallowsPoint(body, cdataOpen) {
 			s.pos += len(cdataOpen) + len(body) + len(cdataClose)
 			return true
 		}
-		s.value = s.value[:0]
+		if closed || len(ahead) < maxTagBytes {
+			s.value = s.value[:0]
+		}
 		return false
 	}
 	if hasPrefix(ahead, "<!--") {
-		s.aside()
-		return true
+		body, _, _ := bytes.Cut(ahead[len("<!--"):], []byte("-->"))
+		return !swallowsPoint(body, "<!--") && s.aside() == noToken
 	}
 	start := s.pos
 	if s.markup() != noToken {
@@ -112,4 +133,16 @@ func unescape(text []byte) []byte {
 		plain = append(plain, written...)
 	}
 	return plain
+}
+
+// upToEndTag gives the markup from pos to the end tag with that key, without consuming it.
+func (s *scanner) upToEndTag(key nameKey) []byte {
+	scan := scannerOver(s.ahead())
+	for {
+		if found := scan.next(); found == endTag && scan.tag.key == key {
+			return scan.buf[:bytes.LastIndexByte(scan.buf[:scan.pos], '<')]
+		} else if found == endOfInput || found == tooLong {
+			return scan.buf
+		}
+	}
 }

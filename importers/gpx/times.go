@@ -9,6 +9,7 @@ const secondsPerDay = 24 * 60 * 60
 type timeParser struct {
 	written []byte // up to the colon before the seconds
 	minute  minute
+	plain   []byte // room for a time that has to be converted to ASCII
 }
 
 // minute is a time as far as its minute, before AM or PM and the zone apply.
@@ -16,6 +17,17 @@ type minute struct{ midnight, hour, minute int64 }
 
 // parse gives the unix second. A time without a zone is in UTC.
 func (p *timeParser) parse(text []byte) (second int64, ok bool) {
+	if len(text) > maxValueBytes {
+		return 0, false
+	}
+	if second, ok = p.parseASCII(text); ok {
+		return second, true
+	}
+	p.plain = appendASCII(p.plain[:0], text)
+	return p.parseASCII(bytes.TrimSpace(p.plain))
+}
+
+func (p *timeParser) parseASCII(text []byte) (second int64, ok bool) {
 	c := cursor{text: text}
 	if len(p.written) > 0 && bytes.HasPrefix(text, p.written) {
 		c.pos = len(p.written)
@@ -60,7 +72,7 @@ func parseUndated(text []byte) (second int64, ok bool) {
 	words := bytes.Fields(text)
 	if last := len(words) - 1; last >= 4 && bytes.Contains(words[3], []byte(":")) && len(words[last]) == 4 && isDigit(words[last][0]) {
 		reordered := append([][]byte{words[1], words[2], words[last]}, words[3:last]...)
-		return new(timeParser).parse(bytes.Join(reordered, []byte(" ")))
+		return new(timeParser).parseASCII(bytes.Join(reordered, []byte(" ")))
 	}
 	return 0, false
 }
@@ -90,18 +102,26 @@ const impossible = 99
 
 func (c *cursor) sexagesimal() int64 {
 	value, digits := c.number()
-	if digits == 2 || digits == 1 && !c.done() { // a lone last digit may have lost its fellow
+	if digits == 2 || digits == 1 && !c.done() { // one digit at the very end may be the first of two
 		return value
 	}
 	return impossible
 }
 
-// halfDay applies AM or PM, if one follows.
+// halfDay applies AM or PM, also written as a.m. or p. m., if one follows.
 func (c *cursor) halfDay(hour int64) int64 {
-	afternoon := c.takeWord("PM")
-	if !afternoon && !c.takeWord("AM") {
+	start := c.pos
+	afternoon := c.takeWord("P")
+	if !afternoon && !c.takeWord("A") {
 		return hour
 	}
+	c.take('.')
+	c.skipSpace()
+	if !c.takeWord("M") {
+		c.pos = start
+		return hour
+	}
+	c.take('.')
 	c.skipSpace()
 	switch {
 	case hour < 1 || hour > 12:
@@ -124,7 +144,7 @@ func (c *cursor) zone() (offset int64, ok bool) {
 	named := c.takeWord("UTC") || c.takeWord("GMT") || c.takeWord("UT")
 	sign := int64(1)
 	if !c.take('+') {
-		if sign = -1; !c.take('-') && !c.takeWord("−") {
+		if sign = -1; !c.take('-') {
 			return 0, named && c.remark()
 		}
 	}

@@ -1,0 +1,193 @@
+package gpx
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"crumbs/model/day"
+)
+
+// GPX has no checksum, so damage has to be told from loose markup by its traces.
+//
+// Some traces are proof: binary bytes, a point with no start or no end, a point
+// with two times. Others, such as an element left open or a stray end tag, are
+// only oddities, which sloppy producers write too. An oddity counts as damage
+// if the points before had none and something is missing as well: the point's
+// own time or position, or the points that the pace of the trail calls for.
+
+// minJoinBytes is the least that has to be overwritten to join two points.
+const minJoinBytes = len(`</trkpt><trkpt lat="1" lon="1">`)
+
+// longestWord is more than any word or name in a sound file takes.
+const longestWord = 40
+
+// damage notes that input is missing or garbled here. It gives up the open
+// point, and the open track too, as the points that follow may be another's.
+func (r *reader) damage() {
+	r.file.Damaged = true
+	r.stack, r.inTrack, r.afterDamage = r.stack[:min(len(r.stack), 2)], false, true
+	r.odd = noOddity
+}
+
+// oddity is a fault of markup or of a value that may or may not be damage.
+type oddity uint8
+
+const (
+	noOddity  oddity = 0
+	oddValue  oddity = 1 // a time or coordinate of an unusual form
+	oddMarkup oddity = 2
+)
+
+// pace follows the times of a trail, to notice where points are missing.
+type pace struct {
+	last    int64    // the latest time; 0 before the first
+	gaps    [2]int64 // the latest seconds from point to point
+	points  int64    // read since last
+	tidyFor int      // for how many more points an oddity is unusual
+	suspect bool     // an unusual oddity awaits the next time
+}
+
+// note takes the oddities between two points.
+func (p *pace) note(odd oddity) {
+	if odd != noOddity && p.tidyFor > 0 {
+		p.suspect, p.tidyFor = true, p.tidyFor-1
+	}
+}
+
+// showsLoss takes a point with its oddities. It reports whether points were
+// lost up to here, and whether this one is itself in doubt.
+func (p *pace) showsLoss(fix *day.Fix, odd oddity) (lost, doubtful bool) {
+	const oddInARow = 3 // more is the producer's habit
+	unusual := odd != noOddity && p.tidyFor > 0
+	if odd == noOddity {
+		p.tidyFor = oddInARow
+	}
+	p.note(odd)
+	p.points++
+	if unusual && odd&oddMarkup != 0 && (!fix.HasTime || math.IsNaN(fix.Lat+fix.Lon)) {
+		return true, true
+	}
+	if !fix.HasTime {
+		return false, false
+	}
+	gap, usual := fix.Time-p.last, max(p.gaps[0], p.gaps[1])
+	lost = p.suspect && usual > 0 && (gap >= (p.points+1)*usual || gap < 0 || gap == 0 && min(p.gaps[0], p.gaps[1]) > 0)
+	if p.last != 0 && !lost {
+		p.gaps = [2]int64{p.gaps[1], gap}
+	}
+	p.last, p.points, p.suspect = fix.Time, 0, unusual
+	return lost, lost && unusual
+}
+
+// oddTag judges a tag that holds more than a name and attributes. It reports
+// whether the tag is too garbled to be used.
+func (r *reader) oddTag() (garbled bool) {
+	if garbled = r.scan.tag.junk >= minJoinBytes && r.top().within&inProse == 0 && r.top().anchor > 0; garbled {
+		r.damage()
+	} else {
+		r.odd |= oddMarkup
+	}
+	return garbled
+}
+
+// strayText judges text that is not the whole content of an element.
+func (r *reader) strayText(text []byte) {
+	const longestRemark = 128
+	top := r.top()
+	switch {
+	case isBinary(text):
+		r.damage()
+	case top.element == otherElement:
+		top.garbled = top.garbled || hasGarbledRun(text)
+		if top.garbled || hasBrokenMarkup(text) || top.within&inProse == 0 && bytes.ContainsAny(text, "<>") {
+			r.odd |= oddMarkup
+		}
+	case top.element == noElement, top.element == metadataElement, top.element == authorElement:
+		// Servers put messages around a document, and GPX 1.0 names its author in plain text.
+		top.garbled = top.garbled || top.element != noElement && hasGarbledRun(text)
+	case hasGarbledRun(text), len(text) > longestRemark,
+		len(text) > 1 && text[0] != '<' && text[len(text)-1] == '>': // a tag without its start
+		r.damage()
+	default:
+		r.odd, r.afterPoint = r.odd|oddMarkup, false
+	}
+}
+
+// hasBrokenMarkup tells the remains of a tag from the signs in "a < b".
+func hasBrokenMarkup(text []byte) bool {
+	return hasPrefix(text, "<!") || hasPrefix(text, "</") || bytes.Contains(text, []byte(cdataClose))
+}
+
+// strayEndTag judges an end tag that closes nothing.
+func (r *reader) strayEndTag() {
+	t := &r.scan.tag
+	switch {
+	case t.element == pointElement && !r.afterPoint && r.rooted && r.doc.owns(t):
+		r.damage() // the point's start is gone
+	case r.top().within&inProse == 0 || t.element != otherElement:
+		r.odd |= oddMarkup
+	}
+}
+
+// leftOpen judges the frames from that index up, which will get no end tag.
+func (r *reader) leftOpen(from int) (damaged bool) {
+	for _, open := range r.stack[from:] {
+		damaged = damaged || open.garbled || open.element == pointElement
+	}
+	// HTML in a description is often left open, but the description itself is not.
+	if r.stack[from-1].within&inProse == 0 {
+		r.odd |= oddMarkup
+	}
+	return damaged
+}
+
+// placeholders are what producers write where they have no value.
+var placeholders = []string{"", "-", "0", "NaN", "null", "nil", "None", "undefined", "unknown", "n/a", "Infinity", "-Infinity", "Invalid Date"}
+
+// badValue judges a time or coordinate that cannot be read.
+func (r *reader) badValue(text []byte) {
+	switch {
+	case slices.ContainsFunc(placeholders, func(word string) bool { return strings.EqualFold(word, string(text)) }):
+	case bytes.ContainsFunc(text, isForeignToValues), len(text) > 2*minJoinBytes:
+		r.odd |= oddMarkup
+		r.spoiled = r.spoiled || isBinary(text)
+	default:
+		r.odd |= oddValue
+	}
+}
+
+func isForeignToValues(c rune) bool {
+	return c < ' ' || c == utf8.RuneError || bytes.ContainsRune([]byte("\"#$%&*<=>@\\^`{|}~\x7f"), c)
+}
+
+// isBinary reports whether text has more control characters than a typing slip
+// or a terminal's colour codes would explain.
+func isBinary(text []byte) bool {
+	const escape, mostInText = 0x1b, 2
+	controls := 0
+	for _, c := range text {
+		if c < ' ' && !isSpace(c) && c != escape && c != 0 {
+			controls++
+		}
+	}
+	return controls > mostInText
+}
+
+// hasGarbledRun reports whether text has an unbroken run of bytes that is too
+// long for a word, and is no number, link, encoded text or text in another script.
+func hasGarbledRun(text []byte) bool {
+	for word := range bytes.FieldsSeq(text) {
+		explains := func(sign string) bool { return bytes.Contains(word, []byte(sign)) }
+		if len(word) <= longestWord || explains("://") || explains("base64,") || explains(";&#") {
+			continue
+		}
+		otherScript := utf8.Valid(word) && utf8.RuneCount(word) < len(word)
+		if !otherScript && len(bytes.Trim(word, "0123456789.,-")) > 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,137 @@
+package gpx
+
+import (
+	"bytes"
+	"slices"
+)
+
+// startSide reads a side element, and its text if that matters where it stands.
+func (r *reader) startSide() error {
+	t := &r.scan.tag
+	what, wanted := t.element, t.element != otherElement && r.wants(t.element)
+	if wanted && what == emailElement && t.attribute(idKey) != nil {
+		if err := r.setOwnerHint(what, slices.Concat(unescape(t.attribute(idKey)), []byte("@"), unescape(t.attribute(domainKey)))); err != nil {
+			return err
+		}
+	}
+	if t.empty {
+		return nil
+	}
+	text, ended := r.scan.leaf()
+	if !ended {
+		if err := r.pushSide(); err != nil || !wanted {
+			return err
+		}
+		return r.readLooseValue(what)
+	}
+	if len(text) >= minJoinBytes {
+		if isBinary(text) {
+			r.damage()
+			return nil
+		}
+		if hasGarbledRun(text) {
+			r.odd |= oddMarkup
+		}
+	}
+	if !wanted {
+		return nil
+	}
+	return r.setValue(what, text)
+}
+
+// readLooseValue reads a value that is more than plain text between two tags.
+func (r *reader) readLooseValue(what element) error {
+	namesOwner := what == nameElement || what == emailElement
+	text, tooLong := r.scan.text()
+	switch {
+	case isBinary(text):
+		r.damage()
+		return nil
+	case tooLong && namesOwner:
+		return errLongName
+	case r.scan.atEndTag():
+	case r.lookAhead(len(r.stack)-1, nearTags) == closed:
+		// Child elements split the text. A name keeps them, so that two devices stay apart.
+		if what != nameElement {
+			return nil
+		}
+		text = append(text, r.scan.upToEndTag(r.top().key)...)
+	case namesOwner && len(r.scan.ahead()) == maxTagBytes && !bytes.Contains(r.scan.ahead(), []byte("trkpt")):
+		return errLongName
+	case what == timeElement:
+		// A time that was left open is loose markup only if all of it is there.
+		_, whole := r.times.parse(bytes.TrimSpace(text))
+		r.spoiled = r.spoiled || !whole
+	}
+	r.top().garbled = hasGarbledRun(text)
+	return r.setValue(what, text)
+}
+
+func (r *reader) setValue(what element, text []byte) error {
+	if text = bytes.TrimSpace(text); len(text) == 0 {
+		return nil
+	}
+	switch what {
+	case timeElement:
+		r.setTime(text)
+	case nameElement, emailElement:
+		return r.setOwnerHint(what, text)
+	default:
+		if metres := parseMetres(text); metres > r.fix.AccuracyM {
+			r.fix.AccuracyM = metres
+		}
+	}
+	return nil
+}
+
+func (r *reader) setTime(text []byte) {
+	const usualBytes = len("2006-01-02T15:04:05Z")
+	second, ok := r.times.parse(text)
+	if !ok {
+		r.badValue(text)
+		return
+	}
+	if len(text) < usualBytes && r.timeBytes >= usualBytes {
+		r.odd |= oddValue
+	}
+	r.spoiled = r.spoiled || r.fix.HasTime && r.fix.Time != second
+	r.fix.Time, r.fix.HasTime, r.timeBytes = second, true, len(text)
+}
+
+// setOwnerHint keeps a track's name or an author's email whole, or refuses the
+// file: one that was shortened or left out could make two people look like one.
+func (r *reader) setOwnerHint(what element, text []byte) error {
+	if r.ownerBytes += len(text); len(text) > maxTagBytes-edgeBytes {
+		return errLongName
+	}
+	if r.ownerBytes > maxOwnerBytes {
+		return overLimit("the names of the tracks take over %d MiB", maxOwnerBytes>>20, "export a shorter period")
+	}
+	if what == emailElement {
+		r.doc.addEmail(r.doc.decode(text))
+	} else if track := &r.file.Tracks[len(r.file.Tracks)-1]; track.Device == "" {
+		track.Device = r.doc.decode(text)
+	}
+	return nil
+}
+
+func (r *reader) wants(value element) bool {
+	owner := r.stack[r.top().anchor].element
+	switch value {
+	case timeElement:
+		if r.top().waypoint {
+			r.file.TimedWaypoints++
+		}
+		return owner == pointElement && r.belongs()
+	case hdopElement:
+		return owner == pointElement && r.doc.hdopInMetres && r.belongs()
+	case nameElement:
+		return owner == trackElement && r.belongs()
+	case emailElement:
+		return gpxElement <= owner && owner <= authorElement && r.belongs()
+	case accuracyElement:
+		return owner == pointElement && r.aboutPosition()
+	default:
+		return false
+	}
+}
