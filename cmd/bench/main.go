@@ -15,9 +15,9 @@ import (
 	"strings"
 	"syscall"
 	"time"
-	_ "time/tzdata"
 
 	"crumbs/model/day"
+	"crumbs/model/zones"
 	"crumbs/pg/private"
 )
 
@@ -151,7 +151,7 @@ func (b *bench) prepare() (err error) {
 	if b.psqlPath, err = private.Program("psql"); err != nil {
 		return err
 	}
-	if b.zone, err = time.LoadLocation(zoneName); err != nil {
+	if b.zone, err = zones.Load(zoneName); err != nil {
 		return err
 	}
 	b.today = day.DateOf(time.Now(), b.zone)

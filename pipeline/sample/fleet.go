@@ -8,12 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
-	_ "time/tzdata" // the demo must not depend on the host's zone files
 
 	"github.com/zeebo/xxh3"
 
 	"crumbs/importers/cblite"
 	"crumbs/model/day"
+	"crumbs/model/zones"
 )
 
 const (
@@ -103,7 +103,7 @@ type fleetWriter struct {
 }
 
 func (w *fleetWriter) add(t technician) error {
-	zone, err := time.LoadLocation(t.zone)
+	zone, err := zones.Load(t.zone)
 	if err != nil {
 		return err
 	}
