@@ -5,7 +5,6 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -98,7 +97,7 @@ func (a *app) scheduledJobs(f *serveFlags, night *pipeline.Nightly, log *slog.Lo
 	}
 	for job, text := range map[*pipeline.Scheduled]string{run: f.runSchedule, purge: f.purgeSchedule} {
 		var err error
-		if job.Schedule, err = schedule.Parse(text, time.Local); err != nil {
+		if job.Schedule, err = schedule.Parse(text, schedule.HostZone()); err != nil {
 			return nil, usagef("--%s-schedule: %w", job.Kind, err)
 		}
 		job.Log = log.With("job", job.Kind.String())

@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -78,6 +79,31 @@ func TestBadSchedulesAreRefused(t *testing.T) {
 	} {
 		if _, err := Parse(text, time.UTC); err == nil {
 			t.Errorf("%q was accepted", text)
+		}
+	}
+}
+
+func TestWeekdaySevenIsSunday(t *testing.T) {
+	for field, want := range map[string]string{
+		"7": "Sun Sun Sun", "0,7": "Sun Sun Sun", "6-7": "Sat Sun Sat", "Fri-7": "Fri Sat Sun", "3-7/2": "Wed Fri Sun", "4-7/2": "Thu Sat Thu", "7-7,2": "Tue Sun Tue",
+	} {
+		s, at := mustParse(t, "0 0 * * "+field), time.Date(2027, 1, 4, 12, 0, 0, 0, time.UTC)
+		var got []string
+		for range 3 {
+			at = s.Next(at)
+			got = append(got, at.Format("Mon"))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s: got %v, want %s", field, got, want)
+		}
+	}
+}
+
+func TestTheHostsZoneHasOurRules(t *testing.T) {
+	want, _ := zones.Load("America/Vancouver")
+	for _, name := range []string{"America/Vancouver", ":America/Vancouver", ":/usr/share/zoneinfo/America/Vancouver"} {
+		if t.Setenv("TZ", name); HostZone() != want {
+			t.Errorf("%s: got %v", name, HostZone())
 		}
 	}
 }
