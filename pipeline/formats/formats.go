@@ -3,7 +3,6 @@ package formats
 
 import (
 	"bytes"
-	"encoding/json"
 	"encoding/xml"
 	"fmt"
 	"io"
@@ -65,7 +64,7 @@ func (w *Writer) Close() error {
 
 func timeText(p day.Point) string { return time.Unix(p.Time, 0).UTC().Format(time.RFC3339) }
 
-// GPX takes no exponent.
+// decimal writes no exponent, which GPX does not allow.
 func decimal(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 
 func gpxTrack(doc *day.Document) ([]byte, error) {
@@ -73,43 +72,11 @@ func gpxTrack(doc *day.Document) ([]byte, error) {
 	err := xml.EscapeText(track, []byte(doc.ID.String()))
 	track.WriteString("</name><trkseg>\n")
 	for _, p := range doc.Points {
+		if p.Lon == 180 { // GPX knows this meridian only as -180
+			p.Lon = -180
+		}
 		fmt.Fprintf(track, "<trkpt lat=%q lon=%q><time>%s</time></trkpt>\n", decimal(p.Lat), decimal(p.Lon), timeText(p))
 	}
 	track.WriteString("</trkseg></trk>\n")
 	return track.Bytes(), err
-}
-
-type feature struct {
-	Type       string     `json:"type"`
-	ID         string     `json:"id"`
-	Properties properties `json:"properties"`
-	Geometry   *geometry  `json:"geometry"`
-}
-
-type properties struct {
-	EmployeeID string   `json:"employeeId"`
-	Day        day.Date `json:"day"`
-	ExpiresAt  int64    `json:"expiresAt"`
-	Times      []string `json:"coordTimes"`
-}
-
-type geometry struct {
-	Type        string          `json:"type"`
-	Coordinates json.RawMessage `json:"coordinates"`
-}
-
-func geoJSONFeature(doc *day.Document) ([]byte, error) {
-	f := feature{Type: "Feature", ID: doc.ID.String(), Properties: properties{doc.ID.Employee, doc.ID.Date, doc.ExpiresAt, []string{}}}
-	var positions [][]byte
-	for _, p := range doc.Points {
-		positions = append(positions, fmt.Appendf(nil, "[%s,%s]", decimal(p.Lon), decimal(p.Lat)))
-		f.Properties.Times = append(f.Properties.Times, timeText(p))
-	}
-	// A LineString needs two positions.
-	if len(positions) == 1 {
-		f.Geometry = &geometry{"Point", positions[0]}
-	} else if len(positions) > 1 {
-		f.Geometry = &geometry{"LineString", fmt.Appendf(nil, "[%s]", bytes.Join(positions, []byte(",")))}
-	}
-	return json.Marshal(f)
 }
