@@ -42,6 +42,17 @@ func (s *Settings) zoneOf(employee string, first *Point) (*time.Location, error)
 	return s.Zones.At(first.Lat, first.Lon)
 }
 
+// RolloverDays is how far a GPS receiver's date falls back when its week counter,
+// which has ten bits, overflows.
+const RolloverDays = 1024 * 7
+
+// LooksRolledOver reports whether a date lies RolloverDays before a day of the past year.
+func (s *Settings) LooksRolledOver(date Date) bool {
+	const year = 366
+	today := DateOf(time.Unix(s.Now, 0), time.UTC)
+	return today-year <= date+RolloverDays && date+RolloverDays <= today+maxDaysAhead
+}
+
 // Unusable gives the reason to drop a fix, or outcome.None.
 func (s *Settings) Unusable(fix Fix) outcome.Reason {
 	switch {

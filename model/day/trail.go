@@ -9,14 +9,14 @@ import (
 	"crumbs/model/outcome"
 )
 
-// Fixes lie in blocks, so that a trail of millions never has to be copied to grow.
+// Fixes are kept in blocks, so that a trail of millions never has to be copied to grow.
 const blockFixes = 1 << 12
 
 // packedFix takes 24 bytes. Usable times fit in 32 bits until the year 2106.
 type packedFix struct {
 	lat, lon float64
 	time     uint32
-	group    uint32 // its track at first, its day once dated
+	track    uint32
 }
 
 func (f *packedFix) point() Point { return Point{int64(f.time), f.lat, f.lon} }
@@ -54,27 +54,18 @@ func (t *Trail) at(i uint32) *packedFix { return &t.blocks[i/blockFixes][i%block
 
 // Replay dates the fixes, plays each day through the phone's rule, and hands
 // over a part a day with the count of the fixes that it left out. owners gives
-// the employee of each track. The trail is used up.
+// the employee of each track; the fixes of a track without one are skipped.
 func (s *Settings) Replay(t *Trail, owners []string, each func(*Part, *outcome.Counts) error) error {
-	days, sizes, err := s.date(t, owners)
-	if err != nil {
-		return err
-	}
-	fixesOf := t.byGroup(sizes)
-	for _, id := range slices.SortedFunc(maps.Keys(days), compareIDs) {
-		fixes := fixesOf[days[id]]
-		// Places in the file break ties, which spares a stable sort.
-		slices.SortFunc(fixes, func(a, b uint32) int {
-			return cmp.Compare(uint64(t.at(a).time)<<32|uint64(a), uint64(t.at(b).time)<<32|uint64(b))
-		})
-		first := t.at(fixes[0]).point()
-		zone, err := s.zoneOf(id.Employee, &first)
-		if err != nil {
+	days := map[ID]*datedFixes{}
+	for employee, fixes := range t.byOwner(owners) {
+		if err := s.date(t, employee, fixes, days); err != nil {
 			return err
 		}
+	}
+	for _, id := range slices.SortedFunc(maps.Keys(days), compareIDs) {
 		var dropped outcome.Counts
-		part := &Part{ID: id, thresholdM: s.ThresholdM, ExpiresAt: id.Date.Expiry(s.RetentionDays, zone)}
-		part.gpx = t.record(fixes, s.ThresholdM, &dropped)
+		part := &Part{ID: id, thresholdM: s.ThresholdM, ExpiresAt: id.Date.Expiry(s.RetentionDays, days[id].zone)}
+		part.gpx = t.record(days[id].runs, s.ThresholdM, &dropped)
 		if err := each(part, &dropped); err != nil {
 			return err
 		}
@@ -87,71 +78,94 @@ func compareIDs(a, b ID) int {
 }
 
 // record is the rule by which a phone stores a day's fixes.
-func (t *Trail) record(fixes []uint32, thresholdM float64, dropped *outcome.Counts) (stored []Point) {
+func (t *Trail) record(runs [][]uint32, thresholdM float64, dropped *outcome.Counts) (stored []Point) {
 	var last anchor
-	for _, i := range fixes {
-		switch fix, n := t.at(i).point(), len(stored); {
-		case n == MaxPoints:
-			dropped[outcome.OverCap]++
-		case n > 0 && fix.Time == last.Time:
-			stored[n-1], last = fix.withoutNegativeZero(), anchorAt(fix)
-			dropped[outcome.SameSecond]++
-		case n == 0 || last.leftFor(fix, thresholdM):
-			stored, last = append(stored, fix.withoutNegativeZero()), anchorAt(fix)
-		default:
-			dropped[outcome.BelowThreshold]++
+	for _, run := range runs {
+		for _, i := range run {
+			switch fix, n := t.at(i).point(), len(stored); {
+			case n == MaxPoints:
+				dropped[outcome.OverCap]++
+			case n > 0 && fix.Time == last.Time:
+				stored[n-1], last = fix.withoutNegativeZero(), anchorAt(fix)
+				dropped[outcome.SameSecond]++
+			case n == 0 || last.leftFor(fix, thresholdM):
+				stored, last = append(stored, fix.withoutNegativeZero()), anchorAt(fix)
+			default:
+				dropped[outcome.BelowThreshold]++
+			}
 		}
 	}
 	return stored
 }
 
-// date numbers the days of the trail, marks each fix with its day's number, and
-// counts the fixes of each day.
-func (s *Settings) date(t *Trail, owners []string) (days map[ID]uint32, sizes []int, err error) {
-	ownZones := make([]*time.Location, len(owners))
+// byOwner lists the indexes of each employee's fixes, in time order.
+func (t *Trail) byOwner(owners []string) map[string][]uint32 {
+	numbers, numberOfTrack := map[string]int{}, make([]int, len(owners))
 	for track, employee := range owners {
-		ownZones[track] = s.Zones.Of(employee)
+		if _, known := numbers[employee]; !known {
+			numbers[employee] = len(numbers)
+		}
+		numberOfTrack[track] = numbers[employee]
 	}
-	days = map[ID]uint32{}
-	var (
-		clock  wallClock
-		last   ID
-		number uint32
-	)
+	sizes := make([]int, len(numbers))
 	for i := range uint32(t.count) {
-		fix := t.at(i)
-		zone := ownZones[fix.group]
-		if zone == nil {
-			if zone, err = s.Zones.At(fix.lat, fix.lon); err != nil {
-				return nil, nil, err
-			}
-		}
-		if id := (ID{clock.dateOf(int64(fix.time), zone), owners[fix.group]}); id != last {
-			var known bool
-			if number, known = days[id]; !known {
-				number = uint32(len(sizes))
-				days[id], sizes = number, append(sizes, 0)
-			}
-			last = id
-		}
-		fix.group = number
-		sizes[number]++
+		sizes[numberOfTrack[t.at(i).track]]++
 	}
-	return days, sizes, nil
+	t.order = slices.Grow(t.order[:0], t.count)
+	lists, free := make([][]uint32, len(sizes)), t.order[:t.count]
+	for n, size := range sizes {
+		lists[n], free = free[:0:size], free[size:]
+	}
+	for i := range uint32(t.count) {
+		n := numberOfTrack[t.at(i).track]
+		lists[n] = append(lists[n], i)
+	}
+	delete(numbers, "")
+	fixesOf := make(map[string][]uint32, len(numbers))
+	for employee, n := range numbers {
+		// The order in the file breaks ties, which spares a stable sort.
+		slices.SortFunc(lists[n], func(a, b uint32) int {
+			return cmp.Compare(uint64(t.at(a).time)<<32|uint64(a), uint64(t.at(b).time)<<32|uint64(b))
+		})
+		fixesOf[employee] = lists[n]
+	}
+	return fixesOf
 }
 
-// byGroup lists the places of each day's fixes, in file order.
-func (t *Trail) byGroup(sizes []int) [][]uint32 {
-	t.order = slices.Grow(t.order[:0], t.count)
-	groups, free := make([][]uint32, len(sizes)), t.order[:t.count]
-	for g, size := range sizes {
-		groups[g], free = free[:0:size], free[size:]
+// datedFixes are the fixes of one day, in time order. They come in several runs
+// where a trail crosses a zone's border around midnight.
+type datedFixes struct {
+	zone *time.Location // of the first
+	runs [][]uint32
+}
+
+// date adds one employee's fixes, which are in time order, to their days.
+func (s *Settings) date(t *Trail, employee string, fixes []uint32, days map[ID]*datedFixes) error {
+	zones := s.zonesAlong(employee, len(fixes), func(i int) Point { return t.at(fixes[i]).point() })
+	var (
+		clock wallClock
+		date  Date
+		run   *[]uint32
+	)
+	for i, index := range fixes {
+		fix := t.at(index).point()
+		zone, err := zones.of(i, fix)
+		if err != nil {
+			return err
+		}
+		if next := clock.dateOf(fix.Time, zone); run == nil || next != date {
+			date = next
+			dated := days[ID{date, employee}]
+			if dated == nil {
+				dated = &datedFixes{zone: zone}
+				days[ID{date, employee}] = dated
+			}
+			dated.runs = append(dated.runs, fixes[i:i])
+			run = &dated.runs[len(dated.runs)-1]
+		}
+		*run = (*run)[:len(*run)+1]
 	}
-	for i := range uint32(t.count) {
-		g := t.at(i).group
-		groups[g] = append(groups[g], i)
-	}
-	return groups
+	return nil
 }
 
 // wallClock remembers a zone's offset for a minute, since clocks change only
