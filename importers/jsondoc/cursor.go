@@ -53,8 +53,8 @@ func (c *cursor) take(mark byte) bool {
 	return true
 }
 
-// stuck says why the token that was wanted is not there.
-func (c *cursor) stuck() error {
+// unexpected says why the token that was wanted is not there.
+func (c *cursor) unexpected() error {
 	if c.at >= len(c.text) {
 		return errShort
 	}
@@ -90,7 +90,7 @@ func (c *cursor) member(first bool) (name []byte, found bool, err error) {
 		return nil, false, nil
 	}
 	if !first && !c.take(',') || c.peek() != '"' {
-		return nil, false, c.stuck()
+		return nil, false, c.unexpected()
 	}
 	text, end := c.text, c.at+1
 	for end < len(text) && text[end] != '"' && text[end] != '\\' && text[end] >= ' ' {
@@ -105,7 +105,7 @@ func (c *cursor) member(first bool) (name []byte, found bool, err error) {
 		name = unquote(name)
 	}
 	if !c.take(':') {
-		return nil, false, c.stuck()
+		return nil, false, c.unexpected()
 	}
 	return name, true, nil
 }

@@ -8,43 +8,43 @@ import (
 	"crumbs/model/outcome"
 )
 
-// maxDoubts is how many lines may go by before the first sign of JSON.
-const maxDoubts = 10_000
+// maxHeldLines is how many lines may go by before the first sign of JSON.
+const maxHeldLines = 10_000
 
-// doubts holds back what is said of lines until the file has shown itself to be
-// JSON. If it never does, one fault stands for them all.
-type doubts struct {
-	settled bool
-	held    []doubt
+// heldLines holds back the rejections of lines until the file proves to be JSON,
+// so that a file of another kind gets one message and not one a line.
+type heldLines struct {
+	isJSON bool
+	held   []heldLine
 }
 
-// doubt is a bad line or, without a fault, a value that is no object.
-type doubt struct {
+// heldLine is a bad line or, without a fault, a value that is no object.
+type heldLine struct {
 	at    importers.Place
 	fault *outcome.Fault
 }
 
-func (d *doubts) pending() bool { return len(d.held) > 0 }
+func (h *heldLines) pending() bool { return len(h.held) > 0 }
 
-func (d *doubts) report(sink importers.Sink, at importers.Place, fault *outcome.Fault) error {
-	d.held = append(d.held, doubt{at, fault})
-	if d.settled {
-		d.settle(sink)
-	} else if len(d.held) > maxDoubts {
+func (h *heldLines) report(sink importers.Sink, at importers.Place, fault *outcome.Fault) error {
+	h.held = append(h.held, heldLine{at, fault})
+	if h.isJSON {
+		h.release(sink)
+	} else if len(h.held) > maxHeldLines {
 		return notJSON()
 	}
 	return nil
 }
 
-func (d *doubts) settle(sink importers.Sink) {
-	for _, held := range d.held {
+func (h *heldLines) release(sink importers.Sink) {
+	for _, held := range h.held {
 		if held.fault == nil {
 			sink.PassOver(outcome.NotTracking)
 		} else {
 			sink.Reject(held.at, held.fault)
 		}
 	}
-	d.settled, d.held = true, d.held[:0]
+	h.isJSON, h.held = true, h.held[:0]
 }
 
 func notJSON() error {

@@ -93,8 +93,8 @@ func (s *stream) ended(err error) error {
 	if err != nil {
 		return err
 	}
-	first, others, spread := bytes.Cut(s.text[:s.at], []byte{'\n'})
-	if s.inWrapper && spread && tookRows(first, others) {
+	first, others, multiline := bytes.Cut(s.text[:s.at], []byte{'\n'})
+	if s.inWrapper && multiline && tookRows(first, others) {
 		return errSyntax
 	}
 	rest := bytes.TrimLeft(s.text[s.at:min(s.at+margin, len(s.text))], " \t")
@@ -102,7 +102,7 @@ func (s *stream) ended(err error) error {
 	after := cursor{text: rest}
 	next := after.peek()
 	lineEnds := after.atEnd() || bytes.ContainsAny(rest[:after.at], "\r\n")
-	if comma && next == '"' && (spread || !lineEnds) {
+	if comma && next == '"' && (multiline || !lineEnds) {
 		if _, found, _ := after.member(true); found {
 			return errSyntax
 		}
@@ -113,8 +113,8 @@ func (s *stream) ended(err error) error {
 	return errSyntax
 }
 
-// tookRows reports whether the first line of a row was cut inside a list, which
-// made the rest of the wrapper its own well-formed end.
+// tookRows reports whether a row was cut off inside a list of its own. The rows
+// after it then parse as that list's items, and the wrapper's end as its end.
 func tookRows(first, others []byte) bool {
 	if bytes.HasSuffix(bytes.TrimRight(first, spaces), []byte{':'}) {
 		return false

@@ -17,7 +17,7 @@ import (
 	"crumbs/model/day"
 )
 
-// workspace is the memory that one call leaves to the next.
+// workspace is the memory that calls reuse.
 type workspace struct {
 	parser
 	buffer []byte
@@ -31,7 +31,8 @@ var workspaces = sync.Pool{New: func() any {
 // without .json: the id, if it looks like one and the file is one bare document.
 //
 // A bad document is rejected and the reading goes on. The error is the sink's,
-// the reader's, or an *outcome.Fault for a file that is cut short or is not JSON.
+// the reader's, or an *outcome.Fault for a file that is cut short, is not JSON,
+// or holds a server's error reply.
 func Read(r io.Reader, nameID string, sink importers.Sink) error {
 	space := workspaces.Get().(*workspace)
 	defer workspaces.Put(space)

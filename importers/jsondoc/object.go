@@ -17,9 +17,12 @@ const maxKnownNames = 256
 var errRows = errors.New("a list of rows starts here")
 
 // object is a JSON object in the form of a document. Its slices are reused.
-type object day.Export
+type object struct {
+	day.Export
+	traces
+}
 
-func (o *object) reset() { *o = object{Fields: o.Fields[:0], Points: o.Points[:0]} }
+func (o *object) reset() { *o = object{Export: day.Export{Fields: o.Fields[:0], Points: o.Points[:0]}} }
 
 // get gives the value of a member, nil if there is none.
 func (o *object) get(name string) []byte {
@@ -35,9 +38,9 @@ func (o *object) has(names ...string) bool {
 	return slices.ContainsFunc(o.Fields, func(field day.Field) bool { return slices.Contains(names, field.Name) })
 }
 
-// export gives the points away and lends the rest.
+// export copies the points. The other fields are valid only until the next object is read.
 func (o *object) export(id string) *day.Export {
-	export := day.Export(*o)
+	export := o.Export
 	export.ID, export.Points = id, append([]day.Point(nil), o.Points...)
 	return &export
 }
@@ -48,7 +51,7 @@ type level uint8
 const (
 	asDocument level = iota
 	asRow            // a document under "doc"
-	asWrapper        // that, or a list of rows
+	asWrapper        // a document under "doc", or a list of rows
 )
 
 // parser reads objects. One that may be a row goes to outer, and its "doc" to inner.
@@ -112,7 +115,7 @@ func (p *parser) rowsAhead() error {
 
 // points reads the members of the tracking map.
 func (p *parser) points(o *object) error {
-	o.HasTracking = true
+	o.proof, o.HasTracking = o.proof || o.HasTracking, true
 	for first := true; ; first = false {
 		key, found, err := p.member(first)
 		if !found {
@@ -120,6 +123,10 @@ func (p *parser) points(o *object) error {
 		}
 		start := p.at
 		second, timed := day.ParseSecond(key)
+		if len(key) != secondDigits {
+			o.oddKeys++
+			o.proof = o.proof || len(key) > longestKey
+		}
 		if lat, lon, placed := p.position(); timed && placed {
 			o.Points = append(o.Points, day.Point{Time: second, Lat: lat, Lon: lon})
 			continue

@@ -12,7 +12,7 @@ import (
 
 var (
 	opensObject = regexp.MustCompile(`^\{\s*"`)
-	// statesID is strict, as a message must not quote what a cut left beside an id.
+	// statesID matches only a whole id: after a cut, other data may follow it, which no message may quote.
 	statesID = regexp.MustCompile(`^\{\s*(?:"seq"\s*:[^,]*,\s*)?"(?:_id|id|key)"\s*:\s*"(track:\d{4}-\d\d-\d\d:[^"\\@:,{\[[:cntrl:]]+)"\s*,`)
 )
 
@@ -21,19 +21,19 @@ func (s *stream) skipBad(cause error) error {
 	head := s.unread[:min(len(s.unread), 512)]
 	at := importers.Place{Line: s.line}
 	if opensObject.Match(head) {
-		s.doubts.settle(s.sink)
+		s.early.release(s.sink)
 		if match := statesID.FindSubmatch(head); match != nil {
 			at.ID = string(match[1])
 		}
 	}
-	spread := string(firstLine(head)) == "{" || head[0] == ']' && s.inWrapper // over several lines
+	multiline := string(firstLine(head)) == "{" || head[0] == ']' && s.inWrapper
 	ranOut := errors.Is(cause, errShort)
-	where := s.whereStuck(spread)
-	skipped := s.resume(spread)
+	where := s.errorPosition(multiline)
+	skipped := s.resume(multiline)
 	switch last := len(s.unread) == 0; {
 	case last && !errors.Is(s.end, io.EOF):
-		return nil // the stream's own error says it all
-	case last && ranOut && (s.listLine > 0 || spread):
+		return nil // the caller reports the stream's own error
+	case last && ranOut && (s.listLine > 0 || multiline):
 		return s.cutShort()
 	case last:
 		if skipped.final == ']' || skipped.final == '}' || s.listLine == at.Line {
@@ -49,13 +49,13 @@ func (s *stream) skipBad(cause error) error {
 	if errors.Is(cause, errSyntax) {
 		fault.Cause += where
 	}
-	return s.doubts.report(s.sink, at, fault)
+	return s.early.report(s.sink, at, fault)
 }
 
-// whereStuck helps to find the mistake in a long document.
-func (s *stream) whereStuck(spread bool) string {
+// errorPosition helps to find the mistake in a long document.
+func (s *stream) errorPosition(multiline bool) string {
 	switch breaks := bytes.Count(s.text[:s.at], []byte{'\n'}); {
-	case spread:
+	case multiline:
 		return fmt.Sprintf(" near line %d", s.line+breaks)
 	case breaks == 0 && s.at > 0:
 		return fmt.Sprintf(" near its byte %d", s.at+1)
@@ -72,7 +72,7 @@ type stretch struct {
 // resume moves from the start of a bad item to the next item. That is a line
 // which the layout shows not to be part of the bad one, or else any object that
 // is surely a document or a row, so that an export on one line recovers too.
-func (s *stream) resume(spread bool) (skipped stretch) {
+func (s *stream) resume(multiline bool) (skipped stretch) {
 	indent, lineStart := 0, false
 	for ; len(s.fill(1)) > 0; s.step() {
 		b := s.unread[0]
@@ -86,7 +86,7 @@ func (s *stream) resume(spread bool) (skipped stretch) {
 				indent++
 			}
 			continue
-		case lineStart && (b == '{' && indent <= s.indent || !spread && indent == 0 && b != '}'),
+		case lineStart && (b == '{' && indent <= s.indent || !multiline && indent == 0 && b != '}'),
 			b == '{' && skipped.final != 0 && (lineStart || skipped.final != ':') && s.startsOurs():
 			if lineStart {
 				s.indent = indent

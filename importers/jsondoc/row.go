@@ -31,6 +31,42 @@ func (o *object) isBookkeeping() bool {
 	})
 }
 
+// errorMembers are what gateways and the proxies before them put in an error reply.
+var errorMembers = []string{"error", "errors", "reason", "message", "status", "statusCode", "code", "error_description", "path", "timestamp"}
+
+// errorReply gives the fault of a file in which a script saved a server's error
+// in place of an export, or nil if o is something else.
+func (o *object) errorReply() *outcome.Fault {
+	stated := o.get("error")
+	isError := isSet(stated) || isSet(o.get("errors")) || len(unquote(stated)) > 0 || bytes.HasPrefix(stated, []byte{'{'})
+	if !isError || o.HasTracking || slices.ContainsFunc(o.Fields, func(field day.Field) bool { return !slices.Contains(errorMembers, field.Name) }) {
+		return nil
+	}
+	fault := &outcome.Fault{
+		Reason: outcome.Unreadable, Cause: "it holds a server's error reply in place of an export",
+		Fix: "read the error in the file, put that right, and export again",
+	}
+	switch strings.ToLower(string(unquote(stated))) {
+	case "unauthorized", "forbidden":
+		fault.Cause += " (access was refused)"
+		fault.Fix = "check the user and password of the script that saved it, and export again"
+	case "not_found", "not found":
+		fault.Cause += " (not found)"
+		fault.Fix = "check the URL, which must name the keyspace, as in /mfs.field.tracking/_changes, and export again"
+	}
+	return fault
+}
+
+// FeedSink is a sink that wants to know that a file is an answer of Sync
+// Gateway, since one with no document in it is still an export.
+type FeedSink interface{ SawFeed() }
+
+func noteFeed(sink importers.Sink) {
+	if feeds, ok := sink.(FeedSink); ok {
+		feeds.SawFeed()
+	}
+}
+
 // isOurs reports whether the object just read is surely a whole document or
 // row, and not a piece of one.
 func (p *parser) isOurs() bool { return p.outer.HasTracking || p.outer.has("_id") || p.outer.isRow() }
@@ -48,11 +84,18 @@ func (p *parser) deliverRow(line int, sink importers.Sink) error {
 		id = row.get("key")
 	}
 	at := importers.Place{Line: line, ID: string(unquote(id))}
+	// A document that left one of the user's channels still comes whole through another.
+	withdrawn := isSet(row.get("removed")) || isSet(row.get("revoked"))
 	switch {
-	case isSet(row.get("deleted")), isSet(row.get("removed")), isSet(row.get("revoked")):
+	case p.hasInner && p.inner.isDamaged(), slices.ContainsFunc(row.Fields, isGarbledField), isGarbled(id):
+		sink.Reject(at, errDamagedInside)
+	case isSet(row.get("deleted")), withdrawn && (!p.hasInner || !p.inner.HasTracking):
 		sink.PassOver(outcome.Deleted)
 	case p.hasInner:
 		return sink.Document(at, p.inner.export(at.ID))
+	case strings.HasPrefix(at.ID, "_user/"), strings.HasPrefix(at.ID, "_role/"):
+		noteFeed(sink) // a quiet feed may hold nothing but news of its user
+		sink.PassOver(outcome.NotTracking)
 	case !strings.HasPrefix(at.ID, day.IDPrefix):
 		sink.PassOver(outcome.NotTracking)
 	case row.has("error"):

@@ -17,10 +17,11 @@ type stream struct {
 	sink   importers.Sink
 	nameID string // empty once anything has been read
 
-	indent    int // of the line on which the item starts
-	listLine  int // where the open list began; 0 outside one
-	inWrapper bool
-	doubts    doubts
+	indent     int // of the line on which the item starts
+	listLine   int // where the open list began; 0 outside one
+	inWrapper  bool
+	early      heldLines
+	errorReply *outcome.Fault // a server's, among the items
 }
 
 func (s *stream) read() error {
@@ -43,7 +44,9 @@ func (s *stream) read() error {
 		return s.cutShort()
 	case !errors.Is(s.end, io.EOF):
 		return s.end
-	case s.doubts.pending():
+	case s.errorReply != nil:
+		return s.errorReply
+	case s.early.pending():
 		return notJSON()
 	case s.listLine > 0:
 		return s.cutShort()
@@ -81,26 +84,32 @@ func (s *stream) deliver(what kind) error {
 		return nil
 	case otherValue:
 		if s.listLine > 0 {
-			s.doubts.settle(s.sink)
+			s.early.release(s.sink)
 		}
-		return s.doubts.report(s.sink, importers.Place{Line: s.line}, nil)
+		return s.early.report(s.sink, importers.Place{Line: s.line}, nil)
 	case listEnd:
 		wasOpen := s.listLine > 0
 		s.listLine, s.inWrapper = 0, false
 		// A document may have begun with a field that looked like rows.
 		if !s.outer.isBody() {
-			if wasOpen && len(s.doubts.held) == 0 {
-				s.doubts.settle(s.sink)
+			if wasOpen && len(s.early.held) == 0 {
+				s.early.release(s.sink)
 			}
 			return nil
 		}
 	case anObject:
 	}
-	s.doubts.settle(s.sink)
+	s.early.release(s.sink)
 	switch {
 	case s.outer.isRow():
 		return s.deliverRow(s.line, s.sink)
 	case s.outer.isBookkeeping():
+		if s.outer.has("rows", "results", "last_seq") {
+			noteFeed(s.sink)
+		}
+		return nil
+	case s.listLine == 0 && s.outer.errorReply() != nil:
+		s.errorReply = s.outer.errorReply()
 		return nil
 	}
 	at := importers.Place{Line: s.line}
@@ -111,11 +120,15 @@ func (s *stream) deliver(what kind) error {
 	if at.ID == "" {
 		at.ID = string(unquote(s.outer.get("_id")))
 	}
+	if s.outer.isDamaged() {
+		s.sink.Reject(at, errDamagedInside)
+		return nil
+	}
 	return s.sink.Document(at, export)
 }
 
 func (s *stream) cutShort() error {
-	s.doubts.settle(s.sink)
+	s.early.release(s.sink)
 	return &outcome.Fault{
 		Reason: outcome.CutShort, Cause: "the export ends mid-way, and only its whole documents were read",
 		Fix: "export or copy it again",

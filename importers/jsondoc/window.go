@@ -20,13 +20,13 @@ type window struct {
 	line   int    // of unread[0]
 }
 
-// fill makes n bytes available, or all that the stream has left. It moves them.
+// fill makes n bytes available, or all that the stream has left. Earlier slices of them become invalid.
 func (w *window) fill(n int) []byte {
 	if len(w.unread) >= n || w.end != nil {
 		return w.unread
 	}
 	if cap(w.unread) < n {
-		// Room to spare keeps the cost of moving in proportion to the progress made.
+		// With spare room, the bytes are moved only now and then.
 		if len(w.buffer) < n+n/2 {
 			w.buffer = make([]byte, n+n/2)
 		}
