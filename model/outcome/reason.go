@@ -61,6 +61,7 @@ const (
 	BadText
 	SchemaViolation
 	GivenUp
+	WrongClock
 
 	reasonCount
 )
@@ -116,6 +117,7 @@ var descriptions = [reasonCount]description{
 	BadText:            rejection("bad-text", "text that PostgreSQL cannot hold"),
 	SchemaViolation:    rejection("schema", "breaks the schema"),
 	GivenUp:            rejection("given-up", "failed on every attempt"),
+	WrongClock:         rejection("wrong-clock", "the device's clock is 1,024 weeks behind"),
 }
 
 // String is the stable code that JSON output and the ledger use.

@@ -4,11 +4,28 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
+	"time"
 
+	"github.com/dustin/go-humanize/english"
+
+	"crumbs/importers/gpx"
 	"crumbs/importers/source"
 	"crumbs/model/day"
 	"crumbs/model/outcome"
+)
+
+var (
+	errDamaged = &outcome.Fault{
+		Reason: outcome.Damaged, Cause: "part of the file is garbled or missing; the points that are whole were imported",
+		Fix: "export or copy it again, and import that to add the rest",
+	}
+	errDamagedTracks = &outcome.Fault{
+		Reason: outcome.Damaged,
+		Cause:  "part of the file is garbled or missing, so the points that follow it may be another device's; only those with a known owner were imported",
+		Fix:    errDamaged.Fix,
+	}
 )
 
 // readTrail submits nothing until the whole file is read, since its points may
@@ -16,7 +33,7 @@ import (
 func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) error {
 	var (
 		dropped outcome.Counts
-		used    []bool // by track
+		usable  []int64 // how many fixes each track has
 	)
 	defer r.trail.Reset()
 	defer j.update(func(result *Result) { result.Points.Add(&dropped) })
@@ -25,19 +42,19 @@ func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) erro
 			dropped[why]++
 			return
 		}
-		for len(used) <= fix.Track {
-			used = append(used, false)
+		for len(usable) <= fix.Track {
+			usable = append(usable, 0)
 		}
-		used[fix.Track] = true
+		usable[fix.Track]++
 		r.trail.Add(fix)
 	})
 	var owners []string
 	switch {
 	case err != nil:
 	case r.trail.Len() == 0:
-		err = noUsableFix(&dropped, file.CutShort)
+		err = noUsableFix(&dropped, file)
 	default:
-		owners, err = r.owners(entry, file.Tracks, used)
+		owners, err = r.ownersDespiteDamage(entry, file.Tracks, usable)
 	}
 	if fault := (*outcome.Fault)(nil); errors.As(err, &fault) {
 		dropped[outcome.InRejectedInput] += int64(r.trail.Len())
@@ -45,18 +62,70 @@ func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) erro
 	if err != nil {
 		return err
 	}
+	verdict := damageOf(file)
+	for track, fixes := range usable {
+		if fixes > 0 && owners[track] == "" {
+			dropped[outcome.InRejectedInput] += fixes
+			verdict = errDamagedTracks
+		}
+	}
 	err = r.settings.Replay(&r.trail, owners, func(part *day.Part, leftOut *outcome.Counts) error {
 		dropped.Add(leftOut)
+		if fault := r.checkClock(part); fault != nil {
+			dropped[outcome.InRejectedInput] += int64(part.Len())
+			verdict = fault
+			return nil
+		}
 		j.noteDay(part.ID)
 		return r.submit(ctx, item{part: part, job: j, file: entry.Name})
 	})
-	if err == nil && file.CutShort {
-		return errCutShort
+	if err == nil && verdict != nil {
+		return verdict
 	}
 	return err
 }
 
-func noUsableFix(dropped *outcome.Counts, cutShort bool) *outcome.Fault {
+func damageOf(file gpx.File) *outcome.Fault {
+	switch {
+	case file.Damaged:
+		return errDamaged
+	case file.CutShort:
+		return errCutShort
+	}
+	return nil
+}
+
+// ownersDespiteDamage gives no owner to a track whose start was lost to damage,
+// if the file can only be filed without such tracks.
+func (r *run) ownersDespiteDamage(entry source.Entry, tracks []gpx.Track, usable []int64) ([]string, error) {
+	all, intact := make([]bool, len(usable)), make([]bool, len(usable))
+	for track, fixes := range usable {
+		all[track], intact[track] = fixes > 0, fixes > 0 && !tracks[track].AfterDamage
+	}
+	owners, err := r.owners(entry, tracks, all)
+	if err != nil && !slices.Equal(all, intact) && slices.Contains(intact, true) {
+		return r.owners(entry, tracks, intact)
+	}
+	return owners, err
+}
+
+// checkClock refuses a day that a GPS receiver has dated 1,024 weeks early, as
+// "already expired" would hide that a recent trail is being lost. A hold that
+// covers the day shows that it really is that old.
+func (r *run) checkClock(part *day.Part) *outcome.Fault {
+	if !r.settings.LooksRolledOver(part.ID.Date) || !r.rules.Judge(part.ID, time.Unix(part.ExpiresAt, 0)).MustDestroy() {
+		return nil
+	}
+	return &outcome.Fault{
+		Reason: outcome.WrongClock,
+		Cause: fmt.Sprintf("the device's clock looks 1,024 weeks behind (a GPS week rollover): points dated %s are likely from %s, and were not imported",
+			part.ID.Date, part.ID.Date+day.RolloverDays),
+		Fix: "update the device, and correct the file with gpsbabel -i gpx -f FILE -x track,move=+7168d -o gpx -F FIXED.gpx; " +
+			"if the trail really is that old, add a hold that covers its days",
+	}
+}
+
+func noUsableFix(dropped *outcome.Counts, file gpx.File) *outcome.Fault {
 	fault := &outcome.Fault{
 		Reason: outcome.NoUsableFix, Cause: "the file has no track point",
 		Fix: "export a recorded track with times, not a planned route or waypoints",
@@ -66,12 +135,17 @@ func noUsableFix(dropped *outcome.Counts, cutShort bool) *outcome.Fault {
 		reasons = append(reasons, reason.Label())
 	}
 	switch {
+	case file.Damaged:
+		fault.Reason, fault.Cause, fault.Fix = outcome.Damaged, "the file is garbled, and has no whole track point", "export or copy it again"
 	case len(reasons) > 0:
 		fault.Cause = fmt.Sprintf("no track point is usable (%s)", strings.Join(reasons, "; "))
 		if dropped[outcome.NoTime] == 0 {
 			fault.Fix = "check the clock and the GPS reception of the device that recorded it"
 		}
-	case cutShort:
+	case file.TimedWaypoints > 0:
+		fault.Cause += ", but " + english.Plural(file.TimedWaypoints, "timed waypoint", "")
+		fault.Fix = "if they are a trail, make a track of them with gpsbabel -i gpx -f FILE -x transform,trk=wpt,del -o gpx -F TRACK.gpx"
+	case file.CutShort:
 		fault.Cause, fault.Fix = "the file ends before its first track point", "export or copy it again"
 	}
 	return fault
