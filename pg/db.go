@@ -79,6 +79,10 @@ func (db *DB) connect(ctx context.Context) error {
 		return errors.New("the database URL cannot be read; it starts with postgres://, and special characters in a password must be percent-encoded")
 	}
 	config.MaxConns = maxConnections
+	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
+		scanInfinity(conn)
+		return nil
+	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}

@@ -20,11 +20,16 @@ func (t *Tx) Rewrite(ctx context.Context, date day.Date, wait time.Duration, kee
 	if exists, err := partitionExists(ctx, t.tx, date); err != nil || !exists {
 		return err
 	}
-	if err := lockTable(ctx, t.tx, partition(date), wait); err != nil {
+	return t.RewriteTable(ctx, PartitionOf(date), wait, keep)
+}
+
+// RewriteTable is Rewrite for any table that holds days.
+func (t *Tx) RewriteTable(ctx context.Context, table DayTable, wait time.Duration, keep func(RowMeta) bool) error {
+	if err := lockTable(ctx, t.tx, table.Name, wait); err != nil {
 		return err
 	}
 	var survivors []pgtype.TID
-	err := forEachMeta(ctx, t.tx, partition(date), nil, func(row RowMeta) {
+	err := forEachMeta(ctx, t.tx, table.Name, nil, func(row RowMeta) {
 		if keep(row) {
 			survivors = append(survivors, row.ctid)
 		}
@@ -32,7 +37,7 @@ func (t *Tx) Rewrite(ctx context.Context, date day.Date, wait time.Duration, kee
 	if err != nil {
 		return err
 	}
-	return rewrite(ctx, t.tx, partition(date), survivors)
+	return rewrite(ctx, t.tx, table.Name, survivors)
 }
 
 // UnfinishedDates are those on which an import that was rolled back may have

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 
 	"crumbs/model/ledger"
 )
+
+var errLedgerDamaged = errors.New("the end of the ledger was changed by hand, so nothing can be recorded; run `crumbs incident list`")
 
 // Record appends an event that goes with no change to the table.
 func (db *DB) Record(ctx context.Context, event ledger.Event) (head ledger.Head, err error) {
@@ -29,7 +32,9 @@ func appendEvent(ctx context.Context, tx pgx.Tx, event ledger.Event) (ledger.Hea
 	)
 	err := tx.QueryRow(ctx, `UPDATE crumbs.ledger_head SET seq = seq + 1 RETURNING seq - 1, hash, clock_timestamp()`).
 		Scan(&head.Seq, &hash, &now)
-	if err != nil {
+	if errors.Is(err, pgx.ErrNoRows) {
+		return head, errLedgerDamaged
+	} else if err != nil {
 		return head, err
 	}
 	copy(head.Hash[:], hash)
@@ -41,36 +46,38 @@ func appendEvent(ctx context.Context, tx pgx.Tx, event ledger.Event) (ledger.Hea
 		WITH head AS (UPDATE crumbs.ledger_head SET hash = $5)
 		INSERT INTO crumbs.ledger (seq, at, kind, body, hash) VALUES ($1, $2, $3, $4, $5)`,
 		record.Seq, record.At, record.Kind, record.Body, record.Hash[:])
+	if hasCode(err, pgerrcode.UniqueViolation) {
+		err = errLedgerDamaged
+	}
 	return record.Head, err
 }
 
 // Ledger is the whole ledger, checked as it was read.
 type Ledger struct {
 	Entries []ledger.Entry
-	Breaks  []ledger.Break
-	Head    ledger.Head
+	Head    ledger.Head // as kept beside the entries
+	ledger.Chain
 }
 
 func readLedger(ctx context.Context, q querier) (Ledger, error) {
 	var (
 		whole Ledger
-		chain ledger.Chain
 		hash  []byte
 	)
-	if err := q.QueryRow(ctx, `SELECT seq, hash FROM crumbs.ledger_head`).Scan(&whole.Head.Seq, &hash); err != nil {
+	if err := q.QueryRow(ctx, `SELECT seq, hash FROM crumbs.ledger_head`).Scan(&whole.Head.Seq, &hash); err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return whole, err
 	}
 	copy(whole.Head.Hash[:], hash)
 	err := forEachRecord(ctx, q, `ORDER BY seq`, nil, func(record ledger.Record) error {
-		if entry, ok := chain.Follow(record); ok {
+		if entry, ok := whole.Follow(record); ok {
 			whole.Entries = append(whole.Entries, entry)
 		}
 		return nil
 	})
-	chain.End(whole.Head)
-	if whole.Breaks = chain.Breaks; err == nil && len(chain.Breaks) == 0 {
+	whole.End(whole.Head)
+	if err == nil && len(whole.Breaks) == 0 {
 		// The ledger is intact, but no sum over it would be right.
-		err = chain.Unknown
+		err = whole.Unknown
 	}
 	return whole, err
 }

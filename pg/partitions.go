@@ -118,19 +118,23 @@ func (f Filter) inRanges(ctx context.Context, q querier, read func(tx pgx.Tx, fr
 	return err
 }
 
-// readRange rolls its transaction or savepoint back to let go of the locks.
 func (f Filter) readRange(ctx context.Context, q querier, first, last day.Date, read func(tx pgx.Tx, from, below string) error) error {
 	wait := rulesLockWait
 	if f.OnBusy != nil {
 		wait = briefLockWait
 	}
+	from, below := idRange(first, last)
+	return briefly(ctx, q, wait, func(tx pgx.Tx) error { return read(tx, from, below) })
+}
+
+// briefly reads in a transaction or savepoint, and rolls it back to let go of the locks.
+func briefly(ctx context.Context, q querier, wait time.Duration, read func(pgx.Tx) error) error {
 	tx, err := q.Begin(ctx)
 	if err != nil {
 		return err
 	}
 	if err = limitLockWait(ctx, tx, wait); err == nil {
-		from, below := idRange(first, last)
-		err = read(tx, from, below)
+		err = read(tx)
 	}
 	return cmp.Or(err, tx.Rollback(ctx))
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"crumbs/model/day"
 )
@@ -37,7 +38,11 @@ func (db *DB) List(ctx context.Context, ids []day.ID) (found []RowMeta, err erro
 // reader cannot keep a purge waiting.
 func (db *DB) Fetch(ctx context.Context, ids []day.ID, visit func(StoredRow) error) error {
 	for some := range slices.Chunk(ids, partitionsAtOnce) {
-		rows, err := db.fetchWhere(ctx, `id = ANY($1) ORDER BY id`, idStrings(some))
+		var rows []StoredRow
+		err := db.with(ctx, func(conn *pgx.Conn) (err error) {
+			rows, err = fetchWhere(ctx, conn, `id = ANY($1) ORDER BY id`, idStrings(some))
+			return err
+		})
 		for i := 0; err == nil && i < len(rows); i++ {
 			err = visit(rows[i])
 		}
@@ -48,39 +53,21 @@ func (db *DB) Fetch(ctx context.Context, ids []day.ID, visit func(StoredRow) err
 	return nil
 }
 
-// Scan visits every row of a date, a page at a time.
-func (db *DB) Scan(ctx context.Context, date day.Date, visit func(page []StoredRow) error) error {
-	const pageRows = 64
-	from, below := idRange(date, date)
-	for {
-		page, err := db.fetchWhere(ctx, `id > $1 AND id < $2 ORDER BY id LIMIT $3`, from, below, pageRows)
-		if err != nil || len(page) == 0 {
-			return err
-		}
-		from = page[len(page)-1].ID.String()
-		if err := visit(page); err != nil {
-			return err
-		}
-	}
-}
-
-func (db *DB) fetchWhere(ctx context.Context, condition string, args ...any) (rows []StoredRow, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		rows, err = fetchWhere(ctx, conn, condition, args...)
-		return err
-	})
-	return rows, err
-}
-
 func fetchWhere(ctx context.Context, q querier, condition string, args ...any) ([]StoredRow, error) {
-	rows, err := q.Query(ctx, `SELECT id, expires_at, seal, expiry_basis, doc, merge_state, point_count FROM crumbs.tracking WHERE `+condition, args...)
+	return fetchRows(ctx, q, `crumbs.tracking WHERE `+condition, args...)
+}
+
+// fetchRows runs a query on whole rows. clauses start with the table's name.
+func fetchRows(ctx context.Context, q querier, clauses string, args ...any) ([]StoredRow, error) {
+	rows, err := q.Query(ctx, `SELECT id, expires_at, seal, expiry_basis, cut_at, doc, merge_state, point_count FROM `+clauses, args...)
 	if err != nil {
 		return nil, err
 	}
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (s StoredRow, err error) {
-		var id string
-		err = row.Scan(&id, &s.ExpiresAt, &s.Seal, (*string)(&s.Basis), &s.Doc, &s.MergeState, &s.PointCount)
-		s.ID, _ = day.ParseID(id)
+		var cutAt pgtype.Timestamptz
+		err = row.Scan(&s.RawID, &s.ExpiresAt, &s.Seal, (*string)(&s.Basis), &cutAt, &s.Doc, &s.MergeState, &s.PointCount)
+		s.ID, _ = day.ParseID(s.RawID)
+		s.CutAt = cutAt.Time
 		return s, err
 	})
 }

@@ -12,7 +12,9 @@ import (
 
 // RowMeta is a stored day without its document.
 type RowMeta struct {
-	ID        day.ID
+	ID day.ID
+	// RawID is the id as it is stored. Only in a stray table can it be malformed.
+	RawID     string
 	ExpiresAt time.Time
 	Seal      int64
 	Basis     day.Basis
@@ -51,14 +53,13 @@ func (v *View) EachRow(ctx context.Context, filter Filter, visit func(RowMeta)) 
 // forEachMeta runs a query on days. clauses start with the table's name.
 func forEachMeta(ctx context.Context, q querier, clauses string, args []any, visit func(RowMeta)) error {
 	var (
-		id    string
 		row   RowMeta
 		cutAt pgtype.Timestamptz
 	)
-	into := []any{&row.ctid, &id, &row.ExpiresAt, &row.Seal, (*string)(&row.Basis), &cutAt}
+	into := []any{&row.ctid, &row.RawID, &row.ExpiresAt, &row.Seal, (*string)(&row.Basis), &cutAt}
 	return forEach(ctx, q, `SELECT ctid, id, expires_at, seal, expiry_basis, cut_at FROM `+clauses, args, into, func() error {
 		row.CutAt = cutAt.Time
-		row.ID, _ = day.ParseID(id) // the partition's bounds admit no other form
+		row.ID, _ = day.ParseID(row.RawID)
 		visit(row)
 		return nil
 	})

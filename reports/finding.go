@@ -3,6 +3,8 @@ package reports
 import (
 	"cmp"
 	"slices"
+
+	"crumbs/model/ledger"
 )
 
 // Finding is a code with the figures that its wording needs.
@@ -27,9 +29,16 @@ const (
 	SealDiffers
 	PolicyDiffers
 	RulesDiffer
+	KeyChanged
+	RowsEdited
+	PartitionsChanged
+	ObjectsChanged
+	SecretsGranted
+	CopiesMade
 	DaysOverdue
 	FilesOverdue
 
+	IncidentOpen
 	BeforeCreation
 	InTheFuture
 	NoActivity
@@ -46,7 +55,11 @@ const (
 	WALArchived
 	ReplicationSlots
 	StatementsLogged
+	StandbysWithoutSlot
+	ValuesLogged
+	ObjectsUnchecked
 
+	IncidentClosed
 	NoPurgeYet
 	HoldsInForce
 	ErasureHeld
@@ -54,6 +67,11 @@ const (
 
 	codeCount
 )
+
+// CodeOf gives the finding that has the same code as a fault.
+func CodeOf(fault ledger.FaultCode) Code {
+	return Code(slices.IndexFunc(wordings[:], func(w wording) bool { return w.code == fault.String() }))
+}
 
 func (c Code) String() string { return wordings[c].code }
 

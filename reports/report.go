@@ -91,13 +91,15 @@ type PolicyVersion struct {
 	retention.Policy
 }
 
-// Balance counts stored days: Opening + Stored - Purged - Erased = Closing.
+// Balance counts stored days: Opening + Stored - Purged - Erased + Adjusted = Closing.
 type Balance struct {
 	Opening int64 `json:"opening"`
 	Stored  int64 `json:"stored"`
 	Purged  int64 `json:"purged"`
 	Erased  int64 `json:"erased"`
-	Closing int64 `json:"closing"`
+	// Adjusted is what the closing of incidents added or took away.
+	Adjusted int64 `json:"adjusted,omitempty"`
+	Closing  int64 `json:"closing"`
 	// PulledIn counts days whose expiry a shorter policy brought forward.
 	PulledIn int64 `json:"pulledIn"`
 }

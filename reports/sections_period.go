@@ -41,6 +41,9 @@ func balanceSection(b Balance) section {
 		figure("At the start", b.Opening), figure("+ Stored", b.Stored), figure("- Purged", b.Purged),
 		figure("- Erased", b.Erased), figure("= At the end", b.Closing),
 	}}
+	if b.Adjusted != 0 {
+		s.Facts = slices.Insert(s.Facts, len(s.Facts)-1, figure(either(b.Adjusted > 0, "+", "-")+" Settled in incidents", max(b.Adjusted, -b.Adjusted)))
+	}
 	if b.PulledIn > 0 {
 		s.Lead = "A shorter retention brought forward the expiry of " + counted(b.PulledIn, "day|days") + "."
 	}

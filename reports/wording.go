@@ -11,7 +11,7 @@ type wording struct {
 }
 
 const (
-	investigate = "Run `crumbs verify`, find out who had write access to the database, and check the ledger " +
+	investigate = "See `crumbs incident list`, find out who had write access to the database, and check the ledger " +
 		"against an earlier report with `crumbs verify --against FILE`."
 	keepSchedule = "Schedule `crumbs run` or `crumbs purge` more often than the grace period, and have a monitor watch `crumbs status`."
 	recordLapse  = "Record the lapse and its cause: it stays in every report on these dates. "
@@ -32,19 +32,68 @@ var wordings = [codeCount]wording{
 	},
 	BalanceDiffers: {
 		"balance-differs", Failure, "The ledger and the table disagree",
-		"The table holds {count} day|days, and by the ledger it should hold {expected}. Days were added or removed outside crumbs.", investigate,
+		"A check found {count} day|days in the table, where the ledger accounted for {expected}. Days were added or removed outside crumbs.", investigate,
 	},
 	SealDiffers: {
 		"seal-differs", Failure, "Stored days were changed",
-		"The table holds as many days as the ledger says, but their seals show that they are not the ones that crumbs stored.", investigate,
+		"The table held as many days as the ledger said, but their seals showed that they were not the ones that crumbs stored.", investigate,
 	},
 	PolicyDiffers: {
 		"policy-differs", Failure, "The policy was changed off the record",
-		"The policy in force is not the last one in the ledger.", investigate,
+		"The policy in force was not the last one in the ledger.", investigate,
 	},
 	RulesDiffer: {
 		"rules-differ", Failure, "Holds or erasures were changed off the record",
-		"The holds and erasures that the database obeys are not those in the ledger.", investigate,
+		"The holds and erasures that the database obeyed were not those in the ledger.", investigate,
+	},
+	KeyChanged: {
+		"key-changed", Failure, "The database's secret key was changed",
+		"Stored days could not be checked against their seals, and holds and erasures no longer matched their people.", investigate,
+	},
+	RowsEdited: {
+		"rows-edited", Failure, "Stored days were edited",
+		"{count} day|days was|were edited or added outside crumbs.", investigate,
+	},
+	PartitionsChanged: {
+		"partitions-changed", Failure, "Days lay outside crumbs' own partitions",
+		"{count} table|tables was|were detached from the table of days, or attached to it, outside crumbs.", investigate,
+	},
+	ObjectsChanged: {
+		"objects-changed", Failure, "The database's safeguards were changed",
+		"Row security, a policy, a constraint, a trigger, a function or a statistics setting differed from what crumbs installs, in {count} place|places.", investigate,
+	},
+	SecretsGranted: {
+		"secrets-granted", Failure, "Another role had access to secrets",
+		"{count} grant|grants let another role read the secret key, or points that the documents leave out.", investigate,
+	},
+	CopiesMade: {
+		"copies-made", Failure, "The server kept or showed expired days",
+		"A check found {count} materialized view|views, view|views of hidden days, or index|indexes with statistics.", investigate,
+	},
+	IncidentOpen: {
+		"incident-open", Warning, "An incident is open",
+		"{count} fault|faults is|are open, and every period fails until the incident is closed.",
+		"Find the cause, then run `crumbs incident close --ref REF`.",
+	},
+	IncidentClosed: {
+		"incident-closed", Note, "An incident was closed",
+		"{count} incident|incidents bears|bear on this period. The first fault was found at {from}, and the last incident was closed at {to}, in entry {entry}. " +
+			"Periods that begin after that can pass.", "Keep the record of each with this report; `crumbs incident list` gives its reference.",
+	},
+	StandbysWithoutSlot: {
+		"standbys-without-slot", Warning, "The server has standbys without a slot",
+		"{count} standby|standbys or backup|backups without a replication slot receives|receive the write-ahead log, and may keep copies.",
+		"Get evidence of what each keeps.",
+	},
+	ValuesLogged: {
+		"values-logged", Warning, "The server has auto_explain or pgaudit turned on",
+		"They can write location data to the server's log, where crumbs cannot destroy it.",
+		"Have them turned off for the role that crumbs uses, and the old logs deleted.",
+	},
+	ObjectsUnchecked: {
+		"objects-unchecked", Warning, "The database's safeguards were not checked",
+		"crumbs could not work out which policies, constraints and triggers this server should have.",
+		"Run `crumbs verify` once on the primary server, as a role that may create temporary tables.",
 	},
 	DaysOverdue: {
 		"days-overdue", Failure, "Expired days were kept too long",

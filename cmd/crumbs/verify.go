@@ -18,7 +18,7 @@ import (
 	"crumbs/reports/signing"
 )
 
-const faultsShown = 20
+const linesShown = 20
 
 func (a *app) verifyCommand() *cobra.Command {
 	var report, key, against, receipt string
@@ -27,7 +27,8 @@ func (a *app) verifyCommand() *cobra.Command {
 		Short: "Check every row and the ledger, or a signed report",
 		Long: `Verify checks each stored day against the JSON Schema and its seal, the ledger's
 hash chain, and that the ledger accounts for exactly the rows that are there.
-Anything that was edited, added or removed by hand gives exit code 4.
+Anything that was edited, added or removed by hand gives exit code 4, goes on
+record, and stays a fault until "crumbs incident close".
 
 With --report and --key it checks a report's signature, and needs no database.`,
 		Example: `  crumbs verify
@@ -68,11 +69,14 @@ func (a *app) verifyDatabase(ctx context.Context, against string) error {
 		}
 	}
 	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-		result, err := verify.Database(ctx, db, anchor)
+		result, err := verify.Check(ctx, db, verify.EveryRow)
 		if err != nil {
 			return err
 		}
-		err = show(a, result, func(w io.Writer) { writeVerified(w, &result) })
+		if anchor != nil {
+			result.Against(*anchor)
+		}
+		err = show(a, result, func(w io.Writer) { writeVerified(w, result) })
 		if result.FaultCount > 0 {
 			return errNotCompliant
 		}
@@ -85,17 +89,23 @@ func writeVerified(w io.Writer, result *verify.Result) {
 	if result.ReportEntry > 0 {
 		fmt.Fprintf(w, "The ledger still holds entry %d as the report saw it.\n", result.ReportEntry)
 	}
+	if result.KeptEdited > 0 {
+		fmt.Fprintf(w, "A hold kept %s of a closed incident.\n", counted(result.KeptEdited, "edited row"))
+	}
 	if result.FaultCount == 0 {
-		fmt.Fprintf(w, "All is intact: %s stored - %s purged - %s erased = %s present.\n", grouped(result.Stored),
-			grouped(result.Purged), grouped(result.Erased), grouped(result.Stored-result.Purged-result.Erased))
+		state, adjusted := "All is intact", ""
+		if result.ClosedIncidents > 0 {
+			state, adjusted = "Nothing has changed since the last incident was closed", fmt.Sprintf(" %+d by closing incidents", result.Adjusted)
+		}
+		fmt.Fprintf(w, "%s: %s stored - %s purged - %s erased%s = %s present.\n", state, grouped(result.Stored),
+			grouped(result.Purged), grouped(result.Erased), adjusted, grouped(result.Stored-result.Purged-result.Erased+result.Adjusted))
 		return
 	}
-	fmt.Fprintf(w, "Found %s:\n", counted(result.FaultCount, "fault"))
-	for _, fault := range result.Faults[:min(len(result.Faults), faultsShown)] {
-		fmt.Fprintf(w, "  %s\n", fault)
-	}
-	if more := result.FaultCount - faultsShown; more > 0 {
-		fmt.Fprintf(w, "  and %s more; --json lists more of them\n", grouped(more))
+	writeList(w, "Found "+counted(result.FaultCount, "fault")+":", result.Faults, result.FaultCount)
+	if result.Unrecorded != "" {
+		fmt.Fprintf(w, "This could not be put on record: %s.\n", result.Unrecorded)
+	} else if len(result.Open.Faults) > 0 {
+		fmt.Fprintln(w, "This is on record. `crumbs incident close --ref REF` shows the way out.")
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -107,10 +108,19 @@ func (b Break) String() string {
 	return fmt.Sprintf("ledger entry %d was edited or added by hand", b.Seq)
 }
 
+// Excused is a break that the baseline in entry By has accepted.
+type Excused struct {
+	Break
+	By int64
+}
+
 // Chain checks records as they are read in order.
 type Chain struct {
-	Last   Head
-	Breaks []Break
+	Last    Head
+	Breaks  []Break
+	Excused []Excused
+	// Past is a hash of the records so far as they are, whether intact or not.
+	Past Hash
 	// Unknown is the error of the first record that is intact but cannot be decoded.
 	Unknown error
 }
@@ -119,15 +129,23 @@ type Chain struct {
 // whose content cannot be read.
 func (c *Chain) Follow(r Record) (Entry, bool) {
 	entry, err := r.Entry()
+	expected, baseline := r.hashAfter(c.Last.Hash), entry.Baseline
+	entry.Baseline = nil // only an intact entry closes an incident
 	switch {
 	case r.Seq > c.Last.Seq+1:
 		c.Breaks = append(c.Breaks, Break{Seq: c.Last.Seq + 1, Missing: true})
-	case r.Hash != r.hashAfter(c.Last.Hash):
+	case r.Hash != expected:
 		c.Breaks = append(c.Breaks, Break{Seq: r.Seq})
 	default:
 		c.Unknown = cmp.Or(c.Unknown, err)
+		if entry.Baseline = baseline; baseline != nil && baseline.Past == c.Past {
+			for _, broken := range c.Breaks {
+				c.Excused = append(c.Excused, Excused{broken, r.Seq})
+			}
+			c.Breaks = nil
+		}
 	}
-	c.Last = r.Head
+	c.Last, c.Past = r.Head, sha256.Sum256(slices.Concat(c.Past[:], expected[:], r.Hash[:]))
 	return entry, err == nil
 }
 
@@ -135,7 +153,8 @@ func (c *Chain) Follow(r Record) (Entry, bool) {
 // since a chain that was cut short is still a chain.
 func (c *Chain) End(head Head) {
 	switch {
-	case c.Last.Seq < head.Seq:
+	// Without the head, nothing shows that the last entry is the last.
+	case c.Last.Seq < head.Seq, head == Head{}:
 		c.Breaks = append(c.Breaks, Break{Seq: c.Last.Seq + 1, Missing: true})
 	case c.Last != head && len(c.Breaks) == 0:
 		c.Breaks = append(c.Breaks, Break{Seq: c.Last.Seq})

@@ -32,18 +32,23 @@ type Event struct {
 	Read     *Access           `json:"read,omitempty"`     // Read
 	Keys     KeyChange         `json:"keys,omitzero"`      // KeysChanged
 
+	Faults   []Fault   `json:"faults,omitempty"`   // FaultsFound
+	Baseline *Baseline `json:"baseline,omitempty"` // IncidentClosed
+
 	// Failed marks a job that ended without having done all its work.
 	Failed bool `json:"failed,omitempty"`
 }
 
-// Rows counts stored days. Over the whole ledger, Stored - Purged - Erased is
-// the number of rows present, and the Seals XOR to the same value as theirs.
+// Rows counts stored days. Over the whole ledger, Stored - Purged - Erased +
+// Adjusted is the number of rows present, and the Seals XOR to the same value as theirs.
 type Rows struct {
 	Stored   int64 `json:"stored,omitempty"`
 	Merged   int64 `json:"merged,omitempty"`
 	PulledIn int64 `json:"pulledIn,omitempty"`
 	Purged   int64 `json:"purged,omitempty"`
 	Erased   int64 `json:"erased,omitempty"`
+	// Adjusted is what the closing of an incident added or took away.
+	Adjusted int64 `json:"adjusted,omitempty"`
 	// Seal is the XOR of the seals of the row versions that came and went.
 	Seal int64 `json:"seal,omitempty,string"`
 }
@@ -55,11 +60,12 @@ func (r *Rows) Add(other Rows) {
 	r.PulledIn += other.PulledIn
 	r.Purged += other.Purged
 	r.Erased += other.Erased
+	r.Adjusted += other.Adjusted
 	r.Seal ^= other.Seal
 }
 
 // Balance is the net number of rows added.
-func (r Rows) Balance() int64 { return r.Stored - r.Purged - r.Erased }
+func (r Rows) Balance() int64 { return r.Stored - r.Purged - r.Erased + r.Adjusted }
 
 // Delay says how long Count expired days or files waited to be destroyed. The
 // wait starts at expiry or, if later, at the release of the last hold or the

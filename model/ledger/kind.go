@@ -24,6 +24,8 @@ const (
 	InboxSweep                 // the end of a sweep of an inbox
 	Run                        // the end of a nightly run
 	KeysChanged                // a signing key was allowed or retired
+	FaultsFound                // by a check
+	IncidentClosed             // with a new baseline
 )
 
 var kindCodes = []string{
@@ -41,6 +43,8 @@ var kindCodes = []string{
 	InboxSweep:     "inbox-sweep",
 	Run:            "run",
 	KeysChanged:    "keys-changed",
+	FaultsFound:    "faults-found",
+	IncidentClosed: "incident-closed",
 }
 
 func (k Kind) String() string { return kindCodes[k] }

@@ -19,6 +19,8 @@ type Evidence struct {
 	Ledger []ledger.Entry // all of it, in order, whatever the period
 	Breaks []ledger.Break
 	Head   ledger.Head
+	// Faults are what a check has just found. A read-only database cannot have them in its ledger.
+	Faults []ledger.Fault
 
 	Table retention.TableCounts
 	// Inbox counts the files of the inboxes that this host can see, and

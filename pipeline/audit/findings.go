@@ -13,7 +13,7 @@ type findingList []reports.Finding
 
 func findings(e *Evidence, h *history, now *reports.Now) []reports.Finding {
 	list := findingList{}
-	list.ofIntegrity(e)
+	list.ofFaults(e, h)
 	list.ofEvidence(e, h)
 	list.ofOverdue(reports.DaysOverdue, h.OverdueDays)
 	list.ofOverdue(reports.FilesOverdue, h.OverdueFiles)
@@ -38,22 +38,30 @@ func (l *findingList) count(code reports.Code, n int64) {
 	l.addIf(n > 0, reports.Finding{Code: code, Count: n})
 }
 
-// ofIntegrity looks at all time: a ledger that was changed anywhere vouches for no period.
-func (l *findingList) ofIntegrity(e *Evidence) {
-	for code, missing := range map[reports.Code]bool{reports.EntriesRemoved: true, reports.EntriesEdited: false} {
-		ofKind := func(b ledger.Break) bool { return b.Missing == missing }
-		if first := slices.IndexFunc(e.Breaks, ofKind); first >= 0 {
-			*l = append(*l, reports.Finding{Code: code, Count: countOf(e.Breaks, ofKind), Entry: e.Breaks[first].Seq})
-		}
-	}
-	r := ledger.Reconcile(e.Ledger, ledger.Actual{
+// ofFaults fails every period that began before a fault was closed. Nothing
+// shows since when the fault was there, or what else was changed with it.
+func (l *findingList) ofFaults(e *Evidence, h *history) {
+	closed, open := ledger.Incidents(e.Ledger)
+	sums := ledger.Reconcile(e.Ledger, ledger.Actual{
 		Database: e.Database, Policy: e.Policy, RulesDigest: e.RulesDigest, Days: e.Table.Total(), DaysSeal: e.Table.Seal,
 	})
-	l.addIf(r.BalanceDiffers, reports.Finding{Code: reports.BalanceDiffers, Count: e.Table.Total(), Expected: r.Rows.Balance()})
-	l.flag(reports.SealDiffers, r.SealDiffers)
-	l.flag(reports.ForeignLedger, r.Foreign)
-	l.flag(reports.PolicyDiffers, r.PolicyDiffers)
-	l.flag(reports.RulesDiffer, r.RulesDiffer)
+	open.Add(e.Now, slices.Concat(e.Faults, ledger.FaultsOf(e.Breaks), sums.Faults)...)
+	closed = slices.DeleteFunc(closed, func(incident ledger.Incident) bool { return incident.ClosedAt.Before(h.start) })
+
+	var all ledger.Incident
+	for _, incident := range append(closed, open) {
+		for _, fault := range incident.Faults {
+			all.Add(fault.FoundAt, fault.Fault)
+		}
+	}
+	for _, fault := range all.Faults {
+		*l = append(*l, reports.Finding{Code: reports.CodeOf(fault.Code), Count: fault.Count, Expected: fault.Expected, Entry: fault.Entry})
+	}
+	l.count(reports.IncidentOpen, int64(len(open.Faults)))
+	if n := len(closed); n > 0 && len(all.Faults) > 0 {
+		span := reports.Span{From: stamp(all.Faults[0].FoundAt), To: stamp(closed[n-1].ClosedAt)}
+		*l = append(*l, reports.Finding{Code: reports.IncidentClosed, Count: int64(n), Entry: closed[n-1].Entry, Span: span})
+	}
 }
 
 func (l *findingList) ofEvidence(e *Evidence, h *history) {

@@ -95,11 +95,13 @@ func (h *history) followPolicy(entry *ledger.Entry) {
 }
 
 func (h *history) followHold(entry *ledger.Entry) {
+	// A number is placed twice only if its first hold was deleted by hand.
+	if i, placed := h.holdAt[entry.Hold.Number]; placed && h.holds[i].ReleasedAt.IsZero() {
+		h.holds[i].ReleasedAt = stamp(entry.At)
+	}
 	if entry.Kind == ledger.HoldPlaced {
 		h.holdAt[entry.Hold.Number] = len(h.holds)
 		h.holds = append(h.holds, reports.Hold{Number: entry.Hold.Number, Everyone: entry.Hold.Everyone, PlacedAt: stamp(entry.At)})
-	} else if i, placed := h.holdAt[entry.Hold.Number]; placed {
-		h.holds[i].ReleasedAt = stamp(entry.At)
 	}
 }
 
@@ -110,6 +112,7 @@ func (h *history) count(entry *ledger.Entry) {
 	h.Balance.Stored += entry.Rows.Stored
 	h.Balance.Purged += entry.Rows.Purged
 	h.Balance.Erased += entry.Rows.Erased
+	h.Balance.Adjusted += entry.Rows.Adjusted
 	h.Balance.PulledIn += entry.Rows.PulledIn
 
 	date := &h.Calendar[h.calendarIndex(entry.At)]
@@ -168,7 +171,7 @@ func (h *history) calendarIndex(t time.Time) int {
 
 func (h *history) sumUp() {
 	b := &h.Balance
-	b.Closing = b.Opening + b.Stored - b.Purged - b.Erased
+	b.Closing = b.Opening + b.Stored - b.Purged - b.Erased + b.Adjusted
 	h.Delay, h.FileDelay = sumDelays(h.days.delays), sumDelays(h.files.delays)
 	h.OverdueDays, h.OverdueFiles = h.days.within(&h.Period), h.files.within(&h.Period)
 	h.LongestPurgeGapSeconds = h.gaps.longest.Seconds()

@@ -95,8 +95,8 @@ func TestTamperingCondemnsEveryPeriod(t *testing.T) {
 	} {
 		d := inUse()
 		tamper(d)
-		expect(t, d.report(t, "", ""), reports.NotCompliant, code)
-		expect(t, d.report(t, "2020-01-01", "2020-01-31"), reports.NotCompliant, code, reports.BeforeCreation)
+		expect(t, d.report(t, "", ""), reports.NotCompliant, code, reports.IncidentOpen)
+		expect(t, d.report(t, "2020-01-01", "2020-01-31"), reports.NotCompliant, code, reports.IncidentOpen, reports.BeforeCreation)
 	}
 }
 
@@ -104,7 +104,7 @@ func TestAnEmptiedLedgerIsNotCompliant(t *testing.T) {
 	d := inUse()
 	d.Ledger, d.Breaks = nil, []ledger.Break{{Seq: 1, Missing: true}}
 	r := d.report(t, "", "")
-	expect(t, r, reports.NotCompliant, reports.EntriesRemoved, reports.BalanceDiffers, reports.NoActivity)
+	expect(t, r, reports.NotCompliant, reports.EntriesRemoved, reports.BalanceDiffers, reports.IncidentOpen, reports.NoActivity)
 	render(t, r, reports.HTML)
 }
 

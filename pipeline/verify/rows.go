@@ -1,105 +1,155 @@
 package verify
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"runtime"
-	"strings"
+	"slices"
 	"sync"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/sync/errgroup"
 
-	"crumbs/model/day"
+	"crumbs/model/ledger"
 	"crumbs/model/redact"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/stored"
 )
 
-// compiledSchema belongs to a validator that shares no code with the import's checks.
-var compiledSchema = sync.OnceValues(func() (*jsonschema.Schema, error) {
-	const name = "urn:crumbs:tracking"
-	text, err := jsonschema.UnmarshalJSON(bytes.NewReader(day.Schema))
-	if err != nil {
-		return nil, err
-	}
-	compiler := jsonschema.NewCompiler()
-	compiler.AssertFormat()
-	if err := compiler.AddResource(name, text); err != nil {
-		return nil, err
-	}
-	return compiler.Compile(name)
-})
+const (
+	pageRows   = 64
+	maxReaders = 16
+)
 
-// Schema checks a document against tracking.schema.json. Its error names the
-// rule that was broken, since the validator's own would quote the value.
-func Schema(document []byte) error {
-	schema, err := compiledSchema()
-	if err != nil {
-		return err
-	}
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(document))
-	if err != nil {
-		return errors.New("it is not JSON")
-	}
-	var invalid *jsonschema.ValidationError
-	if err := schema.Validate(value); !errors.As(err, &invalid) {
-		return err
-	}
-	for len(invalid.Causes) > 0 {
-		invalid = invalid.Causes[0]
-	}
-	_, rule, _ := strings.Cut(invalid.SchemaURL, "#")
-	if keyword := invalid.ErrorKind.KeywordPath(); len(keyword) > 0 {
-		rule += "/" + keyword[0]
-	}
-	return fmt.Errorf("it breaks the schema's rule %s", rule)
+// editedRow is a row that is not as crumbs wrote it.
+type editedRow struct {
+	pg.RowMeta
+	table pg.DayTable
+	why   error
+	// hash stands for the row as it is, in the baseline of an incident that leaves it in place.
+	hash int64
+	// restored is the row with the expiry and seal that make it intact, if any do.
+	restored *pg.RowMeta
 }
 
-func (r *Result) checkRows(ctx context.Context, db *pg.DB, rules *retention.Rules) error {
-	dates, err := db.Dates(ctx)
+func (c *check) findEditedRows(ctx context.Context) error {
+	if c.checked.KeyChanged {
+		c.found(ledger.KeyChanged, "%s, so no seal can be checked", ledger.KeyChanged.Label())
+	}
+	intact := map[retention.Token]bool{}
+	skip, unread := map[pg.DayTable][]uint32{}, map[pg.DayTable]bool{}
+	for _, group := range c.groups {
+		token := c.tokenOf(group)
+		if intact[token] = true; c.scope == ChangedRows && c.checked.RowGroups[token] {
+			skip[group.Table] = append(skip[group.Table], group.XMin)
+		} else {
+			unread[group.Table] = true
+		}
+	}
+	edited, spoiled, err := c.readRows(ctx, slices.Collect(maps.Keys(unread)), skip)
 	if err != nil {
 		return err
 	}
-	var (
-		mutex    sync.Mutex
-		checkers errgroup.Group
-	)
-	checkers.SetLimit(runtime.GOMAXPROCS(0))
-	for i := 0; err == nil && i < len(dates); i++ {
-		err = db.Scan(ctx, dates[i], func(page []pg.StoredRow) error {
-			r.Rows += int64(len(page))
-			checkers.Go(func() error {
-				for _, row := range page {
-					if err := checkRow(rules, row); err != nil {
-						mutex.Lock()
-						r.fault("%s: %s", redact.Printable(row.ID.String()), err)
-						mutex.Unlock()
-					}
-				}
-				return nil
-			})
-			return nil
-		})
+	for _, group := range c.groups {
+		if spoiled[groupName{group.Table, group.XMin}] {
+			delete(intact, c.tokenOf(group))
+		}
 	}
-	return errors.Join(err, checkers.Wait())
+	slices.SortFunc(edited, func(a, b editedRow) int { return cmp.Compare(a.RawID, b.RawID) })
+	for _, row := range edited {
+		if !c.checked.KeyChanged || row.restored == nil {
+			c.found(ledger.RowsEdited, "%s: %s", redact.Printable(row.RawID), row.why)
+		}
+	}
+	c.planRowRepairs(edited)
+	if maps.Equal(intact, c.checked.RowGroups) {
+		return nil
+	}
+	return c.db.SaveChecked(ctx, intact)
 }
 
+// tokenOf is keyed, so that no UPDATE can mark an edited row as checked. After a
+// restore no token fits, and every row is read once.
+func (c *check) tokenOf(g pg.RowGroup) retention.Token {
+	return c.rules.Key.Token(fmt.Appendf(nil, "checked %s %d %d %d %d %d", g.Table.Name, g.File, g.XMin, g.Rows, g.Places, g.Seal))
+}
+
+type groupName struct {
+	table pg.DayTable
+	xmin  uint32
+}
+
+// readRows checks the rows of the tables, but for the groups to skip. It gives
+// the edited rows and their groups.
+func (c *check) readRows(ctx context.Context, tables []pg.DayTable, skip map[pg.DayTable][]uint32) (edited []editedRow, spoiled map[groupName]bool, err error) {
+	kept := map[int64]bool{}
+	for _, entry := range c.Ledger.Entries {
+		if entry.Baseline != nil {
+			for _, hash := range entry.Baseline.Kept {
+				kept[hash] = true
+			}
+		}
+	}
+	spoiled = map[groupName]bool{}
+	var mutex sync.Mutex
+	readers, ctx := errgroup.WithContext(ctx)
+	// While one page is checked here, the server prints the next.
+	readers.SetLimit(min(2*runtime.GOMAXPROCS(0), maxReaders))
+	readPage := func(table pg.DayTable, page []pg.RowVersion) error {
+		xmins := map[string]uint32{}
+		for _, version := range page {
+			xmins[version.ID] = version.XMin
+		}
+		rows, err := c.db.FetchFrom(ctx, table, slices.Collect(maps.Keys(xmins)))
+		for _, row := range rows {
+			fault, isEdited := c.judge(table, row)
+			mutex.Lock()
+			switch c.Rows++; {
+			case !isEdited:
+			case kept[fault.hash]:
+				c.KeptEdited++
+			default:
+				edited, spoiled[groupName{table, xmins[row.RawID]}] = append(edited, fault), true
+			}
+			mutex.Unlock()
+		}
+		return err
+	}
+	for i := 0; err == nil && i < len(tables); i++ {
+		var versions []pg.RowVersion
+		versions, err = c.db.VersionsExcept(ctx, tables[i], skip[tables[i]])
+		for page := range slices.Chunk(versions, pageRows) {
+			readers.Go(func() error { return readPage(tables[i], page) })
+		}
+	}
+	err = cmp.Or(readers.Wait(), err)
+	return edited, spoiled, err
+}
+
+func (c *check) judge(table pg.DayTable, row pg.StoredRow) (editedRow, bool) {
+	why := checkRow(c.rules, row)
+	if why == nil {
+		return editedRow{}, false
+	}
+	edited := editedRow{RowMeta: row.RowMeta, table: table, why: why, hash: stored.Hash(&c.rules.Key, row)}
+	if restored, ok := stored.Restore(c.rules, row, c.checked.KeyChanged); ok {
+		edited.restored = &restored
+	}
+	return edited, true
+}
+
+// checkRow takes only a document in the very form that crumbs writes, which is
+// narrower than the schema. The slow validator only has to name a broken rule.
 func checkRow(rules *retention.Rules, row pg.StoredRow) error {
-	if err := Schema(row.Doc); err != nil {
-		return err
-	}
 	opened, err := stored.Open(&rules.Key, row)
 	switch {
 	case opened == nil:
-		return err
-	case opened.ExpiresAt != row.ExpiresAt.Unix(), len(opened.Points) != row.PointCount:
-		return errors.New("it was edited or added by hand: its columns disagree with its document")
-	case row.ExpiresAt.After(rules.LatestExpiry(row.ID.Date)):
-		return errors.New("it expires later than the policy allows")
+		return cmp.Or(Schema(row.Doc), err)
+	case err != nil && row.ExpiresAt.After(rules.LatestExpiry(row.ID.Date)):
+		return errors.New("it was edited or added by hand: it expires later than the policy allows")
 	}
 	return err
 }

@@ -1,4 +1,5 @@
-// Package verify checks that the table and the ledger are as crumbs left them.
+// Package verify finds the ways in which a database is not as crumbs left it,
+// puts them on record, and knows how to repair each.
 package verify
 
 import (
@@ -7,101 +8,172 @@ import (
 	"slices"
 
 	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/table"
 )
 
 // maxListed bounds the list of faults. Result.FaultCount counts them all.
 const maxListed = 1000
 
-// Anchor is the ledger's head as an earlier report gave it.
-type Anchor struct {
-	Database ledger.DatabaseID
-	Head     ledger.Head
+// Scope says which rows a check reads.
+type Scope uint8
+
+// The scopes.
+const (
+	ChangedRows Scope = iota // those written since they were last found intact
+	EveryRow
+)
+
+// finders has an entry for each kind of fault. One that finds something calls
+// check.found, and check.repair for what closing the incident must do about it.
+// Repairs run in this order: the holds come before anything that destroys.
+var finders = []func(*check, context.Context) error{
+	(*check).findInLedger,
+	(*check).findChangedPolicy,
+	(*check).findLostHolds,
+	(*check).findEditedRows,
+	(*check).findStrayTables,
 }
 
 // Result is what a check found.
 type Result struct {
-	Database ledger.DatabaseID `json:"database"`
-	Rows     int64             `json:"rows"`
-	Entries  int               `json:"ledgerEntries"`
-	Stored   int64             `json:"stored"`
-	Purged   int64             `json:"purged"`
-	Erased   int64             `json:"erased"`
+	Database        ledger.DatabaseID `json:"database"`
+	Rows            int64             `json:"rows"` // whose documents were read
+	Entries         int               `json:"ledgerEntries"`
+	Stored          int64             `json:"stored"`
+	Purged          int64             `json:"purged"`
+	Erased          int64             `json:"erased"`
+	Adjusted        int64             `json:"adjusted,omitempty"` // by closing incidents
+	ClosedIncidents int               `json:"closedIncidents,omitempty"`
+	// KeptEdited counts the edited rows of closed incidents that a hold kept.
+	KeptEdited int64 `json:"keptEdited,omitempty"`
 	// ReportEntry is the entry that an earlier report saw, if the ledger still holds it.
-	ReportEntry int64    `json:"reportEntry,omitempty"`
-	FaultCount  int      `json:"faultCount"`
-	Faults      []string `json:"faults"`
+	ReportEntry int64 `json:"reportEntry,omitempty"`
+	// Faults name rows, roles and tables, so they are for the operator alone.
+	FaultCount int      `json:"faultCount"`
+	Faults     []string `json:"faults"`
+	// Unrecorded says why faults could not be put in the ledger.
+	Unrecorded string `json:"unrecorded,omitempty"`
+
+	// Found has what this check saw, and Open also what earlier ones recorded.
+	Found   []ledger.Fault  `json:"-"`
+	Open    ledger.Incident `json:"-"`
+	Repairs []Repair        `json:"-"`
+	Ledger  pg.Ledger       `json:"-"`
+	// Kept is for the next ledger.Baseline. Repairs add to it.
+	Kept []int64 `json:"-"`
 }
 
-func (r *Result) fault(format string, args ...any) {
+// Repair is one step of closing an incident.
+type Repair struct {
+	Text string // in the imperative
+	// Do is nil for a step that the baseline itself takes.
+	Do func(context.Context) error
+	// Optional says that the incident can be closed even if the step fails.
+	Optional bool
+}
+
+func (r *Result) describe(format string, args ...any) {
 	if r.FaultCount++; len(r.Faults) < maxListed {
 		r.Faults = append(r.Faults, fmt.Sprintf(format, args...))
 	}
 }
 
-// Database checks the ledger against the table in one view, and then each row
-// without holding up other jobs. anchor may be nil.
-func Database(ctx context.Context, db *pg.DB, anchor *Anchor) (Result, error) {
-	result := Result{Database: db.ID, Faults: []string{}}
-	snapshot, err := table.TakeSnapshot(ctx, db)
-	if err != nil {
-		return result, err
-	}
-	result.checkLedger(&snapshot)
-	if anchor != nil {
-		result.checkAnchor(snapshot.Ledger.Entries, anchor)
-	}
-	ledgerFaults := len(result.Faults)
-	if err := result.checkRows(ctx, db, snapshot.Rules); err != nil {
-		return result, err
-	}
-	slices.Sort(result.Faults[ledgerFaults:])
-	if result.FaultCount > 0 {
-		// An import must not take a missing day for one that it has already stored.
-		return result, db.ForgetInputs(ctx)
-	}
-	return result, nil
+// check is one run of the finders.
+type check struct {
+	Result
+	db    *pg.DB
+	scope Scope
+
+	// These and Result.Ledger are of one moment.
+	rules   *retention.Rules
+	tables  []pg.DayTable
+	groups  []pg.RowGroup
+	checked pg.Checked
 }
 
-func (r *Result) checkLedger(snapshot *table.Snapshot) {
-	for _, broken := range snapshot.Ledger.Breaks {
-		r.fault("%s", broken)
+// found notes one case of a fault.
+func (c *check) found(code ledger.FaultCode, format string, args ...any) {
+	i := slices.IndexFunc(c.Found, func(f ledger.Fault) bool { return f.Code == code })
+	if i < 0 {
+		i, c.Found = len(c.Found), append(c.Found, ledger.Fault{Code: code})
 	}
-	present := snapshot.Table.Total()
-	found := ledger.Reconcile(snapshot.Ledger.Entries, ledger.Actual{
-		Database: r.Database, Policy: snapshot.Rules.Policy, RulesDigest: snapshot.Rules.Digest(), Days: present, DaysSeal: snapshot.Table.Seal,
+	c.Found[i].Count++
+	c.describe(format, args...)
+}
+
+func (c *check) repair(do func(context.Context) error, format string, args ...any) {
+	c.Repairs = append(c.Repairs, Repair{Text: fmt.Sprintf(format, args...), Do: do})
+}
+
+// tryRepair is repair for a step that no later one depends on. If it fails, its
+// fault opens the next incident.
+func (c *check) tryRepair(do func(context.Context) error, format string, args ...any) {
+	c.Repairs = append(c.Repairs, Repair{Text: fmt.Sprintf(format, args...), Do: do, Optional: true})
+}
+
+// Check looks for faults and records those that are new. It holds up no import
+// or purge while it reads documents.
+func Check(ctx context.Context, db *pg.DB, scope Scope) (*Result, error) {
+	c := &check{db: db, scope: scope, Result: Result{Database: db.ID, Faults: []string{}}}
+	err := db.Snapshot(ctx, func(view *pg.View) (err error) {
+		c.rules = view.Rules
+		if c.Ledger, err = view.Ledger(ctx); err != nil {
+			return err
+		}
+		if c.checked, err = view.Checked(ctx); err != nil {
+			return err
+		}
+		if c.tables, err = view.DayTables(ctx); err != nil {
+			return err
+		}
+		c.groups, err = view.RowGroups(ctx, c.tables)
+		return err
 	})
-	r.Entries, r.Stored, r.Purged, r.Erased = len(snapshot.Ledger.Entries), found.Rows.Stored, found.Rows.Purged, found.Rows.Erased
-	switch expected := found.Rows.Balance(); {
-	case present < expected:
-		r.fault("rows were removed by hand: the ledger accounts for %d, and the table has %d", expected, present)
-	case present > expected:
-		r.fault("rows were added by hand: the ledger accounts for %d, and the table has %d", expected, present)
-	case found.SealDiffers:
-		r.fault("rows were replaced by hand: their seals are not those that the ledger recorded")
+	for i := 0; err == nil && i < len(finders); i++ {
+		err = finders[i](c, ctx)
 	}
-	if found.Foreign {
-		r.fault("the ledger is that of another database")
+	if err != nil {
+		return nil, err
 	}
-	if found.PolicyDiffers {
-		r.fault("the policy in force is not the last one in the ledger")
+	c.addOpenFaults()
+	// What was found must be told even where the ledger cannot be written.
+	if err := c.record(ctx); err != nil {
+		c.Unrecorded = err.Error()
 	}
-	if found.RulesDiffer {
-		r.fault("holds, erasures or the date of a policy change were edited, added or removed by hand")
-	}
+	return &c.Result, ctx.Err()
 }
 
-func (r *Result) checkAnchor(entries []ledger.Entry, anchor *Anchor) {
-	i := slices.IndexFunc(entries, func(entry ledger.Entry) bool { return entry.Seq == anchor.Head.Seq })
-	switch {
-	case anchor.Database != r.Database:
-		r.fault("the report is of database %s, not of this one", anchor.Database)
-	case i < 0:
-		r.fault("the ledger was cut short: the report saw entry %d, which is gone", anchor.Head.Seq)
-	case entries[i].Hash != anchor.Head.Hash:
-		r.fault("the ledger was rewritten: entry %d is not the one that the report saw", anchor.Head.Seq)
-	default:
-		r.ReportEntry = anchor.Head.Seq
+// addOpenFaults keeps a fault from going away with its traces.
+func (c *check) addOpenFaults() {
+	closed, open := ledger.Incidents(c.Ledger.Entries)
+	c.ClosedIncidents, c.Open = len(closed), open
+	for _, open := range c.Open.Faults {
+		if !slices.ContainsFunc(c.Found, func(f ledger.Fault) bool { return f.Code == open.Code }) {
+			c.describe("%s: found on %s, and open until the incident is closed", open.Code.Label(), open.FoundAt.Format("2006-01-02"))
+		}
 	}
+	c.Open.Add(c.rules.Now, c.Found...)
+}
+
+func (c *check) record(ctx context.Context) error {
+	if len(c.Found) == 0 {
+		return nil
+	}
+	return c.db.Exclusively(ctx, func(tx *pg.Tx) error {
+		// An incident that was closed meanwhile may have dealt with these. If not, the next check finds them.
+		closed, err := tx.ClosedSince(ctx, c.Ledger.Last.Seq)
+		if err != nil || closed {
+			return err
+		}
+		open, err := tx.OpenIncident(ctx)
+		if added := open.Add(c.rules.Now, c.Found...); err == nil && len(added) > 0 {
+			err = tx.RecordFaults(ctx, added)
+		}
+		if err != nil {
+			return err
+		}
+		// An import must not take a missing day for one that it has already stored.
+		return tx.ForgetInputs(ctx)
+	})
 }

@@ -1,0 +1,165 @@
+package pg
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"crumbs/model/day"
+)
+
+// DayTable is a table that holds days.
+type DayTable struct {
+	Name string // qualified, and quoted for SQL
+	// Stray says that it is not a partition as crumbs makes them: it was detached,
+	// renamed or given other bounds, or made by hand.
+	Stray bool
+}
+
+// PartitionOf gives the table that crumbs keeps a date in.
+func PartitionOf(date day.Date) DayTable { return DayTable{Name: partition(date)} }
+
+// dayTablesSQL knows a detached partition by its name or by its trigger. It locks no table.
+const dayTablesSQL = `
+	WITH RECURSIVE below (oid) AS (
+		SELECT inhrelid FROM pg_inherits WHERE inhparent = 'crumbs.tracking'::regclass
+		UNION ALL SELECT inhrelid FROM pg_inherits JOIN below ON inhparent = below.oid
+	), found (oid) AS (
+		SELECT oid FROM below
+		UNION SELECT tgrelid FROM pg_trigger WHERE tgname = 'forget_inputs'
+		UNION SELECT oid FROM pg_class WHERE relname >= 'tracking_' AND relname < 'trackinh' AND relnamespace = 'crumbs'::regnamespace
+			AND relname ~ '^tracking_\d{8}$'
+	)
+	SELECT c.oid, nspname, relname, relkind, NOT coalesce(
+		nspname = 'crumbs' AND relkind = 'r' AND inhparent = 'crumbs.tracking'::regclass AND NOT inhdetachpending
+		AND pg_get_expr(relpartbound, 0) = regexp_replace(relname, '^tracking_(\d{4})(\d\d)(\d\d)$',
+			'FOR VALUES FROM (''track:\1-\2-\3:'') TO (''track:\1-\2-\3;'')'), false) AS stray
+	FROM found JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = relnamespace LEFT JOIN pg_inherits ON inhrelid = c.oid
+	WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND c.oid <> 'crumbs.tracking'::regclass
+	  AND (nspname = 'crumbs' OR c.oid IN (SELECT oid FROM below) OR relname <> 'tracking' AND NOT relispartition)`
+
+// DayTables lists every table that holds days, with a partitioned one after its partitions.
+func (v *View) DayTables(ctx context.Context) ([]DayTable, error) {
+	rows, err := v.q.Query(ctx, `SELECT nspname, relname, stray FROM (`+dayTablesSQL+`) t ORDER BY relkind DESC, relname`)
+	if err != nil {
+		return nil, err
+	}
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (table DayTable, err error) {
+		name := make(pgx.Identifier, 2)
+		err = row.Scan(&name[0], &name[1], &table.Stray)
+		table.Name = name.Sanitize()
+		return table, err
+	})
+}
+
+// RowGroup sums up the rows of a table that one transaction wrote. PostgreSQL
+// gives an edited row a new xmin, which no statement can choose, so rows whose
+// RowGroup is the same as before are unchanged.
+type RowGroup struct {
+	Table  DayTable
+	File   uint32 // changes when the table is rewritten
+	XMin   uint32
+	Rows   int64
+	Places int64 // a hash of their ctids
+	Seal   int64 // the XOR of their seals
+}
+
+// RowGroups reads no document.
+func (v *View) RowGroups(ctx context.Context, tables []DayTable) (groups []RowGroup, err error) {
+	for some := range slices.Chunk(tables, partitionsAtOnce) {
+		var selects []string
+		for i, table := range some {
+			selects = append(selects, fmt.Sprintf(`
+				SELECT %d, pg_relation_filenode(min(tableoid)), xmin, count(*), sum(hashtid(ctid)), coalesce(bit_xor(seal), 0)
+				FROM ONLY %s GROUP BY xmin`, i, table.Name))
+		}
+		var (
+			i     int
+			group RowGroup
+		)
+		err := briefly(ctx, v.q, rulesLockWait, func(tx pgx.Tx) error {
+			return forEach(ctx, tx, strings.Join(selects, " UNION ALL "), []any{pgx.QueryExecModeDescribeExec},
+				[]any{&i, &group.File, &group.XMin, &group.Rows, &group.Places, &group.Seal}, func() error {
+					group.Table = some[i]
+					groups = append(groups, group)
+					return nil
+				})
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return groups, nil
+}
+
+// RowVersion is an id as it is stored, which need not be well-formed, and the
+// transaction that wrote the row.
+type RowVersion struct {
+	ID   string
+	XMin uint32
+}
+
+// VersionsExcept lists the rows of a table that other transactions than these wrote.
+func (db *DB) VersionsExcept(ctx context.Context, table DayTable, xmins []uint32) (versions []RowVersion, err error) {
+	err = db.with(ctx, func(conn *pgx.Conn) error {
+		var version RowVersion
+		return unlessDropped(forEach(ctx, conn, `SELECT id, xmin FROM ONLY `+table.Name+` WHERE xmin::text::bigint NOT IN (SELECT unnest($1::bigint[]))`,
+			[]any{xmins}, []any{&version.ID, &version.XMin}, func() error {
+				versions = append(versions, version)
+				return nil
+			}))
+	})
+	return versions, err
+}
+
+// FetchFrom gives the rows of a table that have these ids.
+func (db *DB) FetchFrom(ctx context.Context, table DayTable, ids []string) (rows []StoredRow, err error) {
+	err = db.with(ctx, func(conn *pgx.Conn) error {
+		rows, err = (&View{q: conn}).FetchFrom(ctx, table, ids)
+		return err
+	})
+	return rows, err
+}
+
+// FetchFrom gives the rows of a table that have these ids.
+func (v *View) FetchFrom(ctx context.Context, table DayTable, ids []string) ([]StoredRow, error) {
+	rows, err := fetchRows(ctx, v.q, `ONLY `+table.Name+` WHERE id = ANY($1)`, ids)
+	return rows, unlessDropped(err)
+}
+
+// RestoreRows gives rows the expiry and the seal that they have here.
+func (t *Tx) RestoreRows(ctx context.Context, table DayTable, rows []RowMeta) error {
+	var updates pgx.Batch
+	for _, row := range rows {
+		updates.Queue(`UPDATE ONLY `+table.Name+` SET expires_at = $2, doc = jsonb_set(doc, '{expiresAt}', to_jsonb($3::bigint)), seal = $4 WHERE id = $1`,
+			row.RawID, row.ExpiresAt, row.ExpiresAt.Unix(), row.Seal)
+	}
+	return t.tx.SendBatch(ctx, &updates).Close()
+}
+
+// Dissolve moves the rows of a stray table to the partitions of their dates, and
+// drops it. A row whose id is there already goes with the table.
+func (t *Tx) Dissolve(ctx context.Context, table DayTable, wait time.Duration) error {
+	if err := lockTable(ctx, t.tx, table.Name, wait); err != nil {
+		return err
+	}
+	dates := map[day.Date]bool{}
+	if err := forEachMeta(ctx, t.tx, table.Name, nil, func(row RowMeta) { dates[row.ID.Date] = true }); err != nil {
+		return err
+	}
+	// The table may have the name or the range that a partition needs, so it goes first.
+	_, err := t.tx.Exec(ctx, `CREATE TABLE crumbs.survivors AS SELECT * FROM `+table.Name+`; DROP TABLE `+table.Name)
+	for date := range dates {
+		if err == nil {
+			_, err = t.tx.Exec(ctx, `SELECT crumbs.ensure_partition($1)`, date.UTC())
+		}
+	}
+	if err == nil {
+		_, err = t.tx.Exec(ctx, `INSERT INTO crumbs.tracking SELECT * FROM crumbs.survivors ON CONFLICT DO NOTHING; DROP TABLE crumbs.survivors`)
+	}
+	return err
+}

@@ -1,0 +1,154 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"crumbs/model/ledger"
+	"crumbs/pg"
+	"crumbs/pipeline/verify"
+)
+
+// Incidents are the faults that are open, and those that were closed.
+type Incidents struct {
+	Open []ledger.RecordedFault `json:"open"`
+	// Details name the rows, roles and tables, as far as they can still be seen.
+	Details []string         `json:"details"`
+	Closed  []ClosedIncident `json:"closed"`
+}
+
+// ClosedIncident is an incident with the reference that its operator gave.
+type ClosedIncident struct {
+	ledger.Incident
+	Ref string `json:"ref"`
+}
+
+// ListIncidents checks the database first, so that the list is as of now.
+func ListIncidents(ctx context.Context, db *pg.DB) (Incidents, error) {
+	check, err := verify.Check(ctx, db, verify.ChangedRows)
+	if err != nil {
+		return Incidents{}, err
+	}
+	list := Incidents{Open: append([]ledger.RecordedFault{}, check.Open.Faults...), Details: check.Faults, Closed: []ClosedIncident{}}
+	refs, err := db.IncidentRefs(ctx)
+	closed, _ := ledger.Incidents(check.Ledger.Entries)
+	for _, incident := range closed {
+		list.Closed = append(list.Closed, ClosedIncident{incident, refs[incident.Entry]})
+	}
+	return list, err
+}
+
+// Closing is what closing an incident did or, in a preview, would do.
+type Closing struct {
+	Faults  []ledger.RecordedFault `json:"faults"` // none if there was nothing to close
+	Details []string               `json:"details"`
+	Steps   []string               `json:"steps"`
+	// Entry is the ledger entry that holds the new baseline.
+	Entry int64 `json:"entry,omitempty"`
+	// Failures are the steps that could not be done, each with its cause.
+	Failures []string `json:"failures,omitempty"`
+	// Remaining are the faults that a check still finds. They open a new incident.
+	Remaining []string `json:"remaining,omitempty"`
+}
+
+// CloseIncident works out the repairs for the open faults. If apply is set, it
+// makes them and starts a new baseline.
+func CloseIncident(ctx context.Context, db *pg.DB, ref string, apply bool) (Closing, error) {
+	check, err := verify.Check(ctx, db, verify.ChangedRows)
+	if err != nil {
+		return Closing{}, err
+	}
+	closing := Closing{Faults: append([]ledger.RecordedFault{}, check.Open.Faults...), Details: check.Faults, Steps: []string{}}
+	for _, repair := range check.Repairs {
+		closing.Steps = append(closing.Steps, repair.Text)
+	}
+	if !apply || len(closing.Faults) == 0 {
+		return closing, nil
+	}
+	if err := closing.repair(ctx, check.Repairs); err != nil {
+		return closing, err
+	}
+	err = db.Exclusively(ctx, func(tx *pg.Tx) (err error) {
+		closing.Entry, err = startBaseline(ctx, tx, check, ref)
+		return err
+	})
+	if err = cmp.Or(err, db.Tidy(ctx), db.ScrubWAL(ctx)); err != nil {
+		return closing, err
+	}
+	after, err := verify.Check(ctx, db, verify.ChangedRows)
+	if err == nil {
+		closing.Remaining = after.Faults
+	}
+	return closing, err
+}
+
+// repair goes on after a step that fails, unless later ones depend on it.
+func (c *Closing) repair(ctx context.Context, repairs []verify.Repair) error {
+	for _, repair := range repairs {
+		if repair.Do == nil {
+			continue
+		}
+		switch err := repair.Do(ctx); {
+		case err == nil:
+		case repair.Optional && ctx.Err() == nil:
+			c.Failures = append(c.Failures, fmt.Sprintf("%s: %s", repair.Text, err))
+		default:
+			return fmt.Errorf("the incident stays open, as this step failed: %s: %w", repair.Text, err)
+		}
+	}
+	return nil
+}
+
+// startBaseline records the faults, and then the difference between the ledger's
+// sums and the database, so that from here on they agree.
+func startBaseline(ctx context.Context, tx *pg.Tx, check *verify.Result, ref string) (entry int64, err error) {
+	var faults []ledger.Fault
+	for _, open := range check.Open.Faults {
+		faults = append(faults, open.Fault)
+	}
+	// From here on nobody else can append. The baseline also needs an entry before
+	// it, since the hash of one that follows a gap cannot be checked.
+	if err := tx.RecordFaults(ctx, faults); err != nil {
+		return 0, err
+	}
+	tables, err := tx.DayTables(ctx)
+	if err != nil {
+		return 0, err
+	}
+	groups, err := tx.RowGroups(ctx, tables)
+	if err != nil {
+		return 0, err
+	}
+	holds := ledger.SealHolds(tx.Rules)
+	if err := recordHoldsAsTheyAre(ctx, tx, holds); err != nil {
+		return 0, err
+	}
+	whole, err := tx.Ledger(ctx)
+	if err != nil {
+		return 0, err
+	}
+	event := ledger.Settle(whole.Entries, verify.Actual(check.Database, tx.Rules, groups))
+	event.Baseline = &ledger.Baseline{Past: whole.Past, Holds: holds, Kept: check.Kept}
+	head, err := tx.Record(ctx, event)
+	if err != nil {
+		return 0, err
+	}
+	return head.Seq, cmp.Or(tx.SaveIncidentRef(ctx, head.Seq, ref), tx.ForgetInputs(ctx))
+}
+
+// recordHoldsAsTheyAre lets reports show the holds that were added or ended by hand.
+func recordHoldsAsTheyAre(ctx context.Context, tx *pg.Tx, present []ledger.SealedHold) error {
+	recorded, err := tx.RecordedHolds(ctx)
+	record := func(kind ledger.Kind, holds, except []ledger.SealedHold) {
+		for _, hold := range holds {
+			if err == nil && !slices.ContainsFunc(except, func(other ledger.SealedHold) bool { return other.Number == hold.Number }) {
+				_, err = tx.Record(ctx, ledger.Event{Kind: kind, Hold: &hold.Hold})
+			}
+		}
+	}
+	record(ledger.HoldReleased, recorded, present)
+	record(ledger.HoldPlaced, present, recorded)
+	return err
+}
