@@ -14,6 +14,9 @@ func nowSections(n *Now) []section {
 			counted(n.Days.Total, "day|days"), counted(n.Points, "point|points"), counted(n.Capped, "day|days")),
 		Facts: standingFacts(n.Days),
 	}}
+	if n.Policy.OutlastsPhones() {
+		sections[0].Lead += fmt.Sprintf(" Phones' documents keep their own earlier expiry, normally %d days.", retention.PhoneDays)
+	}
 	if n.Days.Total > 0 {
 		sections = append(sections, agesSection(n.Ages))
 	}

@@ -64,7 +64,8 @@ func (s *Settings) Replay(t *Trail, owners []string, each func(*Part, *outcome.C
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(days), compareIDs) {
 		var dropped outcome.Counts
-		part := &Part{ID: id, thresholdM: s.ThresholdM, ExpiresAt: id.Date.Expiry(s.RetentionDays, days[id].zone)}
+		part := &Part{ID: id, thresholdM: s.ThresholdM}
+		part.ExpiresAt, part.Basis = s.expiryIn(id.Date, days[id].zone)
 		part.gpx = t.record(days[id].runs, s.ThresholdM, &dropped)
 		if err := each(part, &dropped); err != nil {
 			return err

@@ -6,15 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"time"
-
-	"crumbs/model/day"
 )
 
 const (
 	maxRetentionDays = 3650
 	maxThresholdM    = 100_000
 	maxGrace         = 30 * 24 * time.Hour
-	secondsPerDay    = 24 * 60 * 60
 )
 
 // PhoneDays is how long the phone app keeps a day.
@@ -45,19 +42,6 @@ func (p Policy) Check() error {
 		return errors.New("grace must be from 1s to 720h")
 	}
 	return nil
-}
-
-// PullIn gives a stored day's expiry once retention is cut from oldDays to
-// newDays. It moves by whole days, so it stays a local midnight.
-func PullIn(date day.Date, expiresAt int64, oldDays, newDays int) int64 {
-	if expiresAt >= date.EarliestExpiry(oldDays) {
-		expiresAt -= int64(oldDays-newDays) * secondsPerDay
-	}
-	// What is left expired early by the phone's choice or under an earlier policy.
-	if excess := expiresAt - date.LatestExpiry(newDays); excess > 0 {
-		expiresAt -= (excess + secondsPerDay - 1) / secondsPerDay * secondsPerDay
-	}
-	return expiresAt
 }
 
 // OutlastsPhones reports whether the policy keeps days for longer than phones do.
