@@ -11,6 +11,8 @@ import (
 	"syscall"
 	"time"
 
+	"crumbs/model/redact"
+
 	"github.com/dustin/go-humanize"
 )
 
@@ -27,7 +29,7 @@ func show[T any](a *app, result T, inWords func(io.Writer)) error {
 	} else {
 		inWords(&text)
 	}
-	_, err := text.WriteTo(a.stdout)
+	_, err := a.stdout.Write(redact.Escape(text.Bytes()))
 	return unlessReaderLeft(err)
 }
 

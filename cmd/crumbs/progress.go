@@ -18,11 +18,10 @@ type progress struct {
 }
 
 func (a *app) newProgress() progress {
-	terminal, ok := a.stderr.(*os.File)
-	if !ok || !term.IsTerminal(int(terminal.Fd())) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
 		return progress{}
 	}
-	screen := mpb.New(mpb.WithOutput(terminal))
+	screen := mpb.New(mpb.WithOutput(os.Stderr))
 	return progress{screen, screen.AddBar(0, mpb.BarRemoveOnComplete(),
 		mpb.PrependDecorators(decor.Counters(decor.SizeB1000(0), "% .1f / % .1f")),
 		mpb.AppendDecorators(decor.Percentage(decor.WCSyncSpace), decor.AverageETA(decor.ET_STYLE_GO, decor.WCSyncSpace), decor.Name(" left")))}

@@ -60,7 +60,7 @@ func (a *app) runPsql(db *pg.DB, args []string) error {
 	if err != nil {
 		return err
 	}
-	psql.Stdin, psql.Stdout, psql.Stderr = os.Stdin, a.stdout, a.stderr
+	psql.Stdin, psql.Stdout, psql.Stderr = os.Stdin, a.stdout, os.Stderr
 	var failed *exec.ExitError
 	if err := psql.Run(); !errors.As(err, &failed) {
 		return err

@@ -10,22 +10,24 @@ import (
 	"time"
 
 	"crumbs/model/day"
+	"crumbs/model/redact"
 )
 
 // Format is one way to write a series of days.
 type Format struct {
 	head, separator, tail string
 	encode                func(*day.Document) ([]byte, error)
+	escape                func([]byte) []byte
 }
 
 // ByName holds the formats under the names that users give.
 var ByName = map[string]Format{
-	"json": {encode: func(doc *day.Document) ([]byte, error) { return append(doc.AppendExport(nil), '\n'), nil }},
+	"json": {encode: func(doc *day.Document) ([]byte, error) { return append(doc.AppendExport(nil), '\n'), nil }, escape: redact.Escape},
 	"gpx": {
 		head: xml.Header + `<gpx version="1.1" creator="crumbs" xmlns="http://www.topografix.com/GPX/1/1">` + "\n",
-		tail: "</gpx>\n", encode: gpxTrack,
+		tail: "</gpx>\n", encode: gpxTrack, escape: redact.EscapeXML,
 	},
-	"geojson": {head: `{"type":"FeatureCollection","features":[` + "\n", separator: ",\n", tail: "\n]}\n", encode: geoJSONFeature},
+	"geojson": {head: `{"type":"FeatureCollection","features":[` + "\n", separator: ",\n", tail: "\n]}\n", encode: geoJSONFeature, escape: redact.Escape},
 }
 
 // Writer writes days one at a time, and nothing before the first Write or Close.
@@ -48,7 +50,7 @@ func (w *Writer) Write(doc *day.Document) error {
 		before = w.format.separator
 	}
 	w.started = true
-	_, err = w.out.Write(append([]byte(before), text...))
+	_, err = w.out.Write(append([]byte(before), w.format.escape(text)...))
 	return err
 }
 
