@@ -65,7 +65,10 @@ func (b *bench) environment() []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "CRUMBS_") && !strings.HasPrefix(entry, "CRUMBS_PG_BIN=")
 	})
-	return append(inherited, "CRUMBS_DATA_DIR="+b.scratch, "CRUMBS_DATABASE_URL="+b.db.url)
+	if b.db.url != "" {
+		inherited = append(inherited, "CRUMBS_DATABASE_URL="+b.db.url)
+	}
+	return append(inherited, "CRUMBS_DATA_DIR="+b.scratch)
 }
 
 func peakBytes(state *os.ProcessState) int64 {

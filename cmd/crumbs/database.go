@@ -15,6 +15,9 @@ import (
 const reconnectPause = time.Second
 
 func (a *app) dataFolder() (string, error) {
+	if a.emptySetting != nil {
+		return "", a.emptySetting
+	}
 	if a.dataDir != "" {
 		return filepath.Abs(a.dataDir)
 	}
@@ -23,7 +26,7 @@ func (a *app) dataFolder() (string, error) {
 
 func (a *app) location() (pg.Location, error) {
 	if a.databaseURL != "" {
-		return pg.Location{URL: a.databaseURL}, nil
+		return pg.Location{URL: a.databaseURL}, a.emptySetting
 	}
 	dir, err := a.dataFolder()
 	return pg.Location{DataDir: dir}, err

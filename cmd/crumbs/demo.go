@@ -92,7 +92,7 @@ func (d *demo) step(comment string, wantCode int, args ...string) {
 		fmt.Fprint(d.stdout, " ", arg)
 	}
 	fmt.Fprintln(d.stdout)
-	inner := &app{stdout: d.stdout, stderr: d.stderr, getenv: func(string) string { return "" }}
+	inner := &app{stdout: d.stdout, stderr: d.stderr, lookupEnv: func(string) (string, bool) { return "", false }}
 	if code := inner.execute(d.ctx, append(args, "--data-dir", d.database())); code != wantCode {
 		d.err = fmt.Errorf("the demo's %s ended with exit code %d", args[0], code)
 	}

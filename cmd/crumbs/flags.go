@@ -1,7 +1,10 @@
 package main
 
 import (
+	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -10,6 +13,28 @@ import (
 	"crumbs/model/day"
 	"crumbs/model/zones"
 )
+
+// decimal is a flag's number. pflag's own would read 030 as octal.
+type decimal[N int | int64 | float64] struct{ into *N }
+
+func numberFlag[N int | int64 | float64](flags *pflag.FlagSet, into *N, name string, value N, usage string) {
+	*into = value
+	flags.Var(decimal[N]{into}, name, usage)
+}
+
+func (d decimal[N]) String() string { return fmt.Sprint(*d.into) }
+func (d decimal[N]) Type() string   { return fmt.Sprintf("%T", *d.into) }
+
+func (d decimal[N]) Set(text string) error {
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || strings.Trim(text, "+-.0123456789eE") != "" {
+		return errors.New("not a decimal number")
+	}
+	if *d.into = N(n); float64(*d.into) != n {
+		return errors.New("not a whole number of ordinary size")
+	}
+	return nil
+}
 
 func dateFlag(flags *pflag.FlagSet, into **day.Date, name, usage string) {
 	flags.Func(name, usage, func(text string) error {

@@ -37,7 +37,7 @@ not whose. To answer an access request, use --all --include-held.`,
 	}
 	flags := command.Flags()
 	dateFlag(flags, &query.Day, "day", "one `DATE`, as YYYY-MM-DD")
-	flags.IntVar(&query.Last, "last", 7, "the last `N` days, today included")
+	numberFlag(flags, &query.Last, "last", 7, "the last `N` days, today included")
 	flags.BoolVar(&query.All, "all", false, "every stored day")
 	flags.BoolVar(&query.IncludeHeld, "include-held", false, "also expired days that a hold keeps")
 	flags.StringVar(&format, "format", "json", "`FORMAT`: json (a document a line), gpx or geojson")

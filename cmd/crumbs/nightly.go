@@ -43,7 +43,7 @@ func (a *app) newNightly(f *nightlyFlags) (*pipeline.Nightly, error) {
 	reportDir := cmp.Or(f.reportDir, filepath.Join(dataDir, "reports"))
 	for _, own := range [][2]string{
 		{"data folder", dataDir}, {"folder of reports", reportDir}, {"signing key", f.keyPath}, {"roster", f.rosterPath},
-		{"config file", cmp.Or(a.configPath, a.getenv("CRUMBS_CONFIG"))}, {"temporary folder", os.TempDir()},
+		{"config file", a.configPath}, {"temporary folder", os.TempDir()},
 	} {
 		if what, path := own[0], own[1]; path != "" && isWithin(path, f.inbox) {
 			return nil, usagef("the %s is inside the inbox, whose files are destroyed; keep it elsewhere", what)

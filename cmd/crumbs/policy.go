@@ -93,8 +93,8 @@ imports only. A phone's document never outlives the expiry that it states.`,
 		},
 	}
 	flags := command.Flags()
-	flags.IntVar(&given.RetentionDays, "retention-days", 0, "`N` calendar days that a day is kept")
-	flags.Float64Var(&given.ThresholdM, "threshold-m", 0, "least move between stored GPX points, in `METRES`")
+	numberFlag(flags, &given.RetentionDays, "retention-days", 0, "`N` calendar days that a day is kept")
+	numberFlag(flags, &given.ThresholdM, "threshold-m", 0, "least move between stored GPX points, in `METRES`")
 	flags.DurationVar(&grace, "grace", 0, "`TIME` that an expired day may await its purge, such as 25h")
 	confirmFlags(command, &yes, "make the change")
 	command.MarkFlagsOneRequired("retention-days", "threshold-m", "grace")

@@ -11,10 +11,13 @@ import (
 // app is what all commands share.
 type app struct {
 	stdout, stderr io.Writer
-	getenv         func(string) string
+	lookupEnv      func(string) (string, bool)
 
 	databaseURL, dataDir, configPath string
 	json                             bool
+
+	// emptySetting is set if it is unclear which database is meant.
+	emptySetting error
 
 	started bool // flags and arguments were accepted
 }

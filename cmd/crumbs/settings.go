@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -37,18 +36,50 @@ func variableOf(setting string) string {
 // applySettings fills each setting that no flag gave from its variable or,
 // failing that, from the config file.
 func (a *app) applySettings(command *cobra.Command) error {
-	config, err := readConfig(cmp.Or(a.configPath, a.getenv("CRUMBS_CONFIG")), settingNames(command.Root()))
-	command.Flags().VisitAll(func(flag *pflag.Flag) {
-		if err != nil || !isSetting(flag) || flag.Changed {
-			return
-		}
-		if value := cmp.Or(a.getenv(variableOf(flag.Name)), config[flag.Name]); value != "" {
-			if refused := command.Flags().Set(flag.Name, value); refused != nil {
-				err = fmt.Errorf("%s or the config file: %w", variableOf(flag.Name), refused)
-			}
+	flags := command.Flags()
+	err := a.applySetting(flags, flags.Lookup("config"), nil)
+	if err != nil {
+		return err
+	}
+	config, err := readConfig(a.configPath, settingNames(command.Root()))
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if err == nil && isSetting(flag) {
+			err = a.applySetting(flags, flag, config)
 		}
 	})
 	return err
+}
+
+// choosesDatabase lists the settings that must not be empty. An empty one is
+// mostly a shell variable that was not set, and would mean another database.
+var choosesDatabase = []string{"config", "database-url", "data-dir"}
+
+func (a *app) applySetting(flags *pflag.FlagSet, flag *pflag.Flag, config map[string]string) error {
+	variable, inEnv := a.lookupEnv(variableOf(flag.Name))
+	configured, inConfig := config[flag.Name]
+	for _, source := range []struct {
+		name, value string
+		given       bool
+	}{
+		{"--" + flag.Name, flag.Value.String(), flag.Changed},
+		{variableOf(flag.Name), variable, inEnv},
+		{flag.Name + " in the config file", configured, inConfig},
+	} {
+		switch {
+		case !source.given:
+		case strings.TrimSpace(source.value) == "" && slices.Contains(choosesDatabase, flag.Name):
+			a.emptySetting = usagef("%s is set but empty; give it a value, or remove it to get the default", source.name)
+			return nil
+		case flag.Changed:
+			return nil
+		case source.value != "":
+			if err := flags.Set(flag.Name, source.value); err != nil {
+				return fmt.Errorf("%s: %w", source.name, err)
+			}
+			return nil
+		}
+	}
+	return nil
 }
 
 func settingNames(command *cobra.Command) (names []string) {

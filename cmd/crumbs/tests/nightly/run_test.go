@@ -111,7 +111,9 @@ func TestAnInboxRefusesAnyDatabaseButItsOwn(t *testing.T) {
 	absent := s.path("absent")
 	for _, command := range []string{"run", "serve"} {
 		s.Expect(1, command, "--database-url", other.URL).Says(t, "belongs to database")
-		s.Expect(1, command, "--database-url=", "--data-dir", absent).Says(t, "belongs to database")
+		private := *s.Crumbs
+		private.URL = ""
+		private.Expect(1, command, "--data-dir", absent).Says(t, "belongs to database")
 	}
 	if _, err := os.Stat(absent); err == nil {
 		t.Error("a database was created")
