@@ -11,6 +11,8 @@ import (
 // maxTitleRows is how many rows may stand above the header.
 const maxTitleRows = 100
 
+var errNoHeader = errors.New(`no header row has an "employee id" column; add one, with "email", "device" and "time zone" beside it as needed`)
+
 var separators = []rune{',', ';', '\t', '|'}
 
 // The headings that are understood, after headingKey. Each is matched whole, so
@@ -54,7 +56,7 @@ func findHeader(text string) (*header, error) {
 	}
 	switch {
 	case best == nil:
-		return nil, errors.New(`no header row has an "employee id" column; add one, with "email", "device" and "time zone" beside it as needed`)
+		return nil, errNoHeader
 	case len(best.ids) > 1:
 		return nil, twoColumns(best.row, best.ids, "employee id")
 	case len(best.zones) > 1:

@@ -48,7 +48,7 @@ type listing struct {
 	row int
 }
 
-// Load reads a CSV file. Its errors name the row and the cause, and quote no cell.
+// Load reads a CSV or .xlsx file. Its errors name the row and the cause, and quote no cell.
 func Load(path string) (*Roster, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -62,15 +62,24 @@ func Load(path string) (*Roster, error) {
 	return r, nil
 }
 
+var errTooLarge = fmt.Errorf("the file is larger than a roster may be (%d MiB as text); keep only the id, email, device and time zone columns", maxBytes>>20)
+
 func read(src io.Reader) (*Roster, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(src, textunicode.BOMOverride(transform.Nop)), maxBytes+1))
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(src, textunicode.BOMOverride(transform.Nop)), maxBytes+1))
+	text := string(content)
+	switch {
+	case err != nil:
+	case len(text) > maxBytes:
+		err = errTooLarge
+	case strings.HasPrefix(text, "PK\x03\x04"):
+		text, err = workbookText(content)
+	case strings.HasPrefix(text, "\xd0\xcf\x11\xe0"):
+		err = errors.New(`the file is an old .xls workbook, or has a password; save it as .xlsx without one, or as "CSV UTF-8"`)
+	}
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > maxBytes {
-		return nil, fmt.Errorf("the file is larger than %d MiB; keep only the id, email, device and time zone columns", maxBytes>>20)
-	}
-	return Parse(string(text))
+	return Parse(text)
 }
 
 // Parse reads what Text gave.
@@ -179,7 +188,7 @@ func (r *Roster) Zone(employee string) *time.Location {
 	return nil
 }
 
-// Text is the file's content, for a process that cannot see the file.
+// Text is the file's content as CSV, for a process that cannot see the file.
 func (r *Roster) Text() string {
 	if r == nil {
 		return ""

@@ -21,9 +21,6 @@ type entry struct {
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func readEntries(text string, add func(entry) error) error {
-	if strings.HasPrefix(text, "PK\x03\x04") || strings.HasPrefix(text, "\xd0\xcf\x11\xe0") {
-		return errors.New(`the file is a workbook; save it as "CSV UTF-8"`)
-	}
 	text = lineEnds.Replace(text)
 	for line := range strings.Lines(text) {
 		if len(line) > maxLineBytes {
