@@ -12,6 +12,7 @@ import (
 
 const (
 	exportAgain   = "export the database from the phone again"
+	viaGateway    = "let the phone sync and import its days from Sync Gateway"
 	checkDocument = "no phone writes such a day, so check where the file came from"
 )
 
@@ -28,10 +29,10 @@ var (
 	errForeign = fault(outcome.WrongFormat,
 		"the file is an SQLite database, but not one of Couchbase Lite", "give the app's .cblite2 folder instead")
 	errEncrypted = fault(outcome.Encrypted,
-		"the database is encrypted", "export it without a key, or as JSON with `cblite export` and the key")
+		"the database is encrypted", "its key never leaves the phone, so "+viaGateway+"; do not switch the app's encryption off, which deletes the days on the phone")
 	errTooOld = fault(outcome.UnsupportedVersion,
 		"the database is from Couchbase Lite 1.x, and crumbs reads 2.x to 4.x",
-		"open it once with Couchbase Lite 2.x, which upgrades it, or export its documents as JSON")
+		viaGateway)
 	errDamaged = fault(outcome.Damaged,
 		"the database is damaged or cut short", exportAgain)
 	errDamagedKeys = fault(outcome.Damaged,
@@ -48,7 +49,7 @@ var (
 func tooNew(version int) *outcome.Fault {
 	return fault(outcome.UnsupportedVersion,
 		fmt.Sprintf("the database has format %d, which is newer than Couchbase Lite 4.x", version),
-		"update crumbs, or export the documents as JSON with `cblite export`")
+		"update crumbs, or "+viaGateway)
 }
 
 // unreadable keeps the system's reason and leaves out the path.
