@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"os"
 	"regexp"
 	"slices"
@@ -29,7 +31,7 @@ type importFlags struct {
 // addDating adds the flags that give time zones, and owners by device or email.
 func (f *importFlags) addDating(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVar(&f.rosterPath, "roster", "", "CSV `FILE` of employee ids with their emails, devices and time zones")
+	flags.StringVar(&f.rosterPath, "roster", "", "CSV or .xlsx `FILE` of employee ids with their emails, devices and time zones")
 	asSettings(flags, "roster")
 	timezoneFlag(flags, &f.Zone, "`ZONE` that dates points, such as Europe/Berlin (default: that of each position)")
 }
@@ -75,7 +77,7 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Import reads files, folders and archives, and merges the days in them into the
 table. It never changes its input, and importing the same input again changes
 nothing. Days that have already expired are counted and not stored, unless a
-hold covers them.
+hold covers them. A PATH of - reads standard input.
 
 GPX names no employee, so give --employee, --employee-from-folder or --roster.`,
 		Example: `  crumbs import exports/
@@ -102,7 +104,7 @@ func (a *app) runImport(ctx context.Context, paths []string, flags *importFlags)
 	work := func(db *pg.DB) error {
 		bar := a.startProgress(ctx, paths)
 		options.Progress = bar.add
-		summary, err := pipeline.Import(ctx, db, source.Walk(paths), options)
+		summary, err := pipeline.Import(ctx, db, inputsAt(paths, os.Stdin), options)
 		bar.stop()
 		if err != nil {
 			return err
@@ -118,11 +120,23 @@ func (a *app) runImport(ctx context.Context, paths []string, flags *importFlags)
 	return work(nil)
 }
 
+const stdinPath = "-"
+
+// inputsAt yields the inputs at and below paths, of which "-" is standard input.
+func inputsAt(paths []string, stdin io.Reader) iter.Seq[source.Input] {
+	onDisk := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == stdinPath })
+	return func(yield func(source.Input) bool) {
+		if len(onDisk) == len(paths) || yield(source.Stream("standard input", stdin)) {
+			source.Walk(onDisk)(yield)
+		}
+	}
+}
+
 // someExists keeps a mistyped path from creating a database.
 func someExists(paths []string) error {
 	exists := func(path string) bool {
 		_, err := os.Stat(path)
-		return !errors.Is(err, os.ErrNotExist)
+		return path == stdinPath || !errors.Is(err, os.ErrNotExist)
 	}
 	if !slices.ContainsFunc(paths, exists) {
 		return fmt.Errorf("%s does not exist", redact.Printable(paths[0]))

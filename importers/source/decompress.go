@@ -3,18 +3,20 @@ package source
 import (
 	"bufio"
 	"bytes"
+	"compress/bzip2"
 	"errors"
 	"io"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
 )
 
 var zstdOptions = []zstd.DOption{
 	zstd.WithDecoderConcurrency(1), // inputs are read in parallel
-	zstd.WithDecoderMaxWindow(MaxZstdWindowBytes),
-	zstd.WithDecoderMaxMemory(MaxZstdWindowBytes),
+	zstd.WithDecoderMaxWindow(MaxWindowBytes),
+	zstd.WithDecoderMaxMemory(MaxWindowBytes),
 }
 
 var (
@@ -34,6 +36,16 @@ func gunzip(packed *bufio.Reader) (content io.Reader, release func(), err error)
 func unzstd(packed *bufio.Reader) (content io.Reader, release func(), err error) {
 	reader := zstdReaders.Get().(*zstd.Decoder)
 	return reader, func() { zstdReaders.Put(reader) }, reader.Reset(packed)
+}
+
+func bunzip2(packed *bufio.Reader) (content io.Reader, release func(), err error) {
+	return bzip2.NewReader(packed), func() {}, nil
+}
+
+// unxz uses the one Go decoder that takes a limit on its memory.
+func unxz(packed *bufio.Reader) (content io.Reader, release func(), err error) {
+	content, err = xz.NewReader(packed, MaxWindowBytes)
+	return content, func() {}, err
 }
 
 // gzipMembers reads joined gzip streams and, as gunzip does, allows zeros after

@@ -26,7 +26,7 @@ func Each(ctx context.Context, in Input, space *scratch.Space, progress func(byt
 	databases := &databaseSet{unpacker: u}
 	defer databases.clear()
 	for i, name := range in.Names() {
-		f := file{name: name, path: name, folder: in.Folder, inside: in.Inside, databases: databases}
+		f := file{name: name, path: name, folder: in.Folder, inside: in.Inside, found: in.Below, databases: databases}
 		if i == 0 {
 			f.name = in.Path
 		} else if databases.settled(f) {
@@ -81,24 +81,29 @@ type file struct {
 	path   string // within its archive, and as unpacked so far
 	folder string
 	inside roster.Inside
+	found  bool
 	depth  int
 	// databases is where the databases among it and its siblings wait for their logs.
 	databases *databaseSet
 
-	format  *Format
-	ranges  *io.SectionReader // set for an input's own file, unless that is a pipe
-	packing *Format           // set if this is the decompressed content of ranges
-	inPlace bool              // a database can be read where it lies
+	format    *Format
+	positions *outcome.Fault    // as Entry.Otherwise
+	ranges    *io.SectionReader // set for an input's own file, unless that is a pipe
+	packing   *Format           // set if this is the decompressed content of ranges
+	inPlace   bool              // a database can be read where it lies
 }
 
 func (f file) entry() Entry {
-	return Entry{Name: f.name, Base: path.Base(f.path), Folder: f.folder, Inside: f.inside, Claimed: formatByName(f.path) != nil && !isClutter(f.path)}
+	return Entry{
+		Name: f.name, Base: path.Base(f.path), Folder: f.folder, Inside: f.inside,
+		Claimed: formatByName(f.path) != nil && !isClutter(f.path), Found: f.found, Otherwise: f.positions,
+	}
 }
 
 // member gives the file of that name in the archive f.
 func (f file) member(name string, databases *databaseSet) file {
 	name = memberPath(name)
-	m := file{name: f.name + "/" + name, path: name, folder: f.folder, inside: f.inside, depth: f.depth + 1, databases: databases}
+	m := file{name: f.name + "/" + name, path: name, folder: f.folder, inside: f.inside, found: true, depth: f.depth + 1, databases: databases}
 	if first, rest, nested := strings.Cut(name, "/"); m.folder == "" && nested && !IsDatabaseFolder(first) {
 		m.folder = first
 		if second, _, deeper := strings.Cut(rest, "/"); deeper {
@@ -170,16 +175,23 @@ func (u *unpacker) read(f file, content io.Reader, unpacked bool) error {
 	stream.Reset(source)
 	head, err := stream.Peek(headBytes)
 	f.format = formatOf(head, f.path)
+	if f.format == nil || f.format.Generic || f.format == phoneDatabase {
+		f.positions = positionsIn(head)
+	}
 	_, sidecar := sidecarOf(f.path)
 	switch entry := f.entry(); {
 	case err != nil && !errors.Is(err, io.EOF) && (f.format == nil || len(head) == 0):
 		return u.reject(f, explain(err))
 	case f.format == nil && sidecar != "":
 		return f.databases.addSidecar(f, stream, isLog(head))
+	case f.format == nil && f.positions != nil:
+		return u.refuse(f, *f.positions)
 	case f.format == nil && formatByName(f.path) != nil:
 		return u.refuse(f, wrongFormat(f.path, len(head) == 0))
 	case f.format == nil:
 		return u.emit(entry)
+	case f.format.refusal != nil:
+		return u.refuse(f, *f.format.refusal)
 	case f.format == phoneDatabase:
 		return f.databases.addDatabase(f, stream)
 	case f.format.unpack == nil && f.format.decompress == nil:

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"compress/bzip2"
 	"errors"
 	"fmt"
 	"io"
@@ -8,7 +9,9 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zip"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
+	"github.com/mikelolasagasti/xz"
 
 	"crumbs/model/outcome"
 )
@@ -20,11 +23,12 @@ const (
 
 var (
 	faultCut       = outcome.Fault{Reason: outcome.Damaged, Cause: "the packed data is cut off", Fix: fixCopyAgain}
+	faultCut7z     = outcome.Fault{Reason: outcome.Damaged, Cause: "the 7z archive is cut off, or is one of several volumes", Fix: fixCopyAgain + ", as one file"}
 	faultDamaged   = outcome.Fault{Reason: outcome.Damaged, Cause: "the packed data is damaged", Fix: fixCopyAgain}
 	faultChecksum  = outcome.Fault{Reason: outcome.Damaged, Cause: "the packed data does not match its checksum", Fix: fixCopyAgain}
 	faultZipList   = outcome.Fault{Reason: outcome.Damaged, Cause: "the zip's list of members is cut off or damaged", Fix: fixCopyAgain}
 	faultEncrypted = outcome.Fault{Reason: outcome.Encrypted, Cause: "the archive is encrypted", Fix: "unpack it with its password and import its files"}
-	faultMethod    = outcome.Fault{Reason: outcome.UnsupportedVersion, Cause: "it is packed by a method other than deflate or zstd", Fix: fixUnpack}
+	faultMethod    = outcome.Fault{Reason: outcome.UnsupportedVersion, Cause: "it is packed by a method that crumbs does not read, such as Deflate64", Fix: fixUnpack}
 	faultLink      = outcome.Fault{Reason: outcome.Unreadable, Cause: "the archive holds only a link to it", Fix: fixUnpack}
 	faultLinked    = outcome.Fault{Reason: outcome.Unreadable, Cause: "it is a link to a folder elsewhere, which is not followed", Fix: "name that folder too"}
 	faultSpecial   = outcome.Fault{Reason: outcome.Unreadable, Cause: "it is a pipe, socket or device", Fix: "put a regular file in its place"}
@@ -33,8 +37,8 @@ var (
 
 	faultBomb    = overLimit("it unpacks to over %d MiB and over %d times its size", MaxUnpackedBytes>>20, MaxRatio)
 	faultDeep    = overLimit("it lies within over %d archives and compressions", MaxDepth)
-	faultMembers = overLimit("the zip's list of members takes over %d MiB", MaxZipListBytes>>20)
-	faultWindow  = overLimit("unpacking it takes a window of over %d MiB", MaxZstdWindowBytes>>20)
+	faultMembers = overLimit("its list of members takes over %d MiB, or has over %d entries", MaxListBytes>>20, max7zMembers)
+	faultWindow  = overLimit("unpacking it takes a window of over %d MiB", MaxWindowBytes>>20)
 )
 
 const fixWholeFolder = "copy the whole .cblite2 folder again"
@@ -77,11 +81,12 @@ func explain(err error) *failure {
 		}}
 	}
 	switch {
-	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF):
+	case errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF), errors.Is(err, xz.ErrBuf):
 		return &failure{fault: faultCut, cut: true}
-	case errors.Is(err, gzip.ErrChecksum), errors.Is(err, zstd.ErrCRCMismatch), errors.Is(err, zip.ErrChecksum):
+	case errors.Is(err, gzip.ErrChecksum), errors.Is(err, zstd.ErrCRCMismatch), errors.Is(err, zip.ErrChecksum), errors.Is(err, zlib.ErrChecksum),
+		errors.Is(err, xz.ErrData), errors.As(err, new(bzip2.StructuralError)): // these two do not say which damage it was
 		return &failure{fault: faultChecksum, checksum: true}
-	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded):
+	case errors.Is(err, zstd.ErrWindowSizeExceeded), errors.Is(err, zstd.ErrDecoderSizeExceeded), errors.Is(err, xz.ErrMemlimit):
 		return &failure{fault: faultWindow}
 	}
 	return &failure{fault: faultDamaged}

@@ -9,11 +9,12 @@ const (
 	// MaxDepth is how many archives and compressions may lie around a file. A
 	// .tar.gz is two.
 	MaxDepth = 6
-	// MaxZipListBytes limits a zip's list of members, which is held in memory.
+	// MaxListBytes limits a zip's or 7z's list of members, which is held in memory.
 	// It is enough for some 500,000.
-	MaxZipListBytes = 64 << 20
-	// MaxZstdWindowBytes is the most that zstd itself accepts unless told otherwise.
-	MaxZstdWindowBytes = 128 << 20
+	MaxListBytes = 64 << 20
+	// MaxWindowBytes limits the memory of one decoder. It is the most that zstd
+	// itself accepts unless told otherwise, and twice what xz -9 takes.
+	MaxWindowBytes = 128 << 20
 )
 
 const (

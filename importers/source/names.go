@@ -17,8 +17,11 @@ const (
 // Documents and programs that are zips inside are known by these, or by one of packageMarks.
 var packageExts = []string{
 	".docx", ".docm", ".xlsx", ".xlsm", ".xlsb", ".pptx", ".odt", ".ods", ".odp", ".pages", ".numbers", ".key",
-	".epub", ".kmz", ".qgz", ".jar", ".war", ".apk", ".aab", ".ipa", ".whl",
+	".epub", ".qgz", ".jar", ".war", ".apk", ".aab", ".ipa", ".whl",
 }
+
+// workbookExts are the packages that are looked into, as they may hold positions.
+var workbookExts = []string{".xlsx", ".xlsm", ".ods"}
 
 var packageMarks = []string{"[Content_Types].xml", "META-INF/manifest.xml", "META-INF/container.xml", "AndroidManifest.xml"}
 

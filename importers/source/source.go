@@ -63,7 +63,7 @@ func (in Input) Version() (version []byte, ok bool) {
 // Entry is one file of an input. Reader and SQLitePath are valid only during the visit.
 type Entry struct {
 	Name   string // for messages: the path, then "/" and the member
-	Base   string // the file's own name, without folders, .gz or .zst
+	Base   string // the file's own name, without folders or a compression's extension
 	Folder string // the input's, or else the first folder inside the archive
 	Inside roster.Inside
 	Format *Format // nil if there is nothing to read
@@ -73,6 +73,12 @@ type Entry struct {
 	SQLitePath string         // set instead of Reader for a database; a log lies beside it
 	Claimed    bool           // the name says that it is one of our formats
 	Fault      *outcome.Fault // why there is nothing to read; nil if the file is not ours
+
+	// Found says that the user did not name the file itself.
+	Found bool
+	// Otherwise is the fault of a file that looks like another app's positions,
+	// should it turn out to hold none of our documents.
+	Otherwise *outcome.Fault
 
 	space *scratch.Space
 }

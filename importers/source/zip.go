@@ -3,6 +3,7 @@ package source
 import (
 	"bufio"
 	"cmp"
+	"compress/bzip2"
 	"errors"
 	"io"
 	"io/fs"
@@ -11,19 +12,29 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/klauspost/compress/zip"
 	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/charmap"
 )
 
-const zipEncrypted = 1 // a flag of a member
+const (
+	zipEncrypted   = 1 // a flag of a member
+	zipMethodBzip2 = 12
+)
 
 var unzstdMember = zstd.ZipDecompressor(zstdOptions...)
 
-// readZip needs to jump about, so a zip that comes as a stream is copied to a file.
 func (u *unpacker) readZip(f file, stream *bufio.Reader) error {
+	return u.withRanges(f, stream, u.readZipAt)
+}
+
+// withRanges is for archives that are read in any order. One that comes as a
+// stream is copied to a file first.
+func (u *unpacker) withRanges(f file, stream io.Reader, read func(file, io.ReaderAt, int64) error) error {
 	if f.ranges != nil && f.packing == nil {
-		return u.readZipAt(f, meteredRanges{u, f.ranges}, f.ranges.Size())
+		return read(f, meteredRanges{u, f.ranges}, f.ranges.Size())
 	}
 	dir, err := u.space.Dir()
 	if err != nil {
@@ -42,7 +53,7 @@ func (u *unpacker) readZip(f file, stream *bufio.Reader) error {
 		return err
 	}
 	defer copied.Close()
-	return u.readZipAt(f, copied, size)
+	return read(f, copied, size)
 }
 
 // limitedReaderAt fails once more than left bytes have been read.
@@ -59,7 +70,7 @@ func (r *limitedReaderAt) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (u *unpacker) readZipAt(f file, content io.ReaderAt, size int64) error {
-	limited := &limitedReaderAt{content, MaxZipListBytes}
+	limited := &limitedReaderAt{content, MaxListBytes}
 	archive, err := zip.NewReader(limited, size)
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		if failed := explain(err); failed.fault.Reason != faultZipList.Reason {
@@ -69,7 +80,17 @@ func (u *unpacker) readZipAt(f file, content io.ReaderAt, size int64) error {
 	}
 	limited.left = math.MaxInt64
 	archive.RegisterDecompressor(zstd.ZipMethodWinZip, unzstdMember)
-	if slices.ContainsFunc(archive.File, func(m *zip.File) bool { return slices.Contains(packageMarks, m.Name) }) {
+	archive.RegisterDecompressor(zipMethodBzip2, func(packed io.Reader) io.ReadCloser { return io.NopCloser(bzip2.NewReader(packed)) })
+	for _, member := range archive.File {
+		// The flag for UTF-8 is no guide: macOS and Linux write UTF-8 without it.
+		if !utf8.ValidString(member.Name) {
+			member.Name, _ = charmap.CodePage437.NewDecoder().String(member.Name) // every byte is a character
+		}
+	}
+	if slices.Contains(packageExts, ext(f.path)) || slices.ContainsFunc(archive.File, func(m *zip.File) bool { return slices.Contains(packageMarks, m.Name) }) {
+		if holdsPositions(archive) {
+			return u.refuse(f, *faultWorkbook)
+		}
 		if named := formatByName(f.path); named != nil && named != f.format {
 			return u.refuse(f, wrongFormat(f.path, false))
 		}

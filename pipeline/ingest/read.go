@@ -59,9 +59,12 @@ func (r *reader) readEntry(ctx context.Context, j *job, entry source.Entry) erro
 	}
 	why := outcome.Imported
 	switch {
+	case entry.Otherwise != nil && entry.Format != nil && sink.tracking == 0 &&
+		(fault == nil && entry.Format.Generic || fault != nil && fault.Reason == outcome.WrongFormat):
+		why, fault = entry.Otherwise.Reason, entry.Otherwise
 	case entry.Fault == nil && entry.Format == nil,
 		// It began like one of our formats, but nothing said that it was.
-		fault != nil && fault.Reason == outcome.WrongFormat && entry.Fault == nil && !entry.Claimed && j.result.Input.Below,
+		fault != nil && fault.Reason == outcome.WrongFormat && entry.Fault == nil && !entry.Claimed && entry.Found,
 		fault == nil && entry.Format.Generic && sink.tracking == 0:
 		why, fault = outcome.NotOurs, nil
 	case fault != nil:
