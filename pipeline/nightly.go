@@ -105,8 +105,7 @@ func (n *Nightly) importInbox(ctx context.Context, db *pg.DB, box *inbox.Inbox, 
 		return err
 	}
 	if !intake.IsEmpty() {
-		options.FromFolder, options.Unattended, options.Finished = true, true, intake.Finished
-		night.Imported, err = ingest.Run(ctx, db, intake.Inputs(), options)
+		night.Imported, err = readInbox(ctx, db, intake, options)
 		night.Imported.Add(&intake.Refused)
 		_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &night.Imported.Tally}, err)
 	}

@@ -54,6 +54,16 @@ func (a *app) showImport(summary *ingest.Summary, dryRun bool) error {
 }
 
 func (r *importResult) write(w io.Writer) {
+	r.writeCounts(w)
+	if span := r.ExpiredDays; span != nil {
+		fmt.Fprintf(w, "\nNot stored: %s that had already expired. To keep such days, place a hold and import again:\n",
+			counted(r.Documents.Outcomes[outcome.Expired], "day"))
+		fmt.Fprintf(w, "  crumbs hold add --everyone --case REF --from %s --to %s\n", span.From, span.To)
+	}
+	writeProblems(w, r.Problems)
+}
+
+func (r *importResult) writeCounts(w io.Writer) {
 	if r.DryRun {
 		fmt.Fprintln(w, "Dry run: nothing was stored.")
 	}
@@ -67,11 +77,6 @@ func (r *importResult) write(w io.Writer) {
 	if r.Files.Outcomes[outcome.Imported] > 0 && documents.Total() == documents[outcome.NotTracking] {
 		fmt.Fprintln(w, "\nThe files hold no tracking document.")
 	}
-	if span := r.ExpiredDays; span != nil {
-		fmt.Fprintf(w, "\nNot stored: %s that had already expired. To keep such days, place a hold and import again:\n", counted(documents[outcome.Expired], "day"))
-		fmt.Fprintf(w, "  crumbs hold add --everyone --case REF --from %s --to %s\n", span.From, span.To)
-	}
-	writeProblems(w, r.Problems)
 }
 
 func writeOutcomes(w io.Writer, title string, counts *outcome.Counts) {
@@ -101,7 +106,7 @@ func writeProblems(w io.Writer, problems []ingest.Problem) {
 	for _, key := range causes[:min(len(causes), causesShown)] {
 		group := byCause[key]
 		verdict := "Rejected"
-		if !group[0].Reason.Rejects() {
+		if group[0].Reason == outcome.CutShort {
 			verdict = "Cut short"
 		}
 		fmt.Fprintf(w, "\n%s: %s.\n", verdict, key.cause)

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"crumbs/model/ledger"
-	"crumbs/model/outcome"
 	"crumbs/pg"
 	"crumbs/pipeline"
 	"crumbs/pipeline/inbox"
@@ -78,11 +77,10 @@ func (r *runResult) write(w io.Writer) {
 	r.Purge.write(w)
 	if r.Import.Files.Total > 0 {
 		fmt.Fprintln(w)
-		r.Import.write(w)
+		// Phones bring expired days every night, so a run gives no advice on keeping them.
+		r.Import.writeCounts(w)
+		writeProblems(w, r.Import.Problems)
 		fmt.Fprintln(w)
-	}
-	if r.Import.Documents.Outcomes[outcome.Expired] > 0 {
-		fmt.Fprintln(w, "An inbox does not keep files with expired days, so such an import needs your own copies.")
 	}
 	if r.Report == nil && r.Inbox == (inbox.Filed{}) {
 		return
