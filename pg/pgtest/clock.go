@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -32,6 +33,9 @@ exec '%s' "$@"
 // NewClock returns a clock that shows the host's time until it is moved.
 func NewClock(t testing.TB) *Clock {
 	t.Helper()
+	if runtime.GOOS != "linux" {
+		t.Skip("the clock is moved through LD_PRELOAD, which needs Linux")
+	}
 	library, err := exec.Command("faketime", "-f", "+0", "printenv", "LD_PRELOAD").Output()
 	if err != nil {
 		t.Fatalf("pgtest: faketime, which `scripts/need faketime` installs: %v", err)
