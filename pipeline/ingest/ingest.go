@@ -65,7 +65,9 @@ type run struct {
 func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options Options) (Summary, error) {
 	r := &run{Options: options, store: db}
 	if options.DryRun {
-		r.store = newDryRunStore(db)
+		dryRun := newDryRunStore(db, &r.space)
+		defer dryRun.close()
+		r.store = dryRun
 	}
 	if r.Progress == nil {
 		r.Progress = func(int64) {}

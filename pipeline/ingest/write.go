@@ -79,8 +79,7 @@ func (r *run) decide(existing pg.Existing, results []partResult) (changes pg.Cha
 			d.before = d.row.Points
 			d.setOutcomes(outcome.Unchanged)
 		default:
-			// A dry run cannot load a day that it did not write. Otherwise mergeInto decides.
-			d.setOutcomes(outcome.Merged)
+			d.setOutcomes(outcome.Merged) // stands only if a purge takes the row from under a dry run
 			differing = append(differing, id)
 		}
 	}
