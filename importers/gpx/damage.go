@@ -159,6 +159,15 @@ func (r *reader) badValue(text []byte) {
 	}
 }
 
+// farOutOfRange is beyond the numbers that producers write for no position, such as 181.
+const farOutOfRange = 1000
+
+func (r *reader) badCoordinate(text []byte, degrees float64) {
+	if math.IsNaN(degrees) || math.Abs(degrees) >= farOutOfRange {
+		r.badValue(text)
+	}
+}
+
 func isForeignToValues(c rune) bool {
 	return c < ' ' || c == utf8.RuneError || bytes.ContainsRune([]byte("\"#$%&*<=>@\\^`{|}~\x7f"), c)
 }

@@ -45,6 +45,9 @@ func (s *scanner) next() token {
 	for {
 		s.topUp()
 		buf, i := s.buf, s.pos
+		if i < len(buf) && buf[i] == '\n' {
+			i++
+		}
 		if i < len(buf) && buf[i] != '<' {
 			i = indentEnd(buf, i)
 		}

@@ -95,8 +95,12 @@ func isNameStart(c byte) bool { return nameBytes[c] >= '_' }
 
 // readKey reads a name as far as any colon.
 func readKey(buf []byte, i int) (key nameKey, end int) {
-	for ; i < len(buf) && nameBytes[buf[i]] != 0; i++ {
-		key = nameKey(bits.RotateLeft64(uint64(key), 7)) ^ nameKey(nameBytes[buf[i]])
+	for ; uint(i) < uint(len(buf)); i++ {
+		lower := nameBytes[buf[i]]
+		if lower == 0 {
+			break
+		}
+		key = nameKey(bits.RotateLeft64(uint64(key), 7)) ^ nameKey(lower)
 	}
 	return key, i
 }
@@ -115,13 +119,11 @@ func readName(buf []byte, i int) (prefix, local nameKey, end int) {
 	}
 }
 
-func (n *name) read(buf []byte, i int) (end int) {
-	prefix, local, end := readName(buf, i)
+func (n *name) set(prefix, local nameKey) {
 	n.key, n.prefix, n.element = local^prefix*spread, prefix, otherElement
 	if known := &knownElements[local.slot()]; known.key == local {
 		n.element = known.element
 	}
-	return end
 }
 
 // spread is a multiplier that gives each of the elementNames a slot of its own.

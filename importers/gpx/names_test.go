@@ -6,7 +6,7 @@ func TestEveryKnownNameHasASlotOfItsOwn(t *testing.T) {
 	for want, names := range elementNames {
 		for _, text := range names {
 			var n name
-			if n.read([]byte(text), 0); n.element != want {
+			if n.set(0, keyOf(text)); n.element != want {
 				t.Errorf("%s reads as element %d, want %d; choose another spread", text, n.element, want)
 			}
 		}

@@ -26,9 +26,19 @@ const (
 
 func (r *reader) top() *frame { return &r.stack[len(r.stack)-1] }
 
+// push lets the caller fill in the frame where it lies: copying a struct whose
+// small fields were just written stalls the processor.
+func (r *reader) push(key nameKey) *frame {
+	r.stack = append(r.stack, frame{})
+	added := r.top()
+	added.key = key
+	return added
+}
+
 func (r *reader) pushSkeleton() error {
 	t := &r.scan.tag
-	r.stack = append(r.stack, frame{key: t.key, anchor: uint16(len(r.stack)), element: t.element})
+	added := r.push(t.key)
+	added.anchor, added.element = uint16(len(r.stack)-1), t.element
 	if t.empty {
 		return r.end()
 	}
@@ -56,7 +66,8 @@ func (r *reader) pushSide() error {
 	if len(t.attributes) > 0 && t.prefix == 0 && !r.doc.owns(t) {
 		within |= inExtension
 	}
-	r.stack = append(r.stack, frame{key: t.key, anchor: top.anchor, within: within, waypoint: t.element == waypointElement})
+	added := r.push(t.key)
+	added.anchor, added.within, added.waypoint = top.anchor, within, t.element == waypointElement
 	return nil
 }
 

@@ -2,6 +2,7 @@ package gpx
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math"
 	"math/bits"
 	"strconv"
@@ -32,8 +33,18 @@ func parseNumber(text []byte) float64 {
 		return convert(text)
 	}
 	start = min(end+1, len(head))
-	mantissa, end = readDigits(head, start, mantissa)
+	for end = start; end+4 <= len(head); end += 4 {
+		four, ok := fourDigits(head[end:])
+		if !ok {
+			break
+		}
+		mantissa = mantissa*10_000 + four
+	}
+	mantissa, end = readDigits(head, end, mantissa)
 	scale := powersOfTen[end-start]
+	if end == len(text) && mantissa < 1<<52 { // both are exact as floats, so the quotient is rounded once
+		return sign * (float64(mantissa) / float64(int64(scale)))
+	}
 	number := divide(uint64(mantissa), scale)
 	// Further digits can only move the number to the next mantissa.
 	if _, last := readDigits(text, end, 0); last < len(text) || last > end && number != divide(uint64(mantissa)+1, scale) {
@@ -56,6 +67,13 @@ func divide(dividend, divisor uint64) float64 {
 		quotient |= 1 // so that just over a half is not taken for a tie
 	}
 	return float64(int64(quotient)) * math.Float64frombits(uint64(exponentBias-quotientBits-up+down)<<fractionBits)
+}
+
+// fourDigits reads them in one step.
+func fourDigits(text []byte) (value int64, ok bool) {
+	digits := binary.LittleEndian.Uint32(text) ^ 0x30303030
+	pairs := (digits*10 + digits>>8) & 0x00ff00ff
+	return int64(pairs * (100<<16 + 1) >> 16), (digits|(digits+0x06060606))&0xf0f0f0f0 == 0
 }
 
 func readDigits(text []byte, i int, value int64) (extended int64, end int) {

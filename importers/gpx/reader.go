@@ -144,21 +144,17 @@ func (r *reader) startPoint() {
 	if r.odd = noOddity; t.junk > 0 {
 		r.odd = oddMarkup
 	}
-	r.fix.Lat, r.fix.Lon = r.coordinate(t.attribute(latKey)), r.coordinate(t.attribute(lonKey))
+	lat, lon := t.attribute(latKey), t.attribute(lonKey)
+	r.fix.Lat, r.fix.Lon = parseNumber(lat), parseNumber(lon)
+	if plausible := math.Abs(r.fix.Lat)+math.Abs(r.fix.Lon) < farOutOfRange; !plausible {
+		r.badCoordinate(lat, r.fix.Lat)
+		r.badCoordinate(lon, r.fix.Lon)
+	}
 	r.fix.Time, r.fix.HasTime, r.fix.AccuracyM = 0, false, 0
 	r.fix.Track = len(r.file.Tracks) - 1
 	if len(t.attributes) != 2 {
 		r.odd |= oddValue
 	}
-}
-
-func (r *reader) coordinate(text []byte) float64 {
-	const farOutOfRange = 1000
-	degrees := parseNumber(text)
-	if plausible := math.Abs(degrees) < farOutOfRange; !plausible {
-		r.badValue(text)
-	}
-	return degrees
 }
 
 // holds reports whether inner may stand in outer. Levels may be left out, as

@@ -32,7 +32,8 @@ func (s *scanner) markup() token {
 	}
 	t := &s.tag
 	nameStart := i
-	i = t.read(buf, i)
+	prefix, local, i := readName(buf, i)
+	t.set(prefix, local)
 	t.written = buf[nameStart:i]
 	if i < len(buf) && buf[i] == '>' && i-nameStart <= longestName {
 		t.empty, t.broken, t.junk, t.attributes = false, false, 0, t.attributes[:0]
@@ -105,7 +106,10 @@ func readValue(buf []byte, start int) (value []byte, end int, whole bool) {
 		return readUnquoted(buf, start)
 	}
 	start++
-	switch end = plainEnd(buf, start, quote); {
+	for end = plainEnd(buf, start, quote); end < len(buf) && buf[end] != quote && buf[end] != '<' && buf[end] != 0; {
+		end++
+	}
+	switch {
 	case end == len(buf):
 		return nil, end, false
 	case buf[end] != quote:
@@ -121,7 +125,7 @@ func readUnquoted(buf []byte, start int) (value []byte, end int, whole bool) {
 	return bytes.TrimSuffix(buf[start:end], []byte("/")), end, end < len(buf) && buf[end] != '<' && buf[end] != 0
 }
 
-// readSuspect tells a value with a bare "<" or ">" at suspect from one that was cut
+// readSuspect tells a value with a bare "<" at suspect from one that was cut
 // off there. After a cut, the next quote opens some later value.
 func readSuspect(buf []byte, start, suspect int, quote byte) (value []byte, end int, whole bool) {
 	value, after, _ := bytes.Cut(buf[start:min(start+maxTagBytes, len(buf))], []byte{quote})

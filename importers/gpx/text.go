@@ -10,20 +10,16 @@ import (
 // These let one step look at the eight bytes of a word.
 const ones, highs = 0x0101010101010101, 0x8080808080808080
 
-// plainEnd finds the first "<", ">", NUL or stop from i on. It gives len(buf) if
-// there is none.
+// plainEnd finds the first "<", ">", NUL or stop from i on. It does not look at
+// the last few bytes of buf, which keeps it small enough to be inlined.
 func plainEnd(buf []byte, i int, stop byte) int {
 	const bracketBit = '<' ^ '>'
-	for stops := ones * uint64(stop); i+8 <= len(buf); i += 8 {
+	for ; i+8 <= len(buf); i += 8 {
 		// Subtracting one sets the high bit of a zero byte.
 		word := binary.LittleEndian.Uint64(buf[i:])
-		brackets := (word | ones*bracketBit) ^ (ones * '>')
-		if found := ((word - ones) | ((word ^ stops) - ones) | (brackets - ones)) &^ word & highs; found != 0 {
-			return i + bits.TrailingZeros64(found)/8
+		if found := ((word - ones) | (word ^ ones*uint64(stop) - ones) | (word | ones*bracketBit ^ ones*'>' - ones)) &^ word & highs; found != 0 {
+			return i + bits.TrailingZeros64(found)>>3
 		}
-	}
-	for i < len(buf) && buf[i] != stop && buf[i]|bracketBit != '>' && buf[i] != 0 {
-		i++
 	}
 	return i
 }
@@ -42,14 +38,21 @@ func indentEnd(buf []byte, i int) int {
 	return i
 }
 
+// startsWith is bytes.HasPrefix for a few bytes, where a call would cost more than they do.
+func startsWith(text, prefix []byte) bool {
+	if len(prefix) > 8 || len(text) < 8 || cap(prefix) < 8 {
+		return len(text) >= len(prefix) && string(text[:len(prefix)]) == string(prefix)
+	}
+	return (binary.LittleEndian.Uint64(text)^binary.LittleEndian.Uint64(prefix[:8]))<<uint(64-8*len(prefix)) == 0
+}
+
 // leaf finishes the element that has just started if it holds plain text and
 // nothing else, as most do. Such an element never needs a place on the stack.
 func (s *scanner) leaf() (text []byte, ok bool) {
 	buf, name := s.buf, s.tag.written
 	end := plainEnd(buf, s.pos, '&')
 	closing := buf[end:]
-	if len(closing) < len(name)+len("</>") || string(closing[:2]) != "</" || closing[2+len(name)] != '>' ||
-		string(closing[2:2+len(name)]) != string(name) {
+	if len(closing) < len(name)+len("</>") || string(closing[:2]) != "</" || closing[2+len(name)] != '>' || !startsWith(closing[2:], name) {
 		return nil, false
 	}
 	text, s.pos = buf[s.pos:end], end+len(name)+len("</>")

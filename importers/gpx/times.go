@@ -5,10 +5,12 @@ import "bytes"
 const secondsPerDay = 24 * 60 * 60
 
 // timeParser reads any spelling of a time that names one instant. It remembers
-// the last minute, which a track repeats up to sixty times.
+// the last one, since the next mostly differs only in its seconds.
 type timeParser struct {
 	written []byte // up to the colon before the seconds
 	minute  minute
+	tail    []byte // what followed the whole seconds
+	start   int64  // the unix second at which that minute starts; 0 if unknown
 	plain   []byte // room for a time that has to be converted to ASCII
 }
 
@@ -17,6 +19,9 @@ type minute struct{ midnight, hour, minute int64 }
 
 // parse gives the unix second. A time without a zone is in UTC.
 func (p *timeParser) parse(text []byte) (second int64, ok bool) {
+	if second, ok = p.recall(text); ok {
+		return second, true
+	}
 	if len(text) > maxValueBytes {
 		return 0, false
 	}
@@ -31,7 +36,7 @@ func (p *timeParser) parseASCII(text []byte) (second int64, ok bool) {
 	c := cursor{text: text}
 	if len(p.written) > 0 && bytes.HasPrefix(text, p.written) {
 		c.pos = len(p.written)
-		return c.instant(p.minute, true)
+		return p.inMinute(&c)
 	}
 	midnight, dated := c.date()
 	if !dated {
@@ -53,9 +58,34 @@ func (p *timeParser) parseASCII(text []byte) (second int64, ok bool) {
 	if !c.take(':') {
 		return c.instant(at, false)
 	}
-	p.written, p.minute = append(p.written[:0], text[:c.pos]...), at
-	return c.instant(at, true)
+	p.written, p.minute, p.start = append(p.written[:0], text[:c.pos]...), at, 0
+	return p.inMinute(&c)
 }
+
+// inMinute reads the seconds and the rest of a time in the remembered minute.
+func (p *timeParser) inMinute(c *cursor) (unix int64, ok bool) {
+	rest := c.text[c.pos:]
+	if unix, ok = c.instant(p.minute, true); ok && len(rest) >= 2 && rest[0] < '6' && isDigit(rest[1]) && p.minute.hour < 24 {
+		p.tail, p.start = append(p.tail[:0], rest[2:]...), unix-twoDigits(rest)
+	}
+	return unix, ok
+}
+
+// recall gives a time that differs from the last one in its seconds alone.
+func (p *timeParser) recall(text []byte) (unix int64, ok bool) {
+	at := len(p.written)
+	if p.start == 0 || len(text) != at+2+len(p.tail) || text[at]-'0' >= 6 || !isDigit(text[at+1]) {
+		return 0, false
+	}
+	for i, c := range p.tail {
+		if text[at+2+i] != c {
+			return 0, false
+		}
+	}
+	return p.start + twoDigits(text[at:]), string(text[:at]) == string(p.written)
+}
+
+func twoDigits(text []byte) int64 { return int64(text[0]-'0')*10 + int64(text[1]-'0') }
 
 // parseUndated reads the spellings that do not start with a whole date.
 func parseUndated(text []byte) (second int64, ok bool) {

@@ -68,7 +68,10 @@ func (r *reader) readLooseValue(what element) error {
 }
 
 func (r *reader) setValue(what element, text []byte) error {
-	if text = bytes.TrimSpace(text); len(text) == 0 {
+	if len(text) > 0 && (text[0] <= ' ' || text[len(text)-1] <= ' ') {
+		text = bytes.TrimSpace(text)
+	}
+	if len(text) == 0 {
 		return nil
 	}
 	switch what {
