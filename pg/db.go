@@ -138,7 +138,7 @@ func (db *DB) Close() error {
 
 // with lends a connection. Every query goes through here, so that every error does.
 func (db *DB) with(ctx context.Context, use func(*pgx.Conn) error) error {
-	return safe(db.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error { return use(conn.Conn()) }))
+	return safe(db.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error { return budgetOf(ctx).limit(ctx, conn.Conn(), use) }))
 }
 
 // querier is a connection or a transaction.

@@ -14,7 +14,8 @@ import (
 // Rewrite gives a date's partition new files, with only the rows that keep
 // chooses. It gives ErrBusy if the partition is not free within wait.
 func (t *Tx) Rewrite(ctx context.Context, date day.Date, wait time.Duration, keep func(RowMeta) bool) error {
-	if _, err := t.tx.Exec(ctx, `DELETE FROM crumbs.unfinished_writes WHERE day = $1`, date.UTC()); err != nil {
+	// This waits for the imports that are writing the date.
+	if err := awaitLock(ctx, t.tx, wait, `DELETE FROM crumbs.unfinished_writes WHERE day = $1`, date.UTC()); err != nil {
 		return err
 	}
 	if exists, err := partitionExists(ctx, t.tx, date); err != nil || !exists {
@@ -50,13 +51,7 @@ func (db *DB) UnfinishedDates(ctx context.Context, expiredBy time.Time) (dates [
 }
 
 func lockTable(ctx context.Context, tx pgx.Tx, table string, wait time.Duration) error {
-	if err := limitLockWait(ctx, tx, wait); err != nil {
-		return err
-	}
-	if _, err := tx.Exec(ctx, `LOCK TABLE `+table+` IN ACCESS EXCLUSIVE MODE`); err != nil {
-		return err
-	}
-	return limitLockWait(ctx, tx, rulesLockWait)
+	return awaitLock(ctx, tx, wait, `LOCK TABLE `+table+` IN ACCESS EXCLUSIVE MODE`)
 }
 
 // Tidy drops the partitions that Rewrite has emptied, and forgets inputs whose
@@ -76,7 +71,7 @@ func (db *DB) Tidy(ctx context.Context) error {
 		return err
 	})
 	for i := 0; err == nil && i < len(empty); i++ {
-		err = db.Exclusively(ctx, func(t *Tx) error { return dropIfEmpty(ctx, t.tx, empty[i]) })
+		err = db.withLocks(ctx, briefLockWait, func(t *Tx) error { return dropIfEmpty(ctx, t.tx, empty[i]) }, rulesLock, importLock)
 	}
 	if errors.Is(err, ErrBusy) {
 		return nil

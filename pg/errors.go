@@ -15,7 +15,7 @@ import (
 )
 
 // ErrBusy says that another session held a lock for too long.
-var ErrBusy error = troubleError{errors.New("another session holds a lock, such as a running pg_dump or an open transaction")}
+var ErrBusy error = troubleError{errors.New("another session holds a lock")}
 
 var errConnectionLost = troubleError{errors.New("the connection to PostgreSQL was lost; nothing half-done was kept")}
 

@@ -41,7 +41,7 @@ func (db *DB) Recall(ctx context.Context, tokens []retention.Token) (map[retenti
 // Remember stores inputs whose days were committed earlier.
 func (db *DB) Remember(ctx context.Context, inputs []Known) error {
 	return db.inTx(ctx, func(tx pgx.Tx) error {
-		if err := shareRulesLock(ctx, tx); err != nil {
+		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared($1)`, importLock); err != nil {
 			return err
 		}
 		return remember(ctx, tx, inputs)

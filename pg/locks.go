@@ -2,9 +2,10 @@ package pg
 
 import (
 	"context"
-	"fmt"
 	"hash/crc32"
 	"time"
+
+	"crumbs/model/day"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -15,9 +16,12 @@ const (
 	lockSpace = 0x6372756d // "crum"
 
 	migrationLock = lockSpace << 32
-	// rulesLock is shared by those who write or count days, and exclusive for
-	// those who destroy days or change the rules.
+	// rulesLock is exclusive for those who change the rules or destroy days, and
+	// shared by those who count days or work on an inbox's files.
 	rulesLock = lockSpace<<32 + 1
+	// importLock is shared by the batches of imports, and exclusive for a change
+	// of the policy and for dropping a partition.
+	importLock = lockSpace<<32 + 2
 )
 
 const (
@@ -39,13 +43,7 @@ func (db *DB) inTx(ctx context.Context, work func(pgx.Tx) error) error {
 }
 
 func shareRulesLock(ctx context.Context, tx pgx.Tx) error {
-	_, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared($1)`, rulesLock)
-	return err
-}
-
-func limitLockWait(ctx context.Context, tx pgx.Tx, wait time.Duration) error {
-	_, err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL lock_timeout = %d`, max(1, wait.Milliseconds())))
-	return err
+	return awaitLock(ctx, tx, rulesLockWait, `SELECT pg_advisory_xact_lock_shared($1)`, rulesLock)
 }
 
 // withSessionLock lends a connection of its own that holds an advisory lock
@@ -61,4 +59,11 @@ func (db *DB) withSessionLock(ctx context.Context, lockSQL string, lock int64, u
 		return safe(err)
 	}
 	return safe(use(conn))
+}
+
+// AwaitImportsOf waits for the batches that are writing any of the dates, and
+// keeps new ones from starting until the transaction ends.
+func (t *Tx) AwaitImportsOf(ctx context.Context, first, last day.Date) error {
+	return awaitLock(ctx, t.tx, rulesLockWait, `SELECT pg_advisory_xact_lock($1, stripe) FROM generate_series($2::int, $3::int) stripe`,
+		lockSpace, int32(first)*LockStripes, int32(last+1)*LockStripes-1)
 }

@@ -61,17 +61,18 @@ func readRules(ctx context.Context, q querier, last *retention.Rules) (*retentio
 }
 
 // RecordChange ends a transaction that changed the rules, with one event or more.
-func (t *Tx) RecordChange(ctx context.Context, events ...ledger.Event) error {
+// It gives the last one's place in the ledger.
+func (t *Tx) RecordChange(ctx context.Context, events ...ledger.Event) (head ledger.Head, err error) {
 	after, err := readRules(ctx, t.tx, nil)
 	if err != nil {
-		return err
+		return head, err
 	}
 	events[0].RulesDigest = t.Rules.Digest() ^ after.Digest()
 	err = newGeneration(ctx, t.tx)
 	for i := 0; err == nil && i < len(events); i++ {
-		_, err = t.Record(ctx, events[i])
+		head, err = t.Record(ctx, events[i])
 	}
-	return err
+	return head, err
 }
 
 // Record appends an event, and must come last in the transaction.

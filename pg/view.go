@@ -2,6 +2,7 @@ package pg
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -36,14 +37,21 @@ type Tx struct {
 	tx pgx.Tx
 }
 
-// Exclusively runs a transaction during which no day is written and no rule
-// changes. Its rules are those that stand once it has the lock.
+// Exclusively runs a transaction during which nobody else changes a rule or
+// destroys a day. Its rules are those that stand once it has the lock. Imports go
+// on, so that one which is stuck holds up only its own date.
 func (db *DB) Exclusively(ctx context.Context, work func(*Tx) error) error {
+	return db.withLocks(ctx, rulesLockWait, work, rulesLock)
+}
+
+// WithoutImports is Exclusively with no import writing either.
+func (db *DB) WithoutImports(ctx context.Context, work func(*Tx) error) error {
+	return db.withLocks(ctx, rulesLockWait, work, rulesLock, importLock)
+}
+
+func (db *DB) withLocks(ctx context.Context, wait time.Duration, work func(*Tx) error, locks ...int64) error {
 	return db.inTx(ctx, func(tx pgx.Tx) error {
-		if err := limitLockWait(ctx, tx, rulesLockWait); err != nil {
-			return err
-		}
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock($1)`, rulesLock); err != nil {
+		if err := awaitLock(ctx, tx, wait, `SELECT pg_advisory_xact_lock(id) FROM unnest($1::bigint[]) id`, locks); err != nil {
 			return err
 		}
 		rules, err := db.rules(ctx, tx)

@@ -77,7 +77,7 @@ func (db *DB) Preview(ctx context.Context, batch Batch, decide Decide) error {
 func announceWrite(ctx context.Context, conn *pgx.Conn, batch Batch) (write int64, err error) {
 	date := batch.IDs[0].Date.UTC()
 	var steps pgx.Batch
-	steps.Queue(`SELECT set_config('synchronous_commit', 'off', true), pg_advisory_xact_lock_shared($1)`, rulesLock)
+	steps.Queue(`SELECT set_config('synchronous_commit', 'off', true), pg_advisory_xact_lock_shared($1)`, importLock)
 	steps.Queue(`SELECT crumbs.ensure_partition($1)`, date)
 	steps.Queue(`INSERT INTO crumbs.unfinished_writes (day, first_expiry) VALUES ($1, $2) RETURNING id`, date, batch.FirstExpiry).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&write) })
@@ -132,7 +132,7 @@ func lockDays(ctx context.Context, tx pgx.Tx, ids []day.ID) error {
 	}
 	slices.Sort(stripes)
 	var steps pgx.Batch
-	steps.Queue(`SELECT pg_advisory_xact_lock_shared($1)`, rulesLock)
+	steps.Queue(`SELECT pg_advisory_xact_lock_shared($1)`, importLock)
 	steps.Queue(`SELECT pg_advisory_xact_lock($1, stripe) FROM unnest($2::int[]) stripe`, lockSpace, slices.Compact(stripes))
 	return tx.SendBatch(ctx, &steps).Close()
 }

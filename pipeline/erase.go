@@ -3,6 +3,9 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"crumbs/model/day"
@@ -12,89 +15,159 @@ import (
 	"crumbs/pipeline/table"
 )
 
-// Erased is what an erasure destroyed or, in a preview, would destroy.
+// EraseRequest says whom to erase.
+type EraseRequest struct {
+	Employees []string
+	// Exact goes on with an id that has nothing stored although a near spelling has days.
+	Exact  bool
+	DryRun bool
+}
+
+// Erased is what the erasure of one employee destroyed or, in a preview, would destroy.
 type Erased struct {
-	Days int64 `json:"days"`
+	Employee string `json:"employee"`
+	Days     int64  `json:"days"`
 	// Held are the dates that a hold keeps. The first purge after its release
 	// destroys them.
 	Held []day.Date `json:"heldDates"`
 	// Left are the days that a lock kept. The next purge destroys them.
-	Left    int64  `json:"left"`
-	Receipt string `json:"receipt,omitempty"`
+	Left          int64      `json:"left"`
+	Files         SweptFiles `json:"files"`
+	NearSpellings []string   `json:"nearSpellings,omitempty"`
 
-	Files SweptFiles `json:"files"`
+	// A preview has neither of these.
+	Receipt string `json:"receipt,omitempty"`
+	*Progress
+
+	person retention.Person
+	number int64
 }
 
-// PreviewErasure counts an employee's stored days and inbox files.
-func PreviewErasure(ctx context.Context, db *pg.DB, employee string) (Erased, error) {
-	erased := Erased{Held: []day.Date{}}
+// IsEmpty reports whether no day and no file was found under the id.
+func (e *Erased) IsEmpty() bool {
+	return e.Days+e.Left+e.Files.Destroyed+e.Files.Held+e.Files.Left+e.Files.AwaitingRun == 0 && len(e.Held) == 0
+}
+
+// ErrErasureUnfinished says that something is left which no hold keeps.
+var ErrErasureUnfinished = errors.New("the erasure is unfinished; it is on record, and needs no second `crumbs erase`")
+
+// Erase destroys the employees' days in every managed copy, in one pass for all,
+// and bars them from later imports. It gives no results if nothing was changed.
+func Erase(ctx context.Context, db *pg.DB, request EraseRequest) ([]Erased, error) {
+	ctx = pg.WithLockBudget(ctx, lockBudget)
+	all, err := previewErasures(ctx, db, request)
+	if err == nil && !request.DryRun {
+		err = orderErasures(ctx, db, all)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("nothing was erased: %w", db.ExplainBusy(ctx, err))
+	} else if request.DryRun {
+		return all, nil
+	}
+	_, err = destroyCopies(ctx, db)
+	after := Inventory{skipLocked: true}
+	unsurveyed := after.take(context.WithoutCancel(ctx), db)
+	for i := range all {
+		erased := &all[i]
+		if unsurveyed == nil {
+			erased.noteRemains(&after)
+		} else {
+			erased.Left, erased.Days = erased.Days, 0
+			erased.Files.Left, erased.Files.Destroyed = erased.Files.Destroyed, 0
+			erased.Progress = &Progress{State: retention.ErasureUnfinished, Remaining: []Remainder{}}
+		}
+		totals := ledger.Totals{Destroyed: erased.Days, Held: int64(len(erased.Held)), Left: erased.Left}
+		_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Erasure, Erasure: erased.number, Totals: &totals}, cmp.Or(err, unsurveyed))
+	}
+	if err == nil && slices.ContainsFunc(all, func(e Erased) bool { return e.State == retention.ErasureUnfinished }) {
+		err = ErrErasureUnfinished
+	}
+	return all, err
+}
+
+// noteRemains corrects the preview's counts by what is still there.
+func (e *Erased) noteRemains(after *Inventory) {
+	e.Progress = new(after.progressOf(e.person))
+	e.Left, e.Files.Left = after.Copies[retention.Table].Erased[e.person].Left, after.Copies[retention.Inboxes].Erased[e.person].Left
+	e.Files.Left = max(0, e.Files.Left-e.Files.AwaitingRun)
+	e.Days, e.Files.Destroyed = max(0, e.Days-e.Left), max(0, e.Files.Destroyed-e.Files.Left)
+}
+
+func previewErasures(ctx context.Context, db *pg.DB, request EraseRequest) (all []Erased, err error) {
 	rules, err := db.Rules(ctx)
 	if err != nil {
-		return erased, err
+		return nil, err
 	}
-	days, err := table.DaysOf(ctx, db, employee, pg.Filter{})
+	// A date that is locked must not keep the erasure from being ordered.
+	matches, err := table.Find(ctx, db, pg.Filter{OnBusy: func(day.Date) {}}, request.Employees...)
 	if err != nil {
-		return erased, err
+		return nil, err
 	}
-	for _, row := range days {
-		if rules.Judge(row.ID, row.ExpiresAt).Held {
-			erased.Held = append(erased.Held, row.ID.Date)
-		} else {
-			erased.Days++
+	for i, match := range matches {
+		erased := Erased{Employee: request.Employees[i], Held: []day.Date{}, NearSpellings: match.NearSpellings}
+		erased.person = rules.Key.Person(erased.Employee)
+		if slices.ContainsFunc(all, func(other Erased) bool { return other.person == erased.person }) {
+			continue
+		}
+		for _, row := range match.Days {
+			if rules.Judge(row.ID, row.ExpiresAt).Held {
+				erased.Held = append(erased.Held, row.ID.Date)
+			} else {
+				erased.Days++
+			}
+		}
+		slices.Sort(erased.Held)
+		all, rules = append(all, erased), rules.Erasing(erased.person, match.LastDate())
+	}
+	inv := Inventory{Rules: rules, skipLocked: true, readUploads: true}
+	if err := inv.take(ctx, db); err != nil {
+		return nil, err
+	}
+	for i := range all {
+		erased := &all[i]
+		files := inv.Copies[retention.Inboxes].Erased[erased.person]
+		erased.Files = inv.files.NextSweep
+		erased.Files.AwaitingRun = min(erased.Files.AwaitingRun, files.Left)
+		erased.Files.Destroyed, erased.Files.Held = files.Left-erased.Files.AwaitingRun, files.Held
+		if erased.IsEmpty() && len(erased.NearSpellings) > 0 && !request.Exact {
+			return nil, fmt.Errorf("nothing is stored under %+q, but %+q has days; give the id as it is stored, or add --exact if these are two people",
+				erased.Employee, erased.NearSpellings[0])
 		}
 	}
-	alone := *rules
-	alone.Erasures = map[retention.Person]retention.Erasure{rules.Key.Person(employee): erasureOf(rules.Now, days)}
-	files, err := readAndSurveyInboxes(ctx, db, &alone)
-	remains, next := files.Erased[rules.Key.Person(employee)], files.NextSweep
-	erased.Files = SweptFiles{Destroyed: max(0, remains.Left-next.AwaitingRun), Held: remains.Held, AwaitingRun: next.AwaitingRun, InboxesUnseen: next.InboxesUnseen}
-	return erased, err
+	return all, nil
 }
 
-// Erase destroys an employee's days and files, and bars them from later imports. Only an
-// erasure that finished gets a receipt.
-func Erase(ctx context.Context, db *pg.DB, employee string) (Erased, error) {
-	if err := orderErasure(ctx, db, employee); err != nil {
-		return Erased{}, err
-	}
-	// No import can add to these now, so it does not matter which purge destroys them.
-	erased, err := PreviewErasure(ctx, db, employee)
-	if err != nil {
-		return erased, err
-	}
-	files, sweepErr := sweepInboxes(ctx, db)
-	purged, err := destroyDays(ctx, db)
-	if err != nil {
-		erased.Left, erased.Days = max(0, erased.Days-purged.Erased), min(erased.Days, purged.Erased)
-	}
-	if sweepErr != nil {
-		erased.Files.Left, erased.Files.Destroyed = max(0, erased.Files.Destroyed-files.Destroyed), min(erased.Files.Destroyed, files.Destroyed)
-	}
-	totals := ledger.Totals{Destroyed: erased.Days, Held: int64(len(erased.Held)), Left: erased.Left}
-	head, err := recordEnd(ctx, db, ledger.Event{Kind: ledger.Erasure, Totals: &totals}, cmp.Or(err, sweepErr))
-	if err == nil {
-		erased.Receipt = head.Receipt()
-	}
-	return erased, err
-}
-
-// erasureOf gives the erasure, at now, of someone who has these days stored.
-func erasureOf(now time.Time, days []pg.RowMeta) retention.Erasure {
-	erasure := retention.Erasure{At: now, Through: day.DateOf(now, time.UTC), Due: true}
-	for _, row := range days {
-		erasure.Through = max(erasure.Through, row.ID.Date)
-	}
-	return erasure
-}
-
-// orderErasure marks an employee's days for destruction and bars them from
-// imports. So an erasure that is interrupted is finished by the next purge.
-func orderErasure(ctx context.Context, db *pg.DB, employee string) error {
+// orderErasures hides the employees' days, marks them for destruction and bars
+// them from imports. So an erasure that is interrupted is finished by the next purge.
+func orderErasures(ctx context.Context, db *pg.DB, all []Erased) error {
 	return db.Exclusively(ctx, func(tx *pg.Tx) error {
-		today, person := day.DateOf(tx.Rules.Now, time.UTC), tx.Rules.Key.Person(employee)
-		ahead, err := table.DaysOf(ctx, tx, employee, pg.Filter{Dates: func(date day.Date) bool { return date > today }})
-		erasure := erasureOf(tx.Rules.Now, ahead)
-		erasure.Through = max(erasure.Through, tx.Rules.Erasures[person].Through)
-		return cmp.Or(err, tx.SaveErasure(ctx, person, erasure), tx.RecordChange(ctx, ledger.Event{Kind: ledger.ErasureOrdered}))
+		// A day that is dated ahead of today is erased if it is stored by now.
+		today := day.DateOf(tx.Rules.Now, time.UTC)
+		if err := tx.AwaitImportsOf(ctx, today+1, today+day.MaxDaysAhead); err != nil {
+			return err
+		}
+		employees := make([]string, len(all))
+		for i := range all {
+			employees[i] = all[i].Employee
+		}
+		var lastLocked day.Date
+		ahead, err := table.Find(ctx, tx, pg.Filter{
+			Dates: func(date day.Date) bool { return date > today }, OnBusy: func(date day.Date) { lastLocked = date },
+		}, employees...)
+		for i := 0; err == nil && i < len(all); i++ {
+			err = all[i].order(ctx, tx, max(ahead[i].LastDate(), lastLocked))
+		}
+		return err
 	})
+}
+
+func (e *Erased) order(ctx context.Context, tx *pg.Tx, lastStored day.Date) error {
+	after := tx.Rules.Erasing(e.person, lastStored)
+	erasure := after.Erasures[e.person]
+	if err := cmp.Or(tx.SaveErasure(ctx, e.person, erasure), tx.HideErased(ctx, map[string]day.Date{e.Employee: erasure.Through})); err != nil {
+		return err
+	}
+	head, err := tx.RecordChange(ctx, ledger.Event{Kind: ledger.ErasureOrdered, Erasure: erasure.Number})
+	tx.Rules, e.number, e.Receipt = after, erasure.Number, head.Receipt()
+	return err
 }

@@ -42,9 +42,9 @@ func (q *Query) covers(date day.Date, now time.Time) bool {
 // Found counts the days that a query matched.
 type Found struct {
 	Shown      int
-	HiddenHeld int // expired days that IncludeHeld would show
+	HiddenHeld int // expired or erased days that IncludeHeld would show
 	// OtherSpellings of the id have days too, which an access request must not
-	// miss. Only a query for All looks for them.
+	// miss. Only a query for All, or one that found nothing, looks for them.
 	OtherSpellings []string
 }
 
@@ -55,7 +55,7 @@ func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Document) e
 	if err != nil {
 		return found, err
 	}
-	if query.All {
+	if query.All || found.Shown+found.HiddenHeld == 0 {
 		if found.OtherSpellings, err = otherSpellings(ctx, db, query.Employee); err != nil {
 			return found, err
 		}
@@ -74,13 +74,13 @@ func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Document) e
 }
 
 func otherSpellings(ctx context.Context, db *pg.DB, employee string) (others []string, err error) {
-	days, err := table.DaysOf(ctx, db, employee, pg.Filter{})
-	for _, row := range days {
+	matches, err := table.Find(ctx, db, pg.Filter{}, employee)
+	for _, row := range matches[0].Days {
 		if row.ID.Employee != employee && !slices.Contains(others, row.ID.Employee) {
 			others = append(others, row.ID.Employee)
 		}
 	}
-	return others, err
+	return append(others, matches[0].NearSpellings...), err
 }
 
 func find(ctx context.Context, db *pg.DB, query Query) (shown []day.ID, found Found, err error) {
@@ -102,7 +102,7 @@ func find(ctx context.Context, db *pg.DB, query Query) (shown []day.ID, found Fo
 	for _, row := range rows {
 		switch verdict := rules.Judge(row.ID, row.ExpiresAt); {
 		case verdict.MustDestroy():
-		case verdict.Expired && !query.IncludeHeld:
+		case (verdict.Expired || verdict.Erased) && !query.IncludeHeld:
 			found.HiddenHeld++
 		default:
 			shown = append(shown, row.ID)

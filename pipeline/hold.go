@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"time"
 
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
@@ -19,23 +20,55 @@ func holdEvent(kind ledger.Kind, hold retention.NamedHold) ledger.Event {
 	return ledger.Event{Kind: kind, Hold: &ledger.Hold{Number: hold.Number, Everyone: hold.Everyone}}
 }
 
-// PlaceHold fills in the hold's Number and PlacedAt. From its return on, no
-// purge destroys a day that it covers.
-func PlaceHold(ctx context.Context, db *pg.DB, hold *retention.NamedHold) error {
-	return db.Exclusively(ctx, func(tx *pg.Tx) error {
-		// A hold must not hide that a purge was already late.
-		backlog, err := table.Backlog(ctx, tx, tx.Rules)
-		if err != nil {
+// PlacedHold is a new hold, and what it covers.
+type PlacedHold struct {
+	retention.NamedHold
+	StoredDays int64 `json:"storedDays"`
+	// OtherDays are the employee's days outside its dates.
+	OtherDays     int64    `json:"otherDays"`
+	NearSpellings []string `json:"nearSpellings,omitempty"`
+}
+
+// ErrFutureHold says that a hold would keep nothing that exists yet.
+var ErrFutureHold = errors.New("the hold would start in the future, and keep none of the days that are stored now; correct --from, or add --yes")
+
+// PlaceHold places a hold. From its return on, no purge destroys a day that it
+// covers. One that starts in the future must be confirmed.
+func PlaceHold(ctx context.Context, db *pg.DB, hold retention.NamedHold, confirmed bool) (PlacedHold, error) {
+	placed := PlacedHold{NamedHold: hold}
+	if err := recordOverdue(ctx, db); err != nil {
+		return placed, db.ExplainBusy(ctx, err)
+	}
+	err := db.Exclusively(ctx, func(tx *pg.Tx) error {
+		// The host's clock counts too, since a wrong one in the database must not stop a hold.
+		if !confirmed && hold.From != nil && !hold.From.HasBegun(retention.Later(tx.Rules.Now, time.Now())) {
+			return ErrFutureHold
+		}
+		placed.PlacedAt = tx.Rules.Now
+		if err := cmp.Or(placed.countDays(ctx, tx), tx.AddHold(ctx, &placed.NamedHold)); err != nil {
 			return err
 		}
-		hold.PlacedAt = tx.Rules.Now
-		if err := tx.AddHold(ctx, hold); err != nil {
-			return err
-		}
-		event := holdEvent(ledger.HoldPlaced, *hold)
-		event.Overdue = ledger.OverdueOf(backlog)
-		return tx.RecordChange(ctx, event)
+		_, err := tx.RecordChange(ctx, holdEvent(ledger.HoldPlaced, placed.NamedHold))
+		return err
 	})
+	return placed, db.ExplainBusy(ctx, err)
+}
+
+// countDays shows a mistyped id, range or database.
+func (h *PlacedHold) countDays(ctx context.Context, rows pg.Lister) error {
+	if h.Everyone {
+		return rows.EachRow(ctx, pg.Filter{Dates: h.Spans}, func(pg.RowMeta) { h.StoredDays++ })
+	}
+	matches, err := table.Find(ctx, rows, pg.Filter{}, h.Employee)
+	for _, row := range matches[0].Days {
+		if h.Spans(row.ID.Date) {
+			h.StoredDays++
+		} else {
+			h.OtherDays++
+		}
+	}
+	h.NearSpellings = matches[0].NearSpellings
+	return err
 }
 
 // ReleaseHolds releases every hold of a case, unless dryRun is set. It gives
@@ -64,7 +97,10 @@ func ReleaseHolds(ctx context.Context, db *pg.DB, caseRef string, dryRun bool) (
 				err = tx.SaveErasure(ctx, person, erasure)
 			}
 		}
-		return cmp.Or(err, tx.ReleaseHolds(ctx, numbers), tx.RecordChange(ctx, events...))
+		if err = cmp.Or(err, tx.ReleaseHolds(ctx, numbers)); err == nil {
+			_, err = tx.RecordChange(ctx, events...)
+		}
+		return err
 	})
 	if err == nil {
 		next, err = PreviewPurge(ctx, db, after)

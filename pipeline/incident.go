@@ -70,7 +70,7 @@ func CloseIncident(ctx context.Context, db *pg.DB, ref string, apply bool) (Clos
 	if err := closing.repair(ctx, check.Repairs); err != nil {
 		return closing, err
 	}
-	err = db.Exclusively(ctx, func(tx *pg.Tx) (err error) {
+	err = db.WithoutImports(ctx, func(tx *pg.Tx) (err error) {
 		closing.Entry, err = startBaseline(ctx, tx, check, ref)
 		return err
 	})

@@ -1,7 +1,6 @@
 package pipeline
 
 import (
-	"cmp"
 	"context"
 	"time"
 
@@ -9,7 +8,6 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/table"
 )
 
 // PolicyChange is the effect that a new policy has on stored days.
@@ -24,17 +22,18 @@ type PolicyChange struct {
 // ChangePolicy works out the effect of an edit and, if apply is set, commits it
 // together with the new expiry of every day that it brings forward.
 func ChangePolicy(ctx context.Context, db *pg.DB, edit func(*retention.Policy), apply bool) (change PolicyChange, err error) {
-	err = db.Exclusively(ctx, func(tx *pg.Tx) error {
+	if apply {
+		if err := recordOverdue(ctx, db); err != nil {
+			return change, err
+		}
+	}
+	err = db.WithoutImports(ctx, func(tx *pg.Tx) error {
 		change = PolicyChange{Before: tx.Rules.Policy, After: tx.Rules.Policy}
 		edit(&change.After)
 		if err := change.After.Check(); err != nil || change.After == change.Before {
 			return err
 		}
-		backlog, err := table.Backlog(ctx, tx, tx.Rules)
-		if err != nil {
-			return err
-		}
-		event := ledger.Event{Kind: ledger.PolicyChanged, Policy: &change.After, Overdue: ledger.OverdueOf(backlog)}
+		event := ledger.Event{Kind: ledger.PolicyChanged, Policy: &change.After}
 		if change.After.RetentionDays < change.Before.RetentionDays {
 			if event.Rows, err = change.pullIn(ctx, tx, apply); err != nil {
 				return err
@@ -43,7 +42,10 @@ func ChangePolicy(ctx context.Context, db *pg.DB, edit func(*retention.Policy), 
 		if !apply {
 			return nil
 		}
-		return cmp.Or(tx.SetPolicy(ctx, change.After), tx.RecordChange(ctx, event))
+		if err = tx.SetPolicy(ctx, change.After); err == nil {
+			_, err = tx.RecordChange(ctx, event)
+		}
+		return err
 	})
 	return change, err
 }

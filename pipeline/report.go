@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"crumbs/model/day"
+	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/audit"
@@ -17,14 +18,19 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 	if err != nil {
 		return reports.Report{}, err
 	}
-	files, err := surveyInboxes(ctx, db, snapshot.Rules)
-	if err != nil {
+	inv := Inventory{Rules: snapshot.Rules}
+	if err := inv.take(ctx, db); err != nil {
 		return reports.Report{}, err
 	}
+	// What one report finds overdue, every later one must find. A read-only copy can still be audited.
+	if err := inv.recordOverdue(ctx, db); err != nil && !pg.IsServerTrouble(err) {
+		return reports.Report{}, err
+	}
+	files := inv.files
 	return audit.Build(audit.Evidence{
 		Now: snapshot.Rules.Now, Database: db.ID, Policy: snapshot.Rules.Policy, RulesDigest: snapshot.Rules.Digest(),
 		Ledger: snapshot.Ledger.Entries, Breaks: snapshot.Ledger.Breaks, Head: snapshot.Ledger.Head,
-		Table: snapshot.Table, Server: snapshot.Server,
+		Table: snapshot.Table, Server: snapshot.Server, Copies: inv.Copies, Receipts: ledger.Receipts(snapshot.Ledger.Entries, snapshot.Rules),
 		Inbox: retention.FileCounts{Standing: files.Standing, Failed: files.Failed}, InboxesUnseen: files.NextSweep.InboxesUnseen,
 	}, from, to)
 }

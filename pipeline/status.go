@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/table"
 )
 
 // Status is what a monitor needs to know. It holds no id and no path.
@@ -28,6 +28,10 @@ type Status struct {
 	FilesOverdue   int64     `json:"filesOverdue"`
 	InboxesUnseen  int       `json:"inboxesUnseen"`
 	HoldsInForce   int       `json:"holdsInForce"`
+	// Overdue has an entry for each place that has anything overdue.
+	Overdue            map[retention.Place]int64 `json:"overdue"`
+	ErasuresHeld       int64                     `json:"erasuresHeld"`
+	ErasuresUnfinished int64                     `json:"erasuresUnfinished"`
 }
 
 // LastJob is how the last job of a kind ended.
@@ -39,10 +43,12 @@ type LastJob struct {
 
 // ReadStatus costs little however many days and files are live.
 func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
-	rules, err := db.Rules(ctx)
+	var inv Inventory
+	err := inv.take(ctx, db)
 	if err != nil {
 		return Status{}, err
 	}
+	rules, days, files := inv.Rules, inv.days, inv.files
 	s := Status{Now: rules.Now, Database: db.ID, GraceSeconds: rules.Policy.GraceSeconds, HoldsInForce: rules.HoldsInForce()}
 	for _, kind := range []ledger.Kind{ledger.Run, ledger.Import, ledger.Purge} {
 		last, err := lastJob(ctx, db, kind)
@@ -54,17 +60,20 @@ func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
 	if s.UnpurgedSince, err = db.UnpurgedSince(ctx); err != nil {
 		return s, err
 	}
-	days, err := table.Backlog(ctx, db, rules)
-	if err != nil {
-		return s, err
-	}
-	files, err := surveyInboxes(ctx, db, rules)
 	s.InboxesUnseen = files.NextSweep.InboxesUnseen
 	s.DaysAwaiting, s.DaysOverdue = days.Awaiting, days.Overdue
 	s.FilesWaiting, s.FilesFailed, s.FilesOverdue = files.Waiting, files.Failed, files.Overdue
 	s.PurgingStopped = !s.UnpurgedSince.IsZero() && s.Now.Sub(s.UnpurgedSince) > rules.Policy.Grace()
-	s.Compliant = !s.PurgingStopped && s.DaysOverdue+s.FilesOverdue == 0
-	return s, err
+	erasures := inv.Copies.IncompleteErasures()
+	s.ErasuresHeld, s.ErasuresUnfinished = erasures[retention.ErasureHeld], erasures[retention.ErasureUnfinished]
+	s.Overdue = map[retention.Place]int64{}
+	for place, holdings := range inv.Copies {
+		if holdings.Overdue > 0 {
+			s.Overdue[place] = holdings.Overdue
+		}
+	}
+	s.Compliant = !s.PurgingStopped && len(s.Overdue) == 0
+	return s, nil
 }
 
 func lastJob(ctx context.Context, db *pg.DB, kind ledger.Kind) (LastJob, error) {

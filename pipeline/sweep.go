@@ -57,27 +57,14 @@ func eachInbox(ctx context.Context, db *pg.DB, visit func(*inbox.Inbox, *pg.Inbo
 	return slices.CompactFunc(unseen, func(a, b pg.Inbox) bool { return a.ID == b.ID }), err
 }
 
-// surveyInboxes changes nothing and reads no upload. The rules need not be the stored ones.
-func surveyInboxes(ctx context.Context, db *pg.DB, rules *retention.Rules) (inboxFiles, error) {
-	return surveyAfter(ctx, db, rules, func(*inbox.Inbox) error { return nil })
-}
-
-// readAndSurveyInboxes is surveyInboxes that first reads the waiting files that an erasure may concern, as a sweep does.
-func readAndSurveyInboxes(ctx context.Context, db *pg.DB, rules *retention.Rules) (inboxFiles, error) {
-	return surveyAfter(ctx, db, rules, func(box *inbox.Inbox) error { return identify(ctx, db, rules, box) })
-}
-
-func previewSweep(ctx context.Context, db *pg.DB, rules *retention.Rules) (SweptFiles, error) {
-	files, err := readAndSurveyInboxes(ctx, db, rules)
-	return files.NextSweep, err
-}
-
-// surveyAfter takes an inbox that it cannot read to the end as unseen, so that a
-// broken one holds up neither an erasure nor a report.
-func surveyAfter(ctx context.Context, db *pg.DB, rules *retention.Rules, prepare func(*inbox.Inbox) error) (files inboxFiles, err error) {
+// surveyInboxes destroys nothing. An inbox that it cannot read to the end counts as
+// unseen, so that a broken one holds up neither an erasure nor a report.
+func surveyInboxes(ctx context.Context, db *pg.DB, rules *retention.Rules, readUploads bool) (files inboxFiles, err error) {
 	var broken []pg.Inbox
 	unseen, err := eachInbox(ctx, db, func(box *inbox.Inbox, known *pg.Inbox) error {
-		_ = prepare(box) // what it did not read counts as unknown
+		if readUploads {
+			_ = identify(ctx, db, rules, box) // what it did not read counts as unknown
+		}
 		if survey, err := box.Survey(rules); err != nil {
 			broken = append(broken, *known)
 		} else {
@@ -117,8 +104,7 @@ func identify(ctx context.Context, db *pg.DB, rules *retention.Rules, box *inbox
 	})
 }
 
-// sweepInboxes destroys what is due in the inboxes that this host can see. An
-// erasure calls it before it destroys days, since those make a folder's name a known id.
+// sweepInboxes destroys what is due in the inboxes that this host can see.
 func sweepInboxes(ctx context.Context, db *pg.DB) (files SweptFiles, err error) {
 	unseen, err := eachInbox(ctx, db, func(box *inbox.Inbox, _ *pg.Inbox) error {
 		// Reading can take long, so it comes before the lock.

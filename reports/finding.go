@@ -37,6 +37,7 @@ const (
 	CopiesMade
 	DaysOverdue
 	FilesOverdue
+	CopiesOverdue
 
 	IncidentOpen
 	BeforeCreation
@@ -105,4 +106,4 @@ func SortFindings(findings []Finding) {
 }
 
 // isLateness tells a failure to destroy on time from one of the records themselves.
-func (c Code) isLateness() bool { return c == DaysOverdue || c == FilesOverdue }
+func (c Code) isLateness() bool { return c == DaysOverdue || c == FilesOverdue || c == CopiesOverdue }

@@ -66,10 +66,11 @@ type Period struct {
 	Policies []PolicyVersion `json:"policies"` // the one at the start, then each change
 	Balance  Balance         `json:"balance"`
 
-	Delay        Delay  `json:"delay"`
-	OverdueDays  []Span `json:"overdueDays"`
-	FileDelay    Delay  `json:"fileDelay"`
-	OverdueFiles []Span `json:"overdueFiles"`
+	Delay         Delay  `json:"delay"`
+	OverdueDays   []Span `json:"overdueDays"`
+	FileDelay     Delay  `json:"fileDelay"`
+	OverdueFiles  []Span `json:"overdueFiles"`
+	OverdueCopies []Span `json:"overdueCopies"` // in the other places that crumbs manages
 
 	Imports                Jobs  `json:"imports"`
 	Purges                 Jobs  `json:"purges"`
@@ -134,10 +135,12 @@ type Hold struct {
 
 // Erasure has no count of days, which would be a figure about one person.
 type Erasure struct {
-	At         time.Time `json:"at"`
-	Entry      int64     `json:"entry"` // the ledger entry that its receipt names
-	Held       bool      `json:"held"`  // a hold kept some days
-	Unfinished bool      `json:"unfinished"`
+	At    time.Time `json:"at"`
+	Entry int64     `json:"entry"` // the ledger entry that its receipt names
+	// State is as of the report, not of the erasure. Held and Unfinished repeat it.
+	State      retention.ErasureState `json:"state"`
+	Held       bool                   `json:"held"`
+	Unfinished bool                   `json:"unfinished"`
 }
 
 // Reads counts the times that crumbs showed stored days to an operator.

@@ -117,8 +117,8 @@ func erasuresSection(erasures []Erasure) section {
 		s.Lead = counted(int64(len(erasures)), "erasure|erasures") + " of an employee's days. The receipt of each names its ledger entry."
 	}
 	s.Tables = list(erasures, func(e Erasure) []string {
-		return []string{moment(e.At), serial(e.Entry), either(e.Unfinished, "unfinished", either(e.Held, "a hold kept some days", "complete"))}
-	}, "When", "Ledger entry", "Outcome")
+		return []string{moment(e.At), serial(e.Entry), e.State.String()}
+	}, "When", "Ledger entry", "State now")
 	return s
 }
 

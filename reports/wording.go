@@ -104,6 +104,11 @@ var wordings = [codeCount]wording{
 		"Raw files were overdue for {seconds} of the period, in {count} stretch|stretches between {from} and {to}.",
 		recordLapse + "Schedule `crumbs run` for each inbox more often than the grace period.",
 	},
+	CopiesOverdue: {
+		"copies-overdue", Failure, "Other copies were kept too long",
+		"Copies outside the table and the inboxes, such as the backfill queue or temporary files, were overdue for {seconds} of the period, " +
+			"in {count} stretch|stretches between {from} and {to}.", recordLapse + "`crumbs status` shows where any are left.",
+	},
 	BeforeCreation: {
 		"before-creation", Warning, "The period ends before the database was created",
 		"This database knows nothing of those dates.", "Check the dates, and that this is the database that was in use then.",
@@ -134,8 +139,9 @@ var wordings = [codeCount]wording{
 		"{count} purge|purges ended with work left to do.", "Keep backups and long queries, whose locks block a purge, away from its hour.",
 	},
 	ErasureUnfinished: {
-		"erasure-unfinished", Warning, "Not every erasure finished",
-		"{count} erasure|erasures ended with days left to destroy.", "Run `crumbs erase` again for each, and confirm that nothing is left.",
+		"erasure-unfinished", Warning, "Not every erasure is finished",
+		"For {count} erased employee|employees, something is left that no hold keeps, or that could not be read or reached.",
+		"Run `crumbs purge`. `crumbs verify --receipt` says what is left of an erasure, and what finishes it.",
 	},
 	JobsFailed: {
 		"jobs-failed", Warning, "Some jobs stopped early",
@@ -184,8 +190,8 @@ var wordings = [codeCount]wording{
 		"Review them with `crumbs hold list`, and release those whose case is closed.",
 	},
 	ErasureHeld: {
-		"erasure-held", Note, "A hold limited an erasure",
-		"{count} erasure|erasures had to leave days that a hold covered.", "Release the hold when its case is closed, and see that the next purge destroys them.",
+		"erasure-held", Note, "A hold limits an erasure",
+		"For {count} erased employee|employees, a hold keeps days or files.", "Release the hold when its case is closed. The next purge then completes the erasure.",
 	},
 	InputsRejected: {
 		"inputs-rejected", Note, "Some input was rejected",

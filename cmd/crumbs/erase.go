@@ -7,6 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crumbs/model/day"
+	"crumbs/model/redact"
+	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline"
 )
@@ -18,64 +21,120 @@ type eraseResult struct {
 	pipeline.Erased
 }
 
+// erasuresResult is the result for several ids.
+type erasuresResult struct {
+	DryRun   bool              `json:"dryRun"`
+	Erasures []pipeline.Erased `json:"erasures"`
+}
+
 func (a *app) eraseCommand() *cobra.Command {
-	var yes bool
+	var (
+		request pipeline.EraseRequest
+		yes     bool
+	)
 	command := &cobra.Command{
-		Use:   "erase EMPLOYEE",
-		Short: "Destroy every stored day of one employee",
-		Long: `Erase destroys an employee's days, whatever the letter case of the id, and keeps
-later imports from bringing back any day up to today. Days under a hold stay
-until the first purge after its release. Without --yes it only counts.
+		Use:   "erase EMPLOYEE...",
+		Short: "Destroy every stored day of an employee",
+		Long: `Erase destroys an employee's days, whatever the letter case of the id, in every
+place that crumbs manages. It keeps later imports from bringing back any day up
+to today. Without --yes it only counts. Several ids take one pass for all.
 
-Inbox files that hold any of those days, or are named after the employee, go too.
-
-It prints a receipt, which "crumbs verify --receipt" confirms.`,
+An erasure is complete, held or unfinished. A held one waits for the release of a
+hold. An unfinished one exits with 1, and says what is left and what finishes it.
+A later purge completes both, and "crumbs verify --receipt" shows when it has.`,
 		Example: `  crumbs erase E-4412
-  crumbs erase E-4412 --yes`,
-		Args:              oneEmployee,
+  crumbs erase E-4412 E-5120 --yes`,
+		Args:              someEmployees,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(command *cobra.Command, args []string) error {
-			ctx, erase := command.Context(), pipeline.PreviewErasure
-			if yes {
-				erase = pipeline.Erase
-			}
-			return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-				erased, err := erase(ctx, db, args[0])
-				if err != nil && erased.Days+erased.Left+erased.Files.Destroyed+erased.Files.Left == 0 {
+		RunE: func(command *cobra.Command, employees []string) error {
+			request.Employees, request.DryRun = employees, !yes
+			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
+				all, err := pipeline.Erase(command.Context(), db, request)
+				if all == nil {
 					return err
 				}
-				result := eraseResult{!yes, erased}
+				result := erasuresResult{request.DryRun, all}
+				if len(employees) == 1 {
+					return cmp.Or(err, show(a, eraseResult{request.DryRun, all[0]}, result.write))
+				}
 				return cmp.Or(err, show(a, result, result.write))
 			})
 		},
 	}
 	confirmFlags(command, &yes, "destroy the days; this cannot be undone")
+	command.Flags().BoolVar(&request.Exact, "exact", false, "erase an id that has no days although one that differs by leading zeros has")
 	return command
 }
 
-func (r eraseResult) write(w io.Writer) {
-	if r.DryRun {
-		fmt.Fprintf(w, "Erasing would destroy %s.\n", counted(r.Days, "stored day"))
-	} else {
-		fmt.Fprintf(w, "Destroyed %s. No import will bring back a day up to today.\n", counted(r.Days, "stored day"))
+func someEmployees(command *cobra.Command, args []string) (err error) {
+	if len(args) == 0 {
+		return fmt.Errorf("%s needs an employee id", command.CommandPath())
 	}
-	if r.Days+r.Left+r.Files.Destroyed+r.Files.Held == 0 && len(r.Held) == 0 {
-		fmt.Fprintln(w, noDayStored)
+	for _, employee := range args {
+		err = cmp.Or(err, day.CheckEmployee(employee))
 	}
-	if n := len(r.Held); n > 0 {
-		fmt.Fprintf(w, "Kept by a hold: %s, from %s to %s, until the first purge after its release.\n", counted(n, "day"), r.Held[0], r.Held[n-1])
+	return err
+}
+
+func (r erasuresResult) write(w io.Writer) {
+	for _, erased := range r.Erasures {
+		if len(r.Erasures) > 1 {
+			fmt.Fprintf(w, "%s:\n", redact.Printable(erased.Employee))
+		}
+		if r.DryRun {
+			writeErasurePreview(w, &erased)
+		} else {
+			writeErased(w, &erased)
+		}
+		if len(r.Erasures) > 1 {
+			fmt.Fprintln(w)
+		}
 	}
-	if r.Left > 0 {
-		fmt.Fprintf(w, "Left on disk: %s, hidden from `crumbs get`, for the next purge or erase.\n", counted(r.Left, "day"))
-	}
-	verb := "Destroyed"
-	if r.DryRun {
-		verb = "Erasing would destroy"
-	}
-	writeFiles(w, verb, r.Files)
 	if r.DryRun {
 		fmt.Fprintln(w, "Nothing was changed. Add --yes to erase.")
-	} else if r.Receipt != "" {
-		fmt.Fprintf(w, "Receipt: %s\n", r.Receipt)
+	}
+}
+
+func writeErasurePreview(w io.Writer, e *pipeline.Erased) {
+	fmt.Fprintf(w, "Erasing would destroy %s.\n", counted(e.Days, "stored day"))
+	writeMatches(w, e)
+	writeFiles(w, "Erasing would destroy", e.Files)
+}
+
+func writeErased(w io.Writer, e *pipeline.Erased) {
+	fmt.Fprintf(w, "Destroyed %s. No import will bring back a day up to today.\n", counted(e.Days, "stored day"))
+	writeMatches(w, e)
+	writeFiles(w, "Destroyed", pipeline.SweptFiles{Destroyed: e.Files.Destroyed})
+	writeErasureState(w, e.Progress)
+	fmt.Fprintf(w, "Receipt: %s\n", e.Receipt)
+}
+
+func writeMatches(w io.Writer, e *pipeline.Erased) {
+	if e.IsEmpty() {
+		fmt.Fprintln(w, noDayStored)
+	}
+	writeNearSpellings(w, "Not erased", e.NearSpellings)
+	if n := len(e.Held); n > 0 {
+		fmt.Fprintf(w, "Kept by a hold: %s, from %s to %s.\n", counted(n, "day"), e.Held[0], e.Held[n-1])
+	}
+}
+
+func writeNearSpellings(w io.Writer, label string, spellings []string) {
+	for _, spelling := range spellings {
+		fmt.Fprintf(w, "%s: days that are stored under the id %+q.\n", label, spelling)
+	}
+}
+
+func writeErasureState(w io.Writer, progress *pipeline.Progress) {
+	switch progress.State {
+	case retention.ErasureComplete:
+		fmt.Fprintln(w, "The erasure is complete: nothing is left in any place that crumbs manages.")
+	case retention.ErasureHeld:
+		fmt.Fprintln(w, "The erasure is held. Still there:")
+	case retention.ErasureUnfinished:
+		fmt.Fprintln(w, "The erasure is UNFINISHED. Still there, or not known to be gone:")
+	}
+	for _, remainder := range progress.Remaining {
+		fmt.Fprintf(w, "  %s: %s\n    To finish: %s.\n", remainder.What, grouped(remainder.Count), remainder.Fix)
 	}
 }

@@ -1,23 +1,25 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"text/tabwriter"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 
 	"crumbs/model/day"
 	"crumbs/model/redact"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline"
-	"crumbs/pipeline/table"
 )
 
 const maxCaseBytes = 200
@@ -49,13 +51,18 @@ func caseFlag(command *cobra.Command, into *string) {
 }
 
 func (a *app) holdAddCommand() *cobra.Command {
-	var hold retention.NamedHold
+	var (
+		hold      retention.NamedHold
+		confirmed bool
+	)
 	command := &cobra.Command{
 		Use:   "add EMPLOYEE|--everyone --case REF",
 		Short: "Place a hold",
 		Long: `A hold keeps the days that it covers from purges and erasures until it is
 released, and lets an import store them even if they have expired. Expired days
-stay hidden, except from "crumbs get --include-held".`,
+stay hidden, except from "crumbs get --include-held".
+
+It never creates a database. Before a first backfill, run "crumbs migrate".`,
 		Example: `  crumbs hold add E-4412 --case 2026-117
   crumbs hold add --everyone --case backfill --from 2025-01-01 --to 2026-11-30`,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -72,36 +79,32 @@ stay hidden, except from "crumbs get --include-held".`,
 			if err := checkPeriod(hold.From, hold.To); err != nil {
 				return err
 			}
-			return a.withDB(command.Context(), pg.OpenOrCreate, func(db *pg.DB) error {
-				if err := pipeline.PlaceHold(command.Context(), db, &hold); err != nil {
+			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
+				placed, err := pipeline.PlaceHold(command.Context(), db, hold, confirmed)
+				if err != nil {
 					return err
 				}
-				return a.showPlaced(command.Context(), db, hold)
+				return show(a, placed, func(w io.Writer) { writePlaced(w, &placed) })
 			})
 		},
 	}
 	caseFlag(command, &hold.Case)
+	command.Flags().BoolVar(&confirmed, "yes", false, "place it even if --from lies in the future")
 	command.Flags().BoolVar(&hold.Everyone, "everyone", false, "hold every employee's days")
 	dateFlag(command.Flags(), &hold.From, "from", "first `DATE` held (default: no limit)")
 	dateFlag(command.Flags(), &hold.To, "to", "last `DATE` held (default: no limit)")
 	return command
 }
 
-// showPlaced counts the employee's days, which shows a mistyped id.
-func (a *app) showPlaced(ctx context.Context, db *pg.DB, hold retention.NamedHold) (err error) {
-	var days []pg.RowMeta
-	if !hold.Everyone {
-		if days, err = table.DaysOf(ctx, db, hold.Employee, pg.Filter{}); err != nil {
-			return err
-		}
+func writePlaced(w io.Writer, hold *pipeline.PlacedHold) {
+	writeHolds(w, "Placed this hold:", []retention.NamedHold{hold.NamedHold})
+	fmt.Fprintf(w, "It covers %s.\n", counted(hold.StoredDays, "stored day"))
+	if hold.OtherDays > 0 {
+		fmt.Fprintf(w, "Not held: %s of the employee outside its dates.\n", counted(hold.OtherDays, "day"))
+	} else if hold.StoredDays == 0 && !hold.Everyone {
+		fmt.Fprintln(w, noDayStored)
 	}
-	return show(a, hold, func(w io.Writer) {
-		if writeHolds(w, "Placed this hold:", []retention.NamedHold{hold}); !hold.Everyone && len(days) == 0 {
-			fmt.Fprintln(w, noDayStored)
-		} else if !hold.Everyone {
-			fmt.Fprintf(w, "The employee has %s in all.\n", counted(len(days), "stored day"))
-		}
-	})
+	writeNearSpellings(w, "Not held", hold.NearSpellings)
 }
 
 func (a *app) holdListCommand() *cobra.Command {
@@ -123,32 +126,63 @@ func (a *app) holdListCommand() *cobra.Command {
 
 func (a *app) holdReleaseCommand() *cobra.Command {
 	var (
-		caseRef string
-		result  releaseResult
+		caseRef     string
+		dryRun, yes bool
 	)
 	command := &cobra.Command{
 		Use:   "release --case REF",
 		Short: "Release the holds of a case",
 		Long: `Release ends every hold of a case and says what the next purge will destroy. It
-destroys nothing itself, so until that purge a new hold can still keep the days.`,
+destroys nothing itself, so until that purge a new hold can still keep the days.
+On a terminal it asks first if that purge would destroy anything.`,
 		Example: `  crumbs hold release --case 2026-117 --dry-run
   crumbs hold release --case 2026-117`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
 			return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-				holds, next, err := pipeline.ReleaseHolds(ctx, db, caseRef, result.DryRun)
+				if !dryRun && !yes && term.IsTerminal(int(os.Stdin.Fd())) {
+					if err := a.confirmRelease(ctx, db, caseRef); err != nil {
+						return err
+					}
+				}
+				holds, next, err := pipeline.ReleaseHolds(ctx, db, caseRef, dryRun)
 				if err != nil {
 					return err
 				}
-				result.Released, result.NextPurge = holds, purgeResult{true, next}
+				result := releaseResult{dryRun, holds, purgeResult{true, next}}
 				return show(a, result, result.write)
 			})
 		},
 	}
 	caseFlag(command, &caseRef)
-	command.Flags().BoolVar(&result.DryRun, "dry-run", false, "say what would follow, but release nothing")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "say what would follow, but release nothing")
+	command.Flags().BoolVar(&yes, "yes", false, "do not ask")
+	command.MarkFlagsMutuallyExclusive("yes", "dry-run")
 	return command
+}
+
+func (a *app) confirmRelease(ctx context.Context, db *pg.DB, caseRef string) error {
+	holds, next, err := pipeline.ReleaseHolds(ctx, db, caseRef, true)
+	if err != nil || next.Expired+next.Erased+next.Files.Destroyed == 0 && len(next.LockedDates) == 0 {
+		return err
+	}
+	writeHolds(a.stderr, "About to release:", holds)
+	purgeResult{true, next}.write(a.stderr)
+	fmt.Fprint(a.stderr, "That cannot be undone. Release? [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		if answer == "y" || answer == "yes" {
+			return nil
+		}
+	case <-ctx.Done():
+	}
+	return errors.New("nothing was released")
 }
 
 func (r releaseResult) write(w io.Writer) {

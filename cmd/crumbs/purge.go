@@ -24,8 +24,8 @@ func (a *app) purgeCommand() *cobra.Command {
 		Short: "Destroy the days that have expired",
 		Long: `Purge destroys every expired day that no hold keeps, so that its bytes are gone
 from the table's files, and finishes erasures that had to wait. It does the same
-for the files in the database's inboxes. If another session holds a lock, it
-does the rest, says what is left and exits with 1.`,
+in inboxes, the backfill queue and temporary files. It waits under 30 seconds in
+all for locks; then it does the rest, says what blocks it and exits with 1.`,
 		Example: `  crumbs purge --dry-run
   crumbs purge`,
 		Args: cobra.NoArgs,
@@ -46,14 +46,10 @@ does the rest, says what is left and exits with 1.`,
 }
 
 func purgeOrPreview(ctx context.Context, db *pg.DB, dryRun bool) (pipeline.Purged, error) {
-	if !dryRun {
-		return pipeline.Purge(ctx, db)
+	if dryRun {
+		return pipeline.PreviewPurge(ctx, db, nil)
 	}
-	rules, err := db.Rules(ctx)
-	if err != nil {
-		return pipeline.Purged{}, err
-	}
-	return pipeline.PreviewPurge(ctx, db, rules)
+	return pipeline.Purge(ctx, db)
 }
 
 func (r purgeResult) write(w io.Writer) {
@@ -69,7 +65,9 @@ func (r purgeResult) write(w io.Writer) {
 		fmt.Fprintf(w, "; the longest had waited %s", duration(r.WorstDelaySeconds))
 	}
 	fmt.Fprintln(w, ".")
-	if len(r.LockedDates) > 0 {
+	if len(r.LockedDates) > 0 && r.DryRun {
+		fmt.Fprintf(w, "Not counted: %s that another session has locked.\n", counted(len(r.LockedDates), "date"))
+	} else if len(r.LockedDates) > 0 {
 		fmt.Fprintf(w, "Left on disk: at least %s, on %s from %s on.\n",
 			counted(r.Left, "day"), counted(len(r.LockedDates), "locked date"), r.LockedDates[0])
 	} else if r.Left > 0 {

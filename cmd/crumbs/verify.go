@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/pg"
 	"crumbs/pipeline/verify"
@@ -21,7 +22,7 @@ import (
 const linesShown = 20
 
 func (a *app) verifyCommand() *cobra.Command {
-	var report, key, against, receipt string
+	var report, key, against, receipt, employee string
 	command := &cobra.Command{
 		Use:   "verify",
 		Short: "Check every row and the ledger, or a signed report",
@@ -34,14 +35,16 @@ With --report and --key it checks a report's signature, and needs no database.`,
 		Example: `  crumbs verify
   crumbs verify --against q3.html
   crumbs verify --report q4.html --key signing-key.pub.pem
-  crumbs verify --receipt 812-9f2c41d07be35a6611c0`,
+  crumbs verify --receipt 812-9f2c41d07be35a6611c0 --employee E-4412`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			switch changed := command.Flags().Changed; {
+			case changed("employee") && !changed("receipt"):
+				return usagef("--employee goes with --receipt")
 			case changed("report"):
 				return a.verifyReport(report, key)
 			case changed("receipt"):
-				return a.verifyReceipt(command.Context(), receipt)
+				return a.verifyReceipt(command.Context(), receipt, employee)
 			}
 			return a.verifyDatabase(command.Context(), against)
 		},
@@ -50,7 +53,11 @@ With --report and --key it checks a report's signature, and needs no database.`,
 	flags.StringVar(&report, "report", "", "check the signature of this report `FILE`")
 	flags.StringVar(&key, "key", "", "`FILE` of the public key that signed it")
 	flags.StringVar(&against, "against", "", "also check that the ledger still holds what this earlier report `FILE` saw")
-	flags.StringVar(&receipt, "receipt", "", "confirm the `RECEIPT` of an erasure")
+	flags.StringVar(&receipt, "receipt", "", "confirm the `RECEIPT` of an erasure, and say whether it is complete by now")
+	flags.Func("employee", "with --receipt, also confirm that it is for this `ID`", func(id string) error {
+		employee = id
+		return day.CheckEmployee(id)
+	})
 	command.MarkFlagsRequiredTogether("report", "key")
 	command.MarkFlagsMutuallyExclusive("report", "against", "receipt")
 	return command
@@ -143,20 +150,5 @@ func (a *app) verifyReport(path, keyPath string) error {
 	return show(a, confirmation{Valid: true, Key: key.Fingerprint.String(), Database: &database, Head: &head}, func(w io.Writer) {
 		fmt.Fprintf(w, "The signature is valid: the report is unchanged since key %s signed it.\n", key.Fingerprint)
 		fmt.Fprintf(w, "It is of database %s, up to ledger entry %d.\n", database, head.Seq)
-	})
-}
-
-func (a *app) verifyReceipt(ctx context.Context, receipt string) error {
-	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-		entry, err := verify.Receipt(ctx, db, receipt)
-		if errors.Is(err, verify.ErrUnconfirmed) {
-			return a.showRefuted(err)
-		} else if err != nil {
-			return err
-		}
-		return show(a, confirmation{Valid: true, Database: &db.ID, Head: &entry.Head, ErasedAt: entry.At, Days: entry.Totals}, func(w io.Writer) {
-			fmt.Fprintf(w, "The ledger confirms an erasure at %s: %s destroyed, %s kept by a hold.\n",
-				moment(entry.At), counted(entry.Totals.Destroyed, "day"), grouped(entry.Totals.Held))
-		})
 	})
 }

@@ -86,3 +86,6 @@ func (d Date) LatestExpiry(retentionDays int) int64 {
 func (d Date) couldHold(second int64) bool {
 	return second >= max(0, d.midnight()-maxZoneAhead) && second < (d+1).midnight()+maxZoneBehind
 }
+
+// HasBegun reports whether clocks in some zone show d, or a later date, at t.
+func (d Date) HasBegun(t time.Time) bool { return t.Unix() >= d.midnight()-maxZoneAhead }

@@ -9,7 +9,8 @@ import (
 )
 
 const (
-	maxDaysAhead = 2
+	// MaxDaysAhead is how many dates past today in UTC a stored day can be.
+	MaxDaysAhead = 2
 	noExpiry     = -1
 )
 
@@ -34,7 +35,7 @@ func (s *Settings) FromDevice(export *Export) (DeviceResult, error) {
 	if part == nil {
 		return result, nil
 	}
-	if part.ID.Date > DateOf(time.Unix(s.Now, 0), time.UTC)+maxDaysAhead {
+	if part.ID.Date > DateOf(time.Unix(s.Now, 0), time.UTC)+MaxDaysAhead {
 		return refused(part.ID, total, &outcome.Fault{
 			Reason: outcome.BadDay, Cause: "day is over two days ahead", Fix: "set the phone's clock right",
 		}), nil

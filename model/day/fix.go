@@ -50,7 +50,7 @@ const RolloverDays = 1024 * 7
 func (s *Settings) LooksRolledOver(date Date) bool {
 	const year = 366
 	today := DateOf(time.Unix(s.Now, 0), time.UTC)
-	return today-year <= date+RolloverDays && date+RolloverDays <= today+maxDaysAhead
+	return today-year <= date+RolloverDays && date+RolloverDays <= today+MaxDaysAhead
 }
 
 // Unusable gives the reason to drop a fix, or outcome.None.

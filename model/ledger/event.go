@@ -19,15 +19,16 @@ type Event struct {
 	RulesDigest int64 `json:"rulesSeal,omitempty,string"`
 	// Delay is set where expired days or files were destroyed.
 	Delay *Delay `json:"delay,omitempty"`
-	// Overdue is set where a hold or a policy change ended the wait of overdue
-	// days.
-	Overdue *Overdue `json:"overdue,omitempty"`
+	// Overdue is what was overdue in the Place when the entry was made.
+	Overdue *Overdue        `json:"overdue,omitempty"`
+	Place   retention.Place `json:"place,omitzero"`
 
 	Database *DatabaseID       `json:"database,omitempty"` // Created
 	Policy   *retention.Policy `json:"policy,omitempty"`   // Created, PolicyChanged
 	Tally    *outcome.Tally    `json:"tally,omitempty"`    // Import
 	Hold     *Hold             `json:"hold,omitempty"`     // HoldPlaced, HoldReleased
 	Totals   *Totals           `json:"totals,omitempty"`   // Purge, Erasure, InboxSweep
+	Erasure  int64             `json:"erasure,omitempty"`  // ErasureOrdered, Erasure: its number
 	Inbox    uint32            `json:"inbox,omitempty"`    // InboxSweep: tells inboxes apart
 	Read     *Access           `json:"read,omitempty"`     // Read
 	Keys     KeyChange         `json:"keys,omitzero"`      // KeysChanged

@@ -15,8 +15,8 @@ const (
 	Import                     // the end of an import or backfill
 	Destruction                // days destroyed in one transaction, by a purge or an erasure
 	Purge                      // the end of a purge, even one that found nothing
-	Erasure                    // the end of an erasure; its receipt names this entry
-	ErasureOrdered             // the start of an erasure
+	Erasure                    // the end of an erase command
+	ErasureOrdered             // the start of an erasure; its receipt names this entry
 	HoldPlaced                 // one hold
 	HoldReleased               // one hold
 	PolicyChanged              // with the new policy
@@ -26,6 +26,7 @@ const (
 	KeysChanged                // a signing key was allowed or retired
 	FaultsFound                // by a check
 	IncidentClosed             // with a new baseline
+	OverdueFound               // a report or a change of the rules found a place overdue
 )
 
 var kindCodes = []string{
@@ -45,6 +46,7 @@ var kindCodes = []string{
 	KeysChanged:    "keys-changed",
 	FaultsFound:    "faults-found",
 	IncidentClosed: "incident-closed",
+	OverdueFound:   "overdue-found",
 }
 
 func (k Kind) String() string { return kindCodes[k] }

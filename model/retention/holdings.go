@@ -1,11 +1,5 @@
 package retention
 
-import (
-	"time"
-
-	"crumbs/model/day"
-)
-
 // Holdings is what one place has, in days, files or backfills, as the rules see it.
 type Holdings struct {
 	Standing
@@ -33,8 +27,51 @@ func (h *Holdings) Note(person Person, more Remains) {
 	h.Erased[person] = Remains{sum.Held + more.Held, sum.Left + more.Left, sum.Unknown + more.Unknown}
 }
 
-// ErasedSince gives the time of the first erasure that covers a person's day.
-func (r *Rules) ErasedSince(person Person, date day.Date) (time.Time, bool) {
-	erasure, ok := r.Erasures[person]
-	return erasure.At, ok && date <= erasure.Through
+// ErasureState says how far an erasure has come.
+type ErasureState uint8
+
+// The states. Only a hold stands between a held erasure and its completion.
+const (
+	ErasureUnfinished ErasureState = iota
+	ErasureHeld
+	ErasureComplete
+)
+
+func (s ErasureState) String() string {
+	return [...]string{ErasureUnfinished: "unfinished", ErasureHeld: "held", ErasureComplete: "complete"}[s]
+}
+
+// MarshalText writes the state's code.
+func (s ErasureState) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
+// Copies is what each managed place has.
+type Copies map[Place]Holdings
+
+// ErasureState is the state of the least advanced erasure among those of the people.
+func (c Copies) ErasureState(people ...Person) ErasureState {
+	state := ErasureComplete
+	for _, holdings := range c {
+		for _, person := range people {
+			if remains := holdings.Erased[person]; remains.Left+remains.Unknown > 0 {
+				return ErasureUnfinished
+			} else if remains.Held > 0 {
+				state = ErasureHeld
+			}
+		}
+	}
+	return state
+}
+
+// IncompleteErasures counts the people whose erasure is held, and those whose erasure is unfinished.
+func (c Copies) IncompleteErasures() map[ErasureState]int64 {
+	counts, counted := map[ErasureState]int64{}, map[Person]bool{}
+	for _, holdings := range c {
+		for person := range holdings.Erased {
+			if !counted[person] {
+				counted[person] = true
+				counts[c.ErasureState(person)]++
+			}
+		}
+	}
+	return counts
 }

@@ -59,23 +59,34 @@ func (k *Key) Reseal(seal int64, id day.ID, oldExpiry, newExpiry day.Expiry) int
 }
 
 // Digest changes with any hold or erasure, and with ShortenedAt. It is 0 for a new database.
-func (r *Rules) Digest() (seal int64) {
-	add := func(format string, values ...any) {
-		seal ^= int64(binary.LittleEndian.Uint64(r.Key.sum("rules", fmt.Appendf(nil, format, values...))))
-	}
+func (r *Rules) Digest() (digest int64) {
 	for _, h := range r.Holds {
-		add("hold %d %t %x %d %d %d", h.Number, h.Everyone, h.Person, h.From, h.To, h.ReleasedAt.UnixMicro())
+		digest ^= r.Key.ruleDigest(fmt.Sprintf("hold %d %t %x %d %d %d", h.Number, h.Everyone, h.Person, h.From, h.To, h.ReleasedAt.UnixMicro()))
 	}
-	for person, e := range r.Erasures {
-		add("erasure %x %d %d", person, e.At.UnixMicro(), e.Through)
+	for person, latest := range r.Erasures {
+		for _, erasure := range latest.All() {
+			digest ^= r.Key.ErasureDigest(person, erasure)
+		}
 	}
 	if !r.ShortenedAt.IsZero() {
-		add("shortened %d", r.ShortenedAt.UnixMicro())
+		digest ^= r.Key.ruleDigest(fmt.Sprintf("shortened %d", r.ShortenedAt.UnixMicro()))
 	}
-	return seal
+	return digest
 }
 
-// expirySeal appends the basis to the time, so a row without one keeps its seal.
+// ErasureDigest is one erasure's share of Rules.Digest.
+func (k *Key) ErasureDigest(person Person, e Erasure) int64 {
+	rule := fmt.Sprintf("erasure %x %d %d", person, e.At.UnixMicro(), e.Through)
+	if e.Number != 0 {
+		rule += fmt.Sprint(" ", e.Number)
+	}
+	return k.ruleDigest(rule)
+}
+
+func (k *Key) ruleDigest(rule string) int64 {
+	return int64(binary.LittleEndian.Uint64(k.sum("rules", []byte(rule))))
+}
+
 func (k *Key) expirySeal(id day.ID, expiry day.Expiry) int64 {
 	sum := k.sum("expiry", []byte(id.String()), append(binary.LittleEndian.AppendUint64(nil, uint64(expiry.At)), expiry.Basis...))
 	return int64(binary.LittleEndian.Uint64(sum))

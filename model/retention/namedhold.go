@@ -16,3 +16,8 @@ type NamedHold struct {
 	To       *day.Date `json:"to"`
 	PlacedAt time.Time `json:"placedAt"`
 }
+
+// Spans reports whether a date is within the hold's.
+func (h *NamedHold) Spans(date day.Date) bool {
+	return (h.From == nil || *h.From <= date) && (h.To == nil || date <= *h.To)
+}

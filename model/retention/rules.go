@@ -30,17 +30,6 @@ func (h *Hold) covers(person Person) bool { return h.Everyone || h.Person == per
 
 func (h *Hold) spans(date day.Date) bool { return h.From <= date && date <= h.To }
 
-// Erasure is what remembers that someone's days must not come back.
-type Erasure struct {
-	At time.Time
-	// Through is the last date covered: that of the erasure, or of a later day
-	// that was stored then.
-	Through day.Date
-	// Due says that no purge has finished since the erasure, or since the release
-	// of a hold that stood in its way.
-	Due bool
-}
-
 // Rules are all that decides the fate of a day, as of one moment.
 type Rules struct {
 	Now    time.Time
@@ -81,11 +70,11 @@ func (r *Rules) Judge(id day.ID, expiresAt time.Time) State {
 // JudgePerson is Judge for a day whose employee is known only as a Person. The
 // zero Person is someone whom no hold or erasure names.
 func (r *Rules) JudgePerson(person Person, date day.Date, expiresAt time.Time) State {
-	erasure, erased := r.Erasures[person]
-	state := State{Expired: !expiresAt.After(r.Now), Erased: erased && date <= erasure.Through}
+	erasedAt, erased := r.ErasedSince(person, date)
+	state := State{Expired: !expiresAt.After(r.Now), Erased: erased}
 	due := expiresAt
-	if state.Erased && erasure.At.Before(due) {
-		due = erasure.At
+	if erased {
+		due = Earlier(due, erasedAt)
 	}
 	for i := range r.Holds {
 		if hold := &r.Holds[i]; hold.spans(date) && hold.covers(person) {
@@ -139,27 +128,6 @@ func (r *Rules) HoldsInForce() (n int) {
 		}
 	}
 	return n
-}
-
-// ErasureDue reports whether any erasure awaits a purge.
-func (r *Rules) ErasureDue() bool {
-	for _, erasure := range r.Erasures {
-		if erasure.Due {
-			return true
-		}
-	}
-	return false
-}
-
-// ErasureDueOn reports whether an erasure awaits a purge and no hold keeps that
-// person's day of the date.
-func (r *Rules) ErasureDueOn(date day.Date) bool {
-	for person, erasure := range r.Erasures {
-		if erasure.Due && !r.JudgePerson(person, date, r.Now).Held {
-			return true
-		}
-	}
-	return false
 }
 
 // Releasing gives the rules as they will be once the numbered holds are released.

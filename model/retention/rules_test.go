@@ -68,10 +68,10 @@ func TestReleasingAHoldMakesTheErasureBehindItDue(t *testing.T) {
 	rules := &retention.Rules{Now: now}
 	person := rules.Key.Person("E-1")
 	rules.Holds = []retention.Hold{{Number: 1, Person: person, To: retention.OpenTo}}
-	rules.Erasures = map[retention.Person]retention.Erasure{person: {At: now, Through: today}}
+	rules.Erasures = map[retention.Person]retention.Erasure{person: {At: now, Through: today, HeldDays: new(int64(1))}}
 	id, live := day.ID{Date: today, Employee: "e-1"}, now.Add(time.Hour)
 	after := rules.Releasing([]int64{1})
-	if rules.Judge(id, live).MustDestroy() || rules.ErasureDue() || !after.Judge(id, live).MustDestroy() || !after.ErasureDueOn(today) {
+	if rules.Judge(id, live).MustDestroy() || rules.ErasureUnsettled() || !after.Judge(id, live).MustDestroy() || !after.ErasureDueOn(today) {
 		t.Errorf("before: %+v, after: %+v", rules.Judge(id, live), after.Judge(id, live))
 	}
 }

@@ -23,6 +23,9 @@ type Evidence struct {
 	Faults []ledger.Fault
 
 	Table retention.TableCounts
+	// Copies is what each managed place has, and Receipts the erasures in the Ledger.
+	Copies   retention.Copies
+	Receipts []ledger.Receipt
 	// Inbox counts the files of the inboxes that this host can see, and
 	// InboxesUnseen the inboxes that it cannot.
 	Inbox         retention.FileCounts

@@ -17,6 +17,8 @@ func findings(e *Evidence, h *history, now *reports.Now) []reports.Finding {
 	list.ofEvidence(e, h)
 	list.ofOverdue(reports.DaysOverdue, h.OverdueDays)
 	list.ofOverdue(reports.FilesOverdue, h.OverdueFiles)
+	list.ofOverdue(reports.CopiesOverdue, h.OverdueCopies)
+	list.ofErasures(e)
 	list.ofJobs(h)
 	list.ofExceptions(h)
 	list.ofPresent(e, now, h.graces)
@@ -90,12 +92,18 @@ func (l *findingList) ofOverdue(code reports.Code, spans []reports.Span) {
 	*l = append(*l, f)
 }
 
+// ofErasures counts those of any period that are not complete by now.
+func (l *findingList) ofErasures(e *Evidence) {
+	states := e.Copies.IncompleteErasures()
+	l.count(reports.ErasureUnfinished, states[retention.ErasureUnfinished])
+	l.count(reports.ErasureHeld, states[retention.ErasureHeld])
+}
+
 func (l *findingList) ofJobs(h *history) {
 	l.addIf(h.gaps.tooLong > 0 && h.hasEvidence(),
 		reports.Finding{Code: reports.PurgeGap, Count: h.gaps.tooLong, Seconds: h.gaps.worst.Seconds(), Span: h.gaps.worst})
 	l.count(reports.PurgeFailed, h.Purges.Failed)
 	l.count(reports.JobsFailed, h.Imports.Failed+h.Sweeps.Failed+h.Runs.Failed)
-	l.count(reports.ErasureUnfinished, countOf(h.Erasures, func(e reports.Erasure) bool { return e.Unfinished }))
 	l.count(reports.InputsRejected, h.Inputs.Files.Rejected()+h.Inputs.Documents.Rejected())
 }
 
@@ -108,7 +116,6 @@ func (l *findingList) ofExceptions(h *history) {
 	}
 	l.count(reports.PolicyLoosened, loosened)
 	l.count(reports.EveryoneHeld, countOf(h.Holds, func(h reports.Hold) bool { return h.Everyone }))
-	l.count(reports.ErasureHeld, countOf(h.Erasures, func(e reports.Erasure) bool { return e.Held }))
 }
 
 func (l *findingList) ofPresent(e *Evidence, now *reports.Now, graces graceChanges) {

@@ -173,7 +173,11 @@ func (d *database) paperwork(now time.Time, night int) {
 	case night%20 == 9:
 		d.Table.Dates[0].Days--
 		d.add(now, ledger.Event{Kind: ledger.Destruction, Rows: ledger.Rows{Erased: 1}})
-		d.add(now, ledger.Event{Kind: ledger.Erasure, Totals: &ledger.Totals{Destroyed: 1, Held: int64(night % 3 / 2)}})
+		d.add(now, ledger.Event{Kind: ledger.ErasureOrdered, Erasure: int64(night)})
+		d.Receipts = append(d.Receipts, ledger.Receipt{Entry: d.Ledger[len(d.Ledger)-1], People: people(night, 1)})
+		table := d.Copies[retention.Table]
+		table.Note(people(night, 1)[0], retention.Remains{Held: int64(night % 3 / 2)})
+		d.Copies = retention.Copies{retention.Table: table}
 	case night%30 == 7:
 		d.add(now, ledger.Event{Kind: ledger.Read, Read: &ledger.Access{Days: 7, All: night%60 == 7}})
 	case night == 15:

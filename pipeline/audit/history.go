@@ -22,6 +22,7 @@ type history struct {
 	active bool           // the period has an entry besides the first
 
 	days, files lateness
+	otherCopies lateness // the managed places besides the table and the inboxes
 	delaysOn    map[*reports.Date][]*ledger.Delay
 	gaps        purgeGaps
 }
@@ -45,6 +46,12 @@ func replay(e *Evidence, period reports.Period) *history {
 	}
 	h.days.note(ledger.OverdueOf(e.Table.Standing), e.Now, h.graces)
 	h.files.note(ledger.OverdueOf(e.Inbox.Standing), e.Now, h.graces)
+	for place, holdings := range e.Copies {
+		if subject := h.latenessIn(place); subject == &h.otherCopies {
+			subject.note(ledger.OverdueOf(holdings.Standing), e.Now, h.graces)
+		}
+	}
+	h.listErasures(e)
 	h.gaps.close(e.Now, e.Policy)
 	h.sumUp()
 	return h
@@ -77,7 +84,35 @@ func (h *history) subjectOf(entry *ledger.Entry) *lateness {
 	if entry.Kind == ledger.InboxSweep {
 		return &h.files
 	}
-	return &h.days
+	return h.latenessIn(entry.Place)
+}
+
+func (h *history) latenessIn(place retention.Place) *lateness {
+	switch place {
+	case retention.Table:
+		return &h.days
+	case retention.Inboxes:
+		return &h.files
+	default:
+		return &h.otherCopies
+	}
+}
+
+// listErasures gives each erasure of the period the state that it has now.
+func (h *history) listErasures(e *Evidence) {
+	for _, receipt := range e.Receipts {
+		if receipt.At.Before(h.start) || !receipt.At.Before(h.end) {
+			continue
+		}
+		state := e.Copies.ErasureState(receipt.People...)
+		if len(receipt.People) == 0 {
+			state = retention.ErasureUnfinished // it was removed by hand, so nothing is known of it
+		}
+		h.Erasures = append(h.Erasures, reports.Erasure{
+			At: stamp(receipt.At), Entry: receipt.Seq, State: state,
+			Held: state == retention.ErasureHeld, Unfinished: state == retention.ErasureUnfinished,
+		})
+	}
 }
 
 func (h *history) followPolicy(entry *ledger.Entry) {
@@ -156,10 +191,6 @@ func (h *history) countJob(entry *ledger.Entry, date *reports.Date) {
 		h.FilesDestroyed += totals.Destroyed
 	case ledger.Run:
 		ended(&h.Runs)
-	case ledger.Erasure:
-		h.Erasures = append(h.Erasures, reports.Erasure{
-			At: stamp(entry.At), Entry: entry.Seq, Held: totals.Held > 0, Unfinished: entry.Failed || totals.Left > 0,
-		})
 	default:
 	}
 }
@@ -174,6 +205,7 @@ func (h *history) sumUp() {
 	b.Closing = b.Opening + b.Stored - b.Purged - b.Erased + b.Adjusted
 	h.Delay, h.FileDelay = sumDelays(h.days.delays), sumDelays(h.files.delays)
 	h.OverdueDays, h.OverdueFiles = h.days.within(&h.Period), h.files.within(&h.Period)
+	h.OverdueCopies = h.otherCopies.within(&h.Period)
 	h.LongestPurgeGapSeconds = h.gaps.longest.Seconds()
 	if h.Covered == nil {
 		return
@@ -191,7 +223,7 @@ func (h *history) fillCalendar() {
 		sum := sumDelays(delays)
 		date.Wait, date.Late = &sum.Wait, sum.Late > 0
 	}
-	for _, spans := range [][]reports.Span{h.OverdueDays, h.OverdueFiles} {
+	for _, spans := range [][]reports.Span{h.OverdueDays, h.OverdueFiles, h.OverdueCopies} {
 		for _, span := range spans {
 			for i := h.calendarIndex(span.From); i <= h.calendarIndex(span.To); i++ {
 				h.Calendar[i].Overdue = true

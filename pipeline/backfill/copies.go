@@ -31,7 +31,9 @@ type judged struct {
 func Survey(ctx context.Context, db *pg.DB, rules *retention.Rules) (holdings retention.Holdings, err error) {
 	backfills, err := judgeAll(ctx, db, rules, surveyLockWait)
 	for _, b := range backfills {
-		holdings.Count(rules, b.state, 1)
+		if b.state.Erased { // one that is merely abandoned breaks no policy
+			holdings.Count(rules, b.state, 1)
+		}
 		for _, person := range b.erased {
 			holdings.Note(person, retention.Remains{Left: 1})
 		}
@@ -69,7 +71,7 @@ func Destroy(ctx context.Context, db *pg.DB, rules *retention.Rules) (destroyed 
 			return ended, db.ScrubWAL(ctx)
 		case !errors.Is(err, pg.ErrBusy):
 			return 0, err
-		case ended == 0 && !rules.ErasureDue():
+		case ended == 0 && !rules.ErasureUnsettled():
 			return 0, nil
 		case time.Now().After(deadline):
 			return 0, err

@@ -15,33 +15,62 @@ func Judge(rules *retention.Rules, row pg.RowMeta) retention.State {
 	return rules.Judge(row.ID, rules.ExpiredAt(row.ExpiresAt, row.CutAt))
 }
 
-// eachDue visits the days that must be destroyed. Unless an erasure is due, its
-// cost follows the number of expired rows, not of live ones.
-func eachDue(ctx context.Context, rows pg.Lister, rules *retention.Rules, onBusy func(day.Date), visit func(pg.RowMeta, retention.State)) error {
-	filter := pg.Filter{Dates: func(date day.Date) bool { return !rules.HoldsEveryone(date) }, OnBusy: onBusy}
-	if !rules.ErasureDue() {
-		filter.ExpiredBy = rules.Now
+// eachEnded visits the days that have expired or were erased, and may leave out
+// those that a hold keeps. Unless an erasure is unsettled, its cost follows the
+// number of expired rows, not of live ones.
+func eachEnded(ctx context.Context, rows pg.Lister, rules *retention.Rules, onBusy func(day.Date), visit func(pg.RowMeta, retention.State)) error {
+	filter := pg.Filter{OnBusy: onBusy}
+	if !rules.ErasureUnsettled() {
+		filter.ExpiredBy, filter.Dates = rules.Now, func(date day.Date) bool { return !rules.HoldsEveryone(date) }
 	}
 	return rows.EachRow(ctx, filter, func(row pg.RowMeta) {
-		if state := Judge(rules, row); state.MustDestroy() {
+		if state := Judge(rules, row); state.Expired || state.Erased {
 			visit(row, state)
 		}
 	})
 }
 
-// Backlog counts the days that are Awaiting their purge or Overdue, and no others.
-func Backlog(ctx context.Context, rows pg.Lister, rules *retention.Rules) (standing retention.Standing, err error) {
-	err = eachDue(ctx, rows, rules, nil, func(_ pg.RowMeta, state retention.State) { standing.Count(rules, state, 1) })
-	return standing, err
+// Match is what is stored under an employee id.
+type Match struct {
+	Days []pg.RowMeta // in any letter case
+	// NearSpellings are other ids with days, which differ from it only by leading zeros.
+	NearSpellings []string
 }
 
-// DaysOf lists an employee's stored days, in any letter case.
-func DaysOf(ctx context.Context, rows pg.Lister, employee string, filter pg.Filter) (days []pg.RowMeta, err error) {
-	folded := day.Fold(employee)
-	err = rows.EachRow(ctx, filter, func(row pg.RowMeta) {
-		if day.Fold(row.ID.Employee) == folded {
-			days = append(days, row)
+// LastDate is that of the newest day, or 0.
+func (m Match) LastDate() (last day.Date) {
+	for _, row := range m.Days {
+		last = max(last, row.ID.Date)
+	}
+	return last
+}
+
+// Find gives a Match for each employee, from one pass over the ids.
+func Find(ctx context.Context, rows pg.Lister, filter pg.Filter, employees ...string) ([]Match, error) {
+	var (
+		matches = make([]Match, len(employees))
+		byKey   = map[string][]int{}
+		sameAs  = map[string][]int{} // for each id met so far, the employees that it is
+	)
+	for i, employee := range employees {
+		key := day.SpellingKey(employee)
+		byKey[key] = append(byKey[key], i)
+	}
+	err := rows.EachRow(ctx, filter, func(row pg.RowMeta) {
+		stored := row.ID.Employee
+		if _, met := sameAs[stored]; !met {
+			sameAs[stored] = nil
+			for _, i := range byKey[day.SpellingKey(stored)] {
+				if day.NearSpelling(stored, employees[i]) {
+					matches[i].NearSpellings = append(matches[i].NearSpellings, stored)
+				} else {
+					sameAs[stored] = append(sameAs[stored], i)
+				}
+			}
+		}
+		for _, i := range sameAs[stored] {
+			matches[i].Days = append(matches[i].Days, row)
 		}
 	})
-	return days, err
+	return matches, err
 }

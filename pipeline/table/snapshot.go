@@ -48,8 +48,8 @@ func count(ctx context.Context, view *pg.View) (counts retention.TableCounts, er
 		return counts, err
 	}
 	slices.SortFunc(counts.Dates, func(a, b retention.DateCounts) int { return int(a.Date - b.Date) })
-	// Days that are due were counted above as live or as held.
-	err = eachDue(ctx, view, rules, nil, func(_ pg.RowMeta, state retention.State) {
+	// These days were counted above as live or as held.
+	err = eachEnded(ctx, view, rules, nil, func(_ pg.RowMeta, state retention.State) {
 		if counts.Count(rules, state, 1); state.Expired {
 			counts.Held--
 		} else {

@@ -63,7 +63,7 @@ func (c *check) findChangedPolicy(context.Context) error {
 	c.rules = new(*c.rules)
 	c.rules.Policy = *recorded
 	c.repair(func(ctx context.Context) error {
-		return c.db.Exclusively(ctx, func(tx *pg.Tx) error { return tx.RestorePolicy(ctx, *recorded) })
+		return c.db.WithoutImports(ctx, func(tx *pg.Tx) error { return tx.RestorePolicy(ctx, *recorded) })
 	}, "put back the last policy in the ledger, which keeps days for %d days", recorded.RetentionDays)
 	return nil
 }
@@ -86,12 +86,13 @@ func (c *check) findLostHolds(context.Context) error {
 }
 
 func holdEveryone(ctx context.Context, db *pg.DB, caseRef string) error {
-	return db.Exclusively(ctx, func(tx *pg.Tx) error {
+	return db.WithoutImports(ctx, func(tx *pg.Tx) error {
 		hold := retention.NamedHold{Everyone: true, Case: caseRef, PlacedAt: tx.Rules.Now}
 		if err := tx.AddHold(ctx, &hold); err != nil {
 			return err
 		}
-		return tx.RecordChange(ctx, ledger.Event{Kind: ledger.HoldPlaced, Hold: &ledger.Hold{Number: hold.Number, Everyone: true}})
+		_, err := tx.RecordChange(ctx, ledger.Event{Kind: ledger.HoldPlaced, Hold: &ledger.Hold{Number: hold.Number, Everyone: true}})
+		return err
 	})
 }
 

@@ -44,7 +44,7 @@ func (c *check) planRowRepairs(edited []editedRow) {
 	if len(edited) > 0 {
 		c.repair(func(ctx context.Context) error {
 			for table, rows := range byTable {
-				if err := c.db.Exclusively(ctx, func(tx *pg.Tx) error { return c.repairRows(ctx, tx, table, rows) }); err != nil {
+				if err := c.db.WithoutImports(ctx, func(tx *pg.Tx) error { return c.repairRows(ctx, tx, table, rows) }); err != nil {
 					return err
 				}
 			}
@@ -106,7 +106,7 @@ func (c *check) findStrayTables(context.Context) error {
 		name := redact.Printable(table.Name)
 		c.found(ledger.PartitionsChanged, "the table %s was detached, renamed or made a partition by hand", name)
 		c.tryRepair(func(ctx context.Context) error {
-			return c.db.Exclusively(ctx, func(tx *pg.Tx) error { return tx.Dissolve(ctx, table, lockWait) })
+			return c.db.WithoutImports(ctx, func(tx *pg.Tx) error { return tx.Dissolve(ctx, table, lockWait) })
 		}, "move the days in %s to crumbs' own partitions, and drop it", name)
 	}
 	return nil

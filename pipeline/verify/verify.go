@@ -160,7 +160,7 @@ func (c *check) record(ctx context.Context) error {
 	if len(c.Found) == 0 {
 		return nil
 	}
-	return c.db.Exclusively(ctx, func(tx *pg.Tx) error {
+	return c.db.WithoutImports(ctx, func(tx *pg.Tx) error {
 		// An incident that was closed meanwhile may have dealt with these. If not, the next check finds them.
 		closed, err := tx.ClosedSince(ctx, c.Ledger.Last.Seq)
 		if err != nil || closed {

@@ -22,7 +22,7 @@ func TestErasureLeavesNoTraceInTheInbox(t *testing.T) {
 
 	type erased struct{ Files files }
 	want(t, "preview", clitest.JSON[erased](s.Crumbs, 0, "erase", id).Files, files{Destroyed: 3, KeptByHold: 1})
-	s.Expect(0, "erase", "e-ERASED-7731", "--yes").Says(t, "Destroyed 3 inbox files", "Kept by a hold: 1 inbox file", "Receipt")
+	s.Expect(0, "erase", "e-ERASED-7731", "--yes").Says(t, "Destroyed 3 inbox files", "The erasure is held", "inbox files that a hold keeps", "Receipt")
 	s.wantFiles("done/fleet.json", "done/other.json")
 	s.Expect(0, "hold", "release", "--case", "kept").Says(t, "The next purge will destroy 1 inbox file")
 	s.Expect(0, "purge").Says(t, "Destroyed 1 inbox file")
@@ -71,7 +71,7 @@ func TestAnInboxThatCannotBeSeenIsCounted(t *testing.T) {
 	s.Write("inbox/someone-elses.txt", nil)
 	want(t, "unseen", s.status(0).InboxesUnseen, 1)
 	s.Expect(0, "report", "--json").Says(t, "inbox-unseen")
-	s.Expect(0, "erase", "someone-elses", "--yes").Says(t, "cannot be seen from here: 1")
+	s.Expect(1, "erase", "someone-elses", "--yes").Says(t, "cannot be seen from here: 1")
 	s.wantFiles("someone-elses.txt")
 
 	s.run(0, "--inbox", "moved")

@@ -56,6 +56,9 @@ func install(c *clitest.Crumbs) *installation {
 	old.Expect(0, "policy", "set", "--retention-days", "20", "--yes")
 	old.Import(0, c.WriteJSON("held.jsonl", clitest.Day("E-held", 40, 5)))
 
+	// A file without an owner that came before it would keep the erasure unfinished.
+	in.receipt = clitest.JSON[struct{ Receipt string }](old, 0, "erase", "E-erased", "--yes").Receipt
+
 	c.WriteJSON("inbox/live.json", clitest.Day("E-inbox", 2, 10))
 	c.WriteJSON("inbox/held.json", clitest.Day("E-held", 41, 10))
 	c.WriteGPX("inbox/E-inbox/drive.gpx", drive(3)...)
@@ -64,7 +67,6 @@ func install(c *clitest.Crumbs) *installation {
 
 	old.Expect(0, "hold", "release", "--case", "closed")
 	old.Expect(0, "purge")
-	in.receipt = clitest.JSON[struct{ Receipt string }](old, 0, "erase", "E-erased", "--yes").Receipt
 	in.getOutput = getAll(old)
 	for _, name := range reportFiles {
 		in.key = clitest.JSON[signed](old, 0, "report", "--out", name)

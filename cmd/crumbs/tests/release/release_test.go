@@ -41,7 +41,7 @@ func TestWhatTheReleaseStoredOpensWhole(t *testing.T) {
 
 func (in *installation) checkEvidence() {
 	in.Expect(0, "verify")
-	in.Expect(0, "verify", "--receipt", in.receipt).Says(in.T, "2 days destroyed")
+	in.Expect(0, "verify", "--receipt", in.receipt, "--employee", "E-erased").Says(in.T, "2 days destroyed")
 	for _, name := range reportFiles {
 		in.Expect(0, "verify", "--against", name).Says(in.T, "still holds entry")
 		in.Expect(0, "verify", "--report", name, "--key", in.key.PublicKey).Says(in.T, in.key.KeyFingerprint)
@@ -98,7 +98,7 @@ func (in *installation) checkSigningKey() {
 func (in *installation) checkDestruction() {
 	in.Expect(0, "hold", "release", "--case", "open")
 	in.Expect(0, "purge")
-	in.Expect(0, "erase", "E-inbox", "--yes")
+	in.Expect(1, "erase", "E-inbox", "--yes").Says(in.T, "could not be read or attributed") // ownerless.gpx
 	if ids := in.IDs(); len(ids) != len(in.stored)-4 {
 		in.T.Errorf("two held and two erased days should be gone, and the table has %q", ids)
 	}

@@ -14,6 +14,7 @@ func TestABackfillUnderAHold(t *testing.T) {
 	c := clitest.External(t)
 	inside := []day.Document{clitest.Day("E-1", 400, 3), clitest.Day("E-2", 300, 3)}
 	phone := c.WritePhone("a.cblite2", append(inside, clitest.Day("E-1", 401, 3), clitest.Day("E-1", 299, 3))...)
+	c.Expect(0, "migrate")
 	c.Expect(0, "hold", "add", "--everyone", "--case", "backfill", "--from", clitest.Ago(400).String(), "--to", clitest.Ago(300).String())
 	c.Import(0, phone)
 	c.Expect(0, "purge")

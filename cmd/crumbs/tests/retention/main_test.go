@@ -74,6 +74,7 @@ func wantGone(c *clitest.Crumbs, names ...string) {
 // speed, by importing them under a hold and releasing it.
 func storeExpired(c *clitest.Crumbs, imports ...[]day.Document) {
 	c.T.Helper()
+	c.Expect(0, "migrate")
 	c.Expect(0, "hold", "add", "--everyone", "--case", "set-up")
 	for _, docs := range imports {
 		c.Import(0, c.WriteJSON("days.jsonl", docs...))

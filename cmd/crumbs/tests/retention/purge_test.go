@@ -74,6 +74,7 @@ func TestALatePurgeStaysOnRecord(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := clitest.External(t)
+			c.Expect(0, "migrate")
 			c.Expect(0, "policy", "set", "--grace", "1s", "--yes")
 			storeExpiring(c, clitest.Day("E-1", 1, 3), 2*time.Second)
 			c.Expect(4, "report")

@@ -1,0 +1,34 @@
+package retention
+
+import (
+	"errors"
+	"slices"
+)
+
+// Place is a kind of place in which crumbs keeps personal data and destroys it.
+type Place uint8
+
+// The places. The ledger leaves out the zero value, so that is the table.
+const (
+	Table Place = iota
+	Inboxes
+	Queue
+	TempFiles
+)
+
+var placeCodes = []string{Table: "table", Inboxes: "inboxes", Queue: "backfill-queue", TempFiles: "temporary-files"}
+
+func (p Place) String() string { return placeCodes[p] }
+
+// MarshalText writes the place's code.
+func (p Place) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+
+// UnmarshalText reads a place's code.
+func (p *Place) UnmarshalText(code []byte) error {
+	i := slices.Index(placeCodes, string(code))
+	if i < 0 {
+		return errors.New("unknown place")
+	}
+	*p = Place(i)
+	return nil
+}

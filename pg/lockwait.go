@@ -1,0 +1,114 @@
+package pg
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5"
+
+	"crumbs/model/ledger"
+)
+
+// lockBudget is the time that a job has left to wait for locks.
+type lockBudget struct{ left atomic.Int64 }
+
+type lockBudgetKey struct{}
+
+// overdraft is how far a job may exceed its budget in brief waits, so that it can
+// still record what it did while other writers queue for the ledger.
+const overdraft = 4 * time.Second
+
+// WithLockBudget limits the time that all work under the context waits for locks.
+func WithLockBudget(ctx context.Context, total time.Duration) context.Context {
+	budget := new(lockBudget)
+	budget.left.Store(int64(total - overdraft))
+	return context.WithValue(ctx, lockBudgetKey{}, budget)
+}
+
+// budgetOf is nil for work that has no budget.
+func budgetOf(ctx context.Context) *lockBudget {
+	budget, _ := ctx.Value(lockBudgetKey{}).(*lockBudget)
+	return budget
+}
+
+// timeout gives a value for lock_timeout, in which 0 would mean for ever.
+func (b *lockBudget) timeout(wait time.Duration) int64 {
+	if b != nil {
+		left := time.Duration(b.left.Load())
+		wait = min(wait, max(left, min(briefLockWait, left+overdraft)))
+	}
+	return max(1, wait.Milliseconds())
+}
+
+func (b *lockBudget) charge(since time.Time) {
+	if b != nil {
+		b.left.Add(-int64(time.Since(since)))
+	}
+}
+
+// limit holds each statement of use to the budget.
+func (b *lockBudget) limit(ctx context.Context, conn *pgx.Conn, use func(*pgx.Conn) error) error {
+	if b == nil {
+		return use(conn)
+	}
+	if _, err := conn.Exec(ctx, fmt.Sprintf(`SET lock_timeout = %d`, b.timeout(rulesLockWait))); err != nil {
+		return err
+	}
+	started, left := time.Now(), b.left.Load()
+	err := use(conn)
+	if hasCode(err, pgerrcode.LockNotAvailable) {
+		b.left.Store(left) // what use was charged is part of its time
+		b.charge(started)
+	}
+	_, reset := conn.Exec(context.WithoutCancel(ctx), `RESET lock_timeout`)
+	return cmp.Or(err, reset)
+}
+
+func limitLockWait(ctx context.Context, tx pgx.Tx, wait time.Duration) error {
+	_, err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL lock_timeout = %d`, budgetOf(ctx).timeout(wait)))
+	return err
+}
+
+// awaitLock runs a statement whose time goes into waiting for a lock.
+func awaitLock(ctx context.Context, tx pgx.Tx, wait time.Duration, sql string, args ...any) error {
+	if err := limitLockWait(ctx, tx, wait); err != nil {
+		return err
+	}
+	started := time.Now()
+	if _, err := tx.Exec(ctx, sql, args...); err != nil {
+		return err
+	}
+	budgetOf(ctx).charge(started)
+	return limitLockWait(ctx, tx, rulesLockWait)
+}
+
+// ExplainBusy adds to ErrBusy the sessions that have had our locks the longest.
+// It names only programs that it knows, as a session may call itself anything.
+func (db *DB) ExplainBusy(ctx context.Context, cause error) error {
+	if !errors.Is(cause, ErrBusy) {
+		return cause
+	}
+	var sessions []string
+	err := db.with(ctx, func(conn *pgx.Conn) error {
+		return conn.QueryRow(ctx, `SELECT array(
+			SELECT format('PostgreSQL process %s (%s%s)', pid,
+			              coalesce(substring(application_name FROM '^(crumbs|pg_dump|psql)'), 'another program'),
+			              ', in a transaction for ' || round(extract(epoch FROM now() - xact_start)) || ' s')
+			FROM pg_stat_activity
+			WHERE coalesce(xact_start < now() - interval '1 second', true) AND pid IN (
+				SELECT pid FROM pg_locks LEFT JOIN pg_class ON pg_class.oid = relation
+				WHERE granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+				  AND (relnamespace = 'crumbs'::regnamespace OR locktype = 'advisory' AND classid = $1 AND objid < $2))
+			ORDER BY xact_start LIMIT 3)`, lockSpace, jobLocks[ledger.Purge]-lockSpace<<32).Scan(&sessions)
+	})
+	if err != nil || len(sessions) == 0 {
+		return cause
+	}
+	return fmt.Errorf("%w: %s; let it go on or end it, and run the command again", cause, strings.Join(sessions, ", "))
+}

@@ -1,0 +1,172 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
+	"crumbs/pg"
+	"crumbs/pipeline/backfill"
+	"crumbs/pipeline/table"
+)
+
+// managedCopy is a place in which crumbs keeps personal data, and destroys it.
+type managedCopy struct {
+	place retention.Place
+	// survey changes nothing. It may leave figures of its own in the inventory.
+	survey func(context.Context, *pg.DB, *Inventory) (retention.Holdings, error)
+	// destroy removes what has expired or was erased, and that no hold keeps.
+	destroy func(context.Context, *pg.DB, *Purged) error
+	// These say what an erasure's Remains are in this place, and what removes them.
+	held, left, unknown advice
+}
+
+type advice struct{ what, fix string }
+
+const (
+	afterRelease = "the first purge after the hold's release destroys them"
+	runPurge     = "run `crumbs purge`"
+)
+
+// managedCopies is the one list that purge, erase, hold, policy, status and report
+// go through. The table follows the inboxes, where its days tell whose a folder is.
+// It follows the queue because its purge ends by removing the write-ahead log.
+var managedCopies = []managedCopy{{
+	place: retention.Inboxes,
+	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (_ retention.Holdings, err error) {
+		inv.files, err = surveyInboxes(ctx, db, inv.Rules, inv.readUploads)
+		return inv.files.Holdings, err
+	},
+	destroy: func(ctx context.Context, db *pg.DB, purged *Purged) (err error) {
+		purged.Files, err = sweepInboxes(ctx, db)
+		return err
+	},
+	held: advice{"inbox files that a hold keeps, on this employee or on another in the same file", afterRelease},
+	left: advice{"inbox files", "run `crumbs run` for their inbox, which first imports what others have in them"},
+	unknown: advice{
+		"inbox files that could not be read or attributed, or inboxes that this host cannot see",
+		"`crumbs inbox list` shows them; retry or discard such files, and " + runPurge + " where each inbox can be seen",
+	},
+}, {
+	place: retention.Queue,
+	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (retention.Holdings, error) {
+		return backfill.Survey(ctx, db, inv.Rules)
+	},
+	destroy: func(ctx context.Context, db *pg.DB, _ *Purged) error {
+		rules, err := db.Rules(ctx)
+		if err == nil {
+			_, err = backfill.Destroy(ctx, db, rules)
+		}
+		return err
+	},
+	left:    advice{"backfills that name the employee", "stop them or let them end, then " + runPurge},
+	unknown: advice{"backfills that may name the employee", "stop them or let them end, then " + runPurge},
+}, {
+	place: retention.Table,
+	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (_ retention.Holdings, err error) {
+		inv.days, err = table.TakeSurvey(ctx, db, inv.Rules, inv.skipLocked)
+		return inv.days.Holdings, err
+	},
+	destroy: func(ctx context.Context, db *pg.DB, purged *Purged) (err error) {
+		purged.Purged, err = table.Purge(ctx, db)
+		return err
+	},
+	held:    advice{"stored days that a hold keeps", afterRelease},
+	left:    advice{"stored days, which are hidden from readers", runPurge},
+	unknown: advice{"tables whose files are yet to be rewritten", runPurge},
+}, {
+	place:   retention.TempFiles,
+	survey:  surveyTempFiles,
+	destroy: destroyTempFiles,
+	unknown: advice{"temporary folders of imports that are running or were killed", "let them end, then " + runPurge + " as the user who ran them"},
+}}
+
+// Inventory is what every managed copy has, under one set of rules.
+type Inventory struct {
+	Rules  *retention.Rules
+	Copies retention.Copies
+
+	days  *table.Survey
+	files inboxFiles
+
+	skipLocked  bool // pass over what another session has locked, rather than wait
+	readUploads bool // read the waiting files that an erasure may concern, as a sweep does
+}
+
+// take surveys every place. The rules need not be the stored ones.
+func (inv *Inventory) take(ctx context.Context, db *pg.DB) (err error) {
+	if inv.Rules == nil {
+		if inv.Rules, err = db.Rules(ctx); err != nil {
+			return err
+		}
+	}
+	inv.Copies = retention.Copies{}
+	for _, c := range managedCopies {
+		if inv.Copies[c.place], err = c.survey(ctx, db, inv); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// recordOverdue comes before any change of the rules that could end a wait, such
+// as a hold or a longer grace period.
+func recordOverdue(ctx context.Context, db *pg.DB) error {
+	var inv Inventory
+	if err := inv.take(ctx, db); err != nil {
+		return err
+	}
+	return inv.recordOverdue(ctx, db)
+}
+
+// recordOverdue puts on record what is overdue now, so that nothing done later can hide it.
+func (inv *Inventory) recordOverdue(ctx context.Context, db *pg.DB) (err error) {
+	for _, c := range managedCopies {
+		if overdue := ledger.OverdueOf(inv.Copies[c.place].Standing); overdue != nil && err == nil {
+			_, err = db.Record(ctx, ledger.Event{Kind: ledger.OverdueFound, Place: c.place, Overdue: overdue})
+		}
+	}
+	return err
+}
+
+// Remainder is something that keeps an erasure from being complete.
+type Remainder struct {
+	Place retention.Place `json:"place"`
+	Count int64           `json:"count"`
+	Held  bool            `json:"held"`
+	What  string          `json:"what"`
+	Fix   string          `json:"fix"`
+}
+
+// Progress says how far an erasure has come.
+type Progress struct {
+	State     retention.ErasureState `json:"state"`
+	Remaining []Remainder            `json:"remaining"`
+}
+
+func (inv *Inventory) progressOf(people ...retention.Person) Progress {
+	progress := Progress{State: inv.Copies.ErasureState(people...), Remaining: []Remainder{}}
+	for _, c := range managedCopies {
+		add := func(count int64, held bool, a advice) {
+			if count > 0 {
+				progress.Remaining = append(progress.Remaining, Remainder{c.place, count, held, a.what, a.fix})
+			}
+		}
+		for _, person := range people {
+			remains := inv.Copies[c.place].Erased[person]
+			add(remains.Left, false, c.left)
+			add(remains.Unknown, false, c.unknown)
+			add(remains.Held, true, c.held)
+		}
+	}
+	return progress
+}
+
+// destroyCopies does what it can in every place, and gives the first error.
+func destroyCopies(ctx context.Context, db *pg.DB) (purged Purged, err error) {
+	for _, c := range managedCopies {
+		err = cmp.Or(err, c.destroy(ctx, db, &purged))
+	}
+	return purged, db.ExplainBusy(ctx, err)
+}

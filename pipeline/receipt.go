@@ -1,0 +1,48 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"crumbs/model/ledger"
+	"crumbs/pg"
+	"crumbs/pipeline/table"
+)
+
+// ErrUnconfirmed says that the ledger does not bear a receipt out.
+var ErrUnconfirmed = errors.New("the ledger does not confirm this receipt")
+
+// CheckReceipt gives the erasure that a receipt names, if the chain is whole, and
+// how far it has come by now. Unless employee is empty, it must be that employee's.
+func CheckReceipt(ctx context.Context, db *pg.DB, text, employee string) (receipt ledger.Receipt, progress Progress, err error) {
+	unconfirmed := func(why string) (ledger.Receipt, Progress, error) {
+		return receipt, progress, fmt.Errorf("%w: %v", ErrUnconfirmed, why)
+	}
+	snapshot, err := table.TakeSnapshot(ctx, db)
+	if err != nil {
+		return receipt, progress, err
+	}
+	if breaks := snapshot.Ledger.Breaks; len(breaks) > 0 {
+		return unconfirmed(breaks[0].String())
+	}
+	receipts := ledger.Receipts(snapshot.Ledger.Entries, snapshot.Rules)
+	i := slices.IndexFunc(receipts, func(r ledger.Receipt) bool { return strings.EqualFold(r.Receipt(), strings.TrimSpace(text)) })
+	if i < 0 {
+		return unconfirmed("it names no erasure in this database")
+	}
+	switch receipt = receipts[i]; {
+	case len(receipt.People) == 0:
+		return unconfirmed("its erasure was removed outside crumbs; see `crumbs incident list`")
+	case employee == "":
+	case !slices.Contains(receipt.People, snapshot.Rules.Key.Person(employee)):
+		return unconfirmed("it is for another employee")
+	case len(receipt.People) > 1:
+		return unconfirmed("the ledger does not show which of several employees it is for; erase the employee again for a receipt that does")
+	}
+	inv := Inventory{Rules: snapshot.Rules, skipLocked: true}
+	err = inv.take(ctx, db)
+	return receipt, inv.progressOf(receipt.People...), err
+}

@@ -1,0 +1,186 @@
+package table
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
+	"crumbs/pg"
+)
+
+// A purge waits for a partition in short attempts, since imports and readers of
+// that date queue up behind it, and gives up once its patience is spent.
+const (
+	lockAttempt  = 500 * time.Millisecond
+	lockPatience = 10 * time.Second
+)
+
+// Purged counts the days that a purge destroyed or, in a dry run, would destroy.
+type Purged struct {
+	Expired int64 `json:"expired"`
+	Erased  int64 `json:"erased"`
+	// WorstDelaySeconds is the longest that one of them had waited.
+	WorstDelaySeconds int64 `json:"worstDelaySeconds"`
+	// Left are the days that had to stay, on the LockedDates.
+	Left        int64      `json:"left"`
+	LockedDates []day.Date `json:"lockedDates,omitempty"`
+}
+
+// Purge destroys every day that has expired or was erased, and that no hold keeps.
+func Purge(ctx context.Context, db *pg.DB) (purged Purged, err error) {
+	const rounds = 3
+	for range rounds {
+		if err = purged.round(ctx, db); !errors.Is(err, errMoreToErase) {
+			return purged, err
+		}
+	}
+	return purged, nil // the erasures stay due, and say so
+}
+
+var errMoreToErase = errors.New("an erasure or a release came during the purge")
+
+func (p *Purged) round(ctx context.Context, db *pg.DB) error {
+	rules, err := db.Rules(ctx)
+	if err != nil {
+		return err
+	}
+	survey, err := TakeSurvey(ctx, db, rules, true)
+	if err != nil {
+		return err
+	}
+	dates, err := datesToRewrite(ctx, db, rules, survey)
+	if err != nil {
+		return err
+	}
+	if len(survey.spellings) > 0 {
+		err = db.Exclusively(ctx, func(tx *pg.Tx) error { return tx.HideErased(ctx, survey.spellings) })
+	}
+	// Whatever is left, what did go must go wholly. That may be the work of an
+	// earlier purge that was killed, so each step runs every time.
+	err = cmp.Or(err, p.rewrite(ctx, db, dates, survey), db.CheckPartitions(ctx))
+	// A released hold has an employee id, on which only an erasure depends.
+	if kept := db.ForgetReleasedHolds(ctx, lockAttempt); rules.ErasureUnsettled() || !errors.Is(kept, pg.ErrBusy) {
+		err = cmp.Or(err, kept)
+	}
+	if err = cmp.Or(err, db.Tidy(ctx), db.ScrubWAL(ctx)); err == nil && rules.ErasureUnsettled() {
+		err = settleErasures(ctx, db, rules)
+	}
+	return err
+}
+
+// datesToRewrite adds to the dates with days to destroy those that may have
+// bytes which no query can see, as a transaction that was rolled back leaves.
+func datesToRewrite(ctx context.Context, db *pg.DB, rules *retention.Rules, survey *Survey) ([]day.Date, error) {
+	dates := slices.AppendSeq(slices.Clone(survey.LockedDates), maps.Keys(survey.dueOn))
+	var (
+		more []day.Date
+		err  error
+	)
+	if rules.ErasureUnsettled() {
+		var all []day.Date
+		if all, err = db.Dates(ctx); err != nil {
+			return nil, err
+		}
+		dates = append(dates, slices.DeleteFunc(all, func(date day.Date) bool { return !rules.ErasureDueOn(date) })...)
+		more, err = db.UnfinishedDates(ctx, rules.Now.AddDate(100, 0, 0))
+	} else {
+		more, err = db.UnfinishedDates(ctx, rules.Now)
+		more = slices.DeleteFunc(more, rules.HoldsEveryone)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(append(dates, more...)))), err
+}
+
+// rewrite does all that it can: one date that is locked, or that fails, does not
+// keep the others.
+func (p *Purged) rewrite(ctx context.Context, db *pg.DB, pending []day.Date, survey *Survey) error {
+	var (
+		waited  time.Duration
+		failure error
+	)
+	for ; len(pending) > 0 && ctx.Err() == nil; pending = pending[1:] {
+		date, wait := pending[0], lockAttempt
+		if waited >= lockPatience {
+			wait = 0
+		}
+		started := time.Now()
+		event, err := destroyDate(ctx, db, date, wait)
+		switch {
+		case err == nil:
+			p.count(event)
+		case !errors.Is(err, pg.ErrBusy):
+			p.Left += survey.dueOn[date]
+			failure = cmp.Or(failure, err)
+		case wait > 0:
+			waited += time.Since(started)
+			pending = append(pending, date)
+		default:
+			p.Left += survey.dueOn[date]
+			p.LockedDates = append(p.LockedDates, date)
+		}
+	}
+	if slices.Sort(p.LockedDates); failure == nil && len(p.LockedDates) > 0 {
+		failure = fmt.Errorf("could not finish: %w", pg.ErrBusy)
+	}
+	return cmp.Or(ctx.Err(), failure)
+}
+
+func (p *Purged) count(event ledger.Event) {
+	p.Expired += event.Rows.Purged
+	p.Erased += event.Rows.Erased
+	if event.Delay != nil {
+		p.WorstDelaySeconds = max(p.WorstDelaySeconds, event.Delay.WorstSeconds)
+	}
+}
+
+// destroyDate rewrites a date's partition without the rows that must go once it has
+// the lock, and records that in the same transaction.
+func destroyDate(ctx context.Context, db *pg.DB, date day.Date, wait time.Duration) (ledger.Event, error) {
+	event := ledger.Event{Kind: ledger.Destruction}
+	err := db.Exclusively(ctx, func(tx *pg.Tx) error {
+		var destroyed []retention.State
+		err := tx.Rewrite(ctx, date, wait, func(row pg.RowMeta) (keep bool) {
+			state := Judge(tx.Rules, row)
+			switch {
+			case !state.MustDestroy():
+				return true
+			case state.Erased:
+				event.Rows.Erased++
+			default:
+				event.Rows.Purged++
+			}
+			event.Rows.Seal ^= row.Seal
+			destroyed = append(destroyed, state)
+			return false
+		})
+		if err == nil && len(destroyed) > 0 {
+			event.Delay = ledger.DelayOf(tx.Rules, destroyed)
+			_, err = tx.Record(ctx, event)
+		}
+		return err
+	})
+	return event, err
+}
+
+// settleErasures notes that a purge under the planned rules has finished.
+func settleErasures(ctx context.Context, db *pg.DB, planned *retention.Rules) error {
+	return db.Exclusively(ctx, func(tx *pg.Tx) error {
+		if !tx.Rules.ErasureUnsettled() {
+			return nil
+		}
+		survey, err := TakeSurvey(ctx, tx, tx.Rules, false)
+		if err != nil {
+			return err
+		}
+		if survey.ErasedDays > 0 || tx.Rules.ErasesMoreThan(planned) {
+			return errMoreToErase
+		}
+		return tx.SettleErasures(ctx, survey.Erased, survey.spellings)
+	})
+}
