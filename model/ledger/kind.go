@@ -27,6 +27,8 @@ const (
 	FaultsFound                // by a check
 	IncidentClosed             // with a new baseline
 	OverdueFound               // a report or a change of the rules found a place overdue
+	InboxDiscard               // files that an operator destroyed; Held counts those under a hold
+	InboxForgotten             // an inbox that an operator dropped; Left counts the files of its last sweep
 )
 
 var kindCodes = []string{
@@ -42,6 +44,8 @@ var kindCodes = []string{
 	PolicyChanged:  "policy-changed",
 	Read:           "read",
 	InboxSweep:     "inbox-sweep",
+	InboxDiscard:   "inbox-discard",
+	InboxForgotten: "inbox-forgotten",
 	Run:            "run",
 	KeysChanged:    "keys-changed",
 	FaultsFound:    "faults-found",
