@@ -49,7 +49,13 @@ func (db *DB) prepare(ctx context.Context, create bool) error {
 		return fmt.Errorf("migrate the database: %w", err)
 	}
 	db.IsNew = version == 0
-	_, err = db.identify(ctx)
+	if _, err = db.identify(ctx); err != nil {
+		return err
+	}
+	// A read-only session can only check crumbs' objects against a stored reference.
+	if _, err = db.reference(ctx); errors.Is(err, ErrNoReference) {
+		return nil
+	}
 	return err
 }
 

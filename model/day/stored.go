@@ -1,6 +1,7 @@
 package day
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -36,12 +37,14 @@ func checkDerived(export *Export, points []Point) error {
 		last = []float64{points[n-1].Lat, points[n-1].Lon, float64(points[n-1].Time)}
 	}
 	v, _ := new(envelope).pick(export.Fields, "last", "pointCount", "capped")
+	// Unmarshal takes a null for 0 or false.
+	null := []byte("null")
 	switch {
-	case json.Unmarshal(v[0], &stated.last) != nil, !slices.Equal(stated.last, last):
+	case json.Unmarshal(v[0], &stated.last) != nil, last != nil && bytes.Contains(v[0], null), last == nil && stated.last != nil, !slices.Equal(stated.last, last):
 		return errors.New("last is not its newest point")
-	case json.Unmarshal(v[1], &stated.count) != nil, stated.count != float64(len(points)):
+	case json.Unmarshal(v[1], &stated.count) != nil, bytes.Equal(v[1], null), stated.count != float64(len(points)):
 		return errors.New("pointCount is not the number of its points")
-	case json.Unmarshal(v[2], &stated.capped) != nil, stated.capped != (len(points) == MaxPoints):
+	case json.Unmarshal(v[2], &stated.capped) != nil, bytes.Equal(v[2], null), stated.capped != (len(points) == MaxPoints):
 		return errors.New("capped does not fit the number of its points")
 	}
 	return nil
