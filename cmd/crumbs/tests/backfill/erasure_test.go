@@ -5,6 +5,7 @@ import (
 	"crypto/aes"
 	"crypto/cipher"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"os"
 	"path/filepath"
@@ -152,12 +153,19 @@ func TestARunningBackfillIsLeftOfThePersonUntilItEnds(t *testing.T) {
 		return writer != nil
 	})
 	c.Expect(0, "erase", "NOBODY-1", "--yes")
-	c.Run("erase", employee(3), "--yes")
+	result := c.Run("erase", employee(3), "--yes", "--json")
+	result.Says(t, "backfills that name the employee")
+	var erasure struct{ State, Receipt string }
+	check(t, json.Unmarshal([]byte(result.Stdout), &erasure))
+	if erasure.State != "unfinished" || result.Code == 0 {
+		t.Errorf("the erasure is %s, with exit code %d", erasure.State, result.Code)
+	}
 	equal(t, "left of the two", []int64{leftInQueue(c, employee(3)), leftInQueue(c, "NOBODY-1")}, []int64{1, 0})
 	check(t, writer.Close())
 	equal(t, "files", p.summary(3).Files.Total, people*days+1)
 	equal(t, "left afterwards", leftInQueue(c, employee(3)), 0)
 	equal(t, "rows", len(c.IDs()), (people-1)*days)
+	c.Expect(0, "verify", "--receipt", erasure.Receipt, "--employee", employee(3))
 }
 
 func TestALockedQueueIsLeftForTheNextPurge(t *testing.T) {
