@@ -31,6 +31,8 @@ var ErrNoDatabase = errors.New("no crumbs database")
 type Location struct {
 	URL     string // empty for the private database
 	DataDir string
+	// CheckTime, if set, is given the server's time before anything is created or migrated.
+	CheckTime func(time.Time) error
 }
 
 // DB is an open, migrated database. It is safe for concurrent use.
@@ -43,6 +45,7 @@ type DB struct {
 	connString string
 	server     *private.Server // nil for an external server
 	lastRules  atomic.Pointer[retention.Rules]
+	clock      *clockWatch // nil if the clock is not watched
 }
 
 // Open opens a database that exists, and gives ErrNoDatabase otherwise.
@@ -64,6 +67,9 @@ func open(ctx context.Context, at Location, create bool) (*DB, error) {
 		db.connString = db.server.ConnString()
 	}
 	err := db.connect(ctx)
+	if err == nil && at.CheckTime != nil {
+		err = db.checkTime(ctx, at.CheckTime)
+	}
 	if err == nil {
 		err = db.prepare(ctx, create)
 	}

@@ -46,8 +46,8 @@ func (db *DB) UnpurgedSince(ctx context.Context) (time.Time, error) {
 	var since pgtype.Timestamptz
 	err := db.with(ctx, func(conn *pgx.Conn) error {
 		return conn.QueryRow(ctx, `SELECT coalesce(
-			(SELECT at FROM crumbs.ledger WHERE kind = $1 AND body -> 'failed' IS NULL ORDER BY seq DESC LIMIT 1),
-			(SELECT at FROM crumbs.ledger WHERE kind = $2 ORDER BY seq LIMIT 1))`, ledger.Purge.String(), ledger.Write.String()).Scan(&since)
+			(SELECT at FROM crumbs.ledger WHERE kind = $1 AND body -> 'failed' IS NULL AND at`+notAhead+` ORDER BY seq DESC LIMIT 1),
+			(SELECT at FROM crumbs.ledger WHERE kind = $2 AND at`+notAhead+` ORDER BY seq LIMIT 1))`, ledger.Purge.String(), ledger.Write.String()).Scan(&since)
 	})
 	return since.Time.UTC(), err
 }

@@ -15,6 +15,9 @@ var errLedgerDamaged = errors.New("the end of the ledger was changed by hand, so
 
 // Record appends an event that goes with no change to the table.
 func (db *DB) Record(ctx context.Context, event ledger.Event) (head ledger.Head, err error) {
+	if err := db.checkTime(ctx, func(now time.Time) error { return db.clock.saw(ctx, now) }); err != nil {
+		return head, err
+	}
 	err = db.inTx(ctx, func(tx pgx.Tx) error {
 		head, err = appendEvent(ctx, tx, event)
 		return err
@@ -75,6 +78,7 @@ func readLedger(ctx context.Context, q querier) (Ledger, error) {
 		return nil
 	})
 	whole.End(whole.Head)
+	ledger.CorrectTimes(whole.Entries)
 	if err == nil && len(whole.Breaks) == 0 {
 		// The ledger is intact, but no sum over it would be right.
 		err = whole.Unknown
@@ -85,10 +89,10 @@ func readLedger(ctx context.Context, q querier) (Ledger, error) {
 // ErrNoEntry says that the ledger has no such entry.
 var ErrNoEntry = errors.New("no such ledger entry")
 
-// LastEntry gives the newest entry of a kind.
+// LastEntry gives the newest entry of a kind that is not dated in the future.
 func (db *DB) LastEntry(ctx context.Context, kind ledger.Kind) (entry ledger.Entry, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return forEachRecord(ctx, conn, `WHERE kind = $1 ORDER BY seq DESC LIMIT 1`, []any{kind.String()}, func(record ledger.Record) error {
+		return forEachRecord(ctx, conn, `WHERE kind = $1 AND at`+notAhead+` ORDER BY seq DESC LIMIT 1`, []any{kind.String()}, func(record ledger.Record) error {
 			entry, _ = record.Entry() // every version writes its time and Failed alike
 			return nil
 		})

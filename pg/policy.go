@@ -65,13 +65,13 @@ func (t *Tx) LastPoints(ctx context.Context, date day.Date) (map[day.ID]*day.Poi
 // readHistory gives the policies that the ledger records. An entry that has lost
 // its policy is left out; the check of the ledger reports it.
 func readHistory(ctx context.Context, q querier) (terms []retention.Term, err error) {
-	kinds := []string{ledger.Created.String(), ledger.PolicyChanged.String()}
-	err = forEachRecord(ctx, q, `WHERE kind = ANY($1) ORDER BY seq`, []any{kinds}, func(record ledger.Record) error {
-		var body struct{ Policy retention.Policy }
-		if json.Unmarshal(record.Body, &body) == nil && body.Policy.Check() == nil {
-			terms = append(terms, retention.Term{Since: record.At.UTC(), Days: body.Policy.RetentionDays})
+	entries, err := (&View{q: q}).entriesWhere(ctx, `kind = ANY($1)`,
+		[]string{ledger.Created.String(), ledger.PolicyChanged.String(), ledger.TimesCorrected.String()})
+	ledger.CorrectTimes(entries)
+	for _, entry := range entries {
+		if entry.Policy != nil && entry.Policy.Check() == nil {
+			terms = append(terms, retention.Term{Since: entry.At, Days: entry.Policy.RetentionDays})
 		}
-		return nil
-	})
+	}
 	return terms, err
 }

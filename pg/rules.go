@@ -23,10 +23,11 @@ func (db *DB) Rules(ctx context.Context) (rules *retention.Rules, err error) {
 // took the lock would not see a hold that was added while it waited.
 func (db *DB) rules(ctx context.Context, q querier) (*retention.Rules, error) {
 	rules, err := readRules(ctx, q, db.lastRules.Load())
-	if err == nil {
-		db.lastRules.Store(rules)
+	if err != nil {
+		return nil, err
 	}
-	return rules, err
+	db.lastRules.Store(rules)
+	return rules, db.clock.saw(ctx, rules.Now)
 }
 
 // readRules takes the history, holds and erasures from last, if they have not changed since.

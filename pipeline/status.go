@@ -14,7 +14,7 @@ import (
 type Status struct {
 	Now      time.Time         `json:"now"`
 	Database ledger.DatabaseID `json:"database"`
-	// Compliant says that nothing is overdue and purging has not stopped.
+	// Compliant says that nothing is overdue, purging has not stopped and no time is wrong.
 	Compliant bool `json:"compliant"`
 	// PurgingStopped says that UnpurgedSince is longer ago than the grace period.
 	PurgingStopped bool      `json:"purgingStopped"`
@@ -32,6 +32,8 @@ type Status struct {
 	Overdue            map[retention.Place]int64 `json:"overdue"`
 	ErasuresHeld       int64                     `json:"erasuresHeld"`
 	ErasuresUnfinished int64                     `json:"erasuresUnfinished"`
+	// WrongTimes says that the ledger has entries dated after Now, which stops every job.
+	WrongTimes bool `json:"wrongTimes"`
 }
 
 // LastJob is how the last job of a kind ended.
@@ -72,8 +74,10 @@ func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
 			s.Overdue[place] = holdings.Overdue
 		}
 	}
-	s.Compliant = !s.PurgingStopped && len(s.Overdue) == 0
-	return s, nil
+	clock, err := readClock(ctx, db)
+	s.WrongTimes = clock.Doubt().BehindLedger != 0
+	s.Compliant = !s.PurgingStopped && !s.WrongTimes && len(s.Overdue) == 0
+	return s, err
 }
 
 func lastJob(ctx context.Context, db *pg.DB, kind ledger.Kind) (LastJob, error) {

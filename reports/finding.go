@@ -35,6 +35,7 @@ const (
 	ObjectsChanged
 	SecretsGranted
 	CopiesMade
+	WrongTimes
 	DaysOverdue
 	FilesOverdue
 	CopiesOverdue

@@ -70,6 +70,11 @@ var wordings = [codeCount]wording{
 		"copies-made", Failure, "The server kept or showed expired days",
 		"A check found {count} materialized view|views, view|views of hidden days, or index|indexes with statistics.", investigate,
 	},
+	WrongTimes: {
+		"wrong-times", Failure, "The database's clock was wrong",
+		"A check found {count} ledger entry|entries dated in the future, starting with entry {entry}. Days may have been destroyed early or late.",
+		"Set the clock right, then run `crumbs incident close --ref REF`.",
+	},
 	IncidentOpen: {
 		"incident-open", Warning, "An incident is open",
 		"{count} fault|faults is|are open, and every period fails until the incident is closed.",

@@ -10,6 +10,7 @@ import (
 
 	"crumbs/pg"
 	"crumbs/pg/private"
+	"crumbs/pipeline"
 )
 
 const reconnectPause = time.Second
@@ -24,19 +25,26 @@ func (a *app) dataFolder() (string, error) {
 	return private.DefaultDir()
 }
 
-func (a *app) location() (pg.Location, error) {
-	if a.databaseURL != "" {
-		return pg.Location{URL: a.databaseURL}, a.emptySetting
+func (a *app) location() (at pg.Location, err error) {
+	if a.checksClock && !a.trustClock {
+		at.CheckTime = pipeline.CheckAgainstHost
 	}
-	dir, err := a.dataFolder()
-	return pg.Location{DataDir: dir}, err
+	if at.URL = a.databaseURL; at.URL != "" {
+		return at, a.emptySetting
+	}
+	at.DataDir, err = a.dataFolder()
+	return at, err
 }
 
 // opener is pg.Open or pg.OpenOrCreate.
 type opener func(context.Context, pg.Location) (*pg.DB, error)
 
-// withDB keeps the database open while work runs.
+// withDB keeps the database open while work runs. If the command writes, it checks the clock first.
 func (a *app) withDB(ctx context.Context, open opener, work func(*pg.DB) error) error {
+	return a.connect(ctx, open, func(error) {}, work)
+}
+
+func (a *app) connect(ctx context.Context, open opener, onClockJump func(error), work func(*pg.DB) error) error {
 	at, err := a.location()
 	if err != nil {
 		return err
@@ -51,16 +59,22 @@ func (a *app) withDB(ctx context.Context, open opener, work func(*pg.DB) error) 
 	} else if db.IsNew {
 		fmt.Fprintln(a.stderr, "Created a new schema crumbs in the database.")
 	}
-	err = work(db)
+	if a.checksClock {
+		err = pipeline.CheckClock(ctx, db, a.trustClock, onClockJump)
+	}
+	if err == nil {
+		err = work(db)
+	}
 	return cmp.Or(err, db.Close())
 }
 
 // stayConnected is withDB for work that can start over. Once it has reached the
-// database, it waits for it to come back whenever it is lost.
+// database, it waits for it to come back whenever it is lost. A jump of the clock
+// interrupts the work, so that its batches are handed back and not counted as failed.
 func (a *app) stayConnected(ctx context.Context, log *slog.Logger, open opener, work func(*pg.DB) error) error {
 	for known := false; ; open = pg.Open {
 		reached := false
-		err := a.withDB(ctx, open, func(db *pg.DB) error {
+		err := a.connect(ctx, open, a.abort, func(db *pg.DB) error {
 			known, reached = true, true
 			return work(db)
 		})

@@ -79,6 +79,20 @@ func confirmFlags(command *cobra.Command, yes *bool, usage string) {
 	command.Flags().BoolVar(yes, "yes", false, usage)
 	command.Flags().Bool("dry-run", false, "only count, as without --yes")
 	command.MarkFlagsMutuallyExclusive("yes", "dry-run")
+	command.Flags().Lookup("yes").Annotations[confirmMark] = nil
+}
+
+const confirmMark = "crumbs-confirms"
+
+// isPreview reports whether the flags ask a command to change nothing.
+func isPreview(command *cobra.Command) bool {
+	if yes := command.Flags().Lookup("yes"); yes != nil {
+		if _, confirms := yes.Annotations[confirmMark]; confirms {
+			return yes.Value.String() != "true"
+		}
+	}
+	dryRun, _ := command.Flags().GetBool("dry-run")
+	return dryRun
 }
 
 // completeWith offers a flag's values to the shell.

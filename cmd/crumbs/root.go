@@ -3,7 +3,10 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io"
+
+	"crumbs/model/ledger"
 
 	"github.com/spf13/cobra"
 )
@@ -16,6 +19,11 @@ type app struct {
 	databaseURL, dataDir, configPath string
 	json                             bool
 
+	// checksClock says that the command is one that a doubtful clock stops.
+	checksClock, trustClock bool
+	// abort ends the command with an error.
+	abort context.CancelCauseFunc
+
 	// emptySetting is set if it is unclear which database is meant.
 	emptySetting error
 
@@ -23,9 +31,14 @@ type app struct {
 }
 
 func (a *app) execute(ctx context.Context, args []string) int {
+	ctx, a.abort = context.WithCancelCause(ctx)
+	defer a.abort(nil)
 	root := a.rootCommand()
 	root.SetArgs(args)
 	command, err := root.ExecuteContextC(ctx)
+	if cause := context.Cause(ctx); errors.Is(cause, ledger.ErrClock) {
+		err = cause
+	}
 	return a.exitCode(err, command.CommandPath())
 }
 
@@ -48,7 +61,7 @@ or cut short, 4 not compliant.`,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			err := cmp.Or(a.applySettings(command), command.ValidateRequiredFlags(), command.ValidateFlagGroups())
-			a.started = err == nil
+			a.started, a.checksClock = err == nil, needsRightClock(command)
 			return err
 		},
 	}
@@ -58,7 +71,8 @@ or cut short, 4 not compliant.`,
 	flags := root.PersistentFlags()
 	flags.StringVar(&a.databaseURL, "database-url", "", "PostgreSQL `URL`; without it, the private database")
 	flags.StringVar(&a.dataDir, "data-dir", "", "`DIR` of the private database and the signing key (default: your data folder)")
-	asSettings(flags, "database-url", "data-dir")
+	flags.BoolVar(&a.trustClock, "trust-clock", false, "go on even if the database's clock seems wrong, and record that")
+	asSettings(flags, "database-url", "data-dir", "trust-clock")
 	flags.StringVar(&a.configPath, "config", "", "TOML `FILE` of settings [$CRUMBS_CONFIG]")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 

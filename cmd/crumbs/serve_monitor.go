@@ -55,7 +55,7 @@ func (m *monitor) status(request *http.Request) *pipeline.Status {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	var status pipeline.Status
-	err := m.app.withDB(ctx, pg.Open, func(db *pg.DB) (err error) {
+	err := m.app.reading().withDB(ctx, pg.Open, func(db *pg.DB) (err error) {
 		status, err = pipeline.ReadStatus(ctx, db)
 		return err
 	})

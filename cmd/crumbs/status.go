@@ -65,6 +65,8 @@ func writeStatus(w io.Writer, s *pipeline.Status) {
 
 func verdictOf(s *pipeline.Status) string {
 	switch {
+	case s.WrongTimes:
+		return "NOT compliant: the ledger has entries dated after the database's clock; check the clock, then run `crumbs incident list`"
 	case s.PurgingStopped:
 		return "NOT compliant: no purge has finished since " + moment(s.UnpurgedSince) + "; run `crumbs purge`, and check its schedule"
 	case !s.Compliant:

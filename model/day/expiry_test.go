@@ -56,16 +56,22 @@ func drawInput(t *rapid.T, d day.Date) input {
 	if kind == "no expiry" {
 		text = bytes.Replace(text, fmt.Appendf(nil, `"expiresAt":%d,`, doc.ExpiresAt), nil, 1)
 	}
+	fresh := map[int]day.Part{}
 	return func(days int) *day.Part {
+		if part, known := fresh[days]; known {
+			return &part
+		}
 		settings := &day.Settings{
 			Now: (d + 2).UTC().Unix(), RetentionDays: days, ThresholdM: 100,
 			Zones: day.Zones{Of: func(string) *time.Location { return named }, At: zones.At},
 		}
-		if kind != "gpx" {
-			return readJSON(t, settings, text).Part
+		if kind == "gpx" {
+			parts, _ := replay(t, settings, point)
+			fresh[days] = *parts[0]
+		} else {
+			fresh[days] = *readJSON(t, settings, text).Part
 		}
-		parts, _ := replay(t, settings, point)
-		return parts[0]
+		return new(fresh[days])
 	}
 }
 

@@ -32,6 +32,7 @@ type Event struct {
 	Inbox    uint32            `json:"inbox,omitempty"`    // InboxSweep: tells inboxes apart
 	Read     *Access           `json:"read,omitempty"`     // Read
 	Keys     KeyChange         `json:"keys,omitzero"`      // KeysChanged
+	Doubt    Doubt             `json:"doubt,omitzero"`     // ClockTrusted
 
 	Faults   []Fault   `json:"faults,omitempty"`   // FaultsFound
 	Baseline *Baseline `json:"baseline,omitempty"` // IncidentClosed

@@ -23,6 +23,7 @@ const (
 	ObjectsChanged
 	SecretsGranted
 	CopiesMade
+	WrongTimes
 
 	// FaultCodes is the number of codes.
 	FaultCodes
@@ -42,6 +43,7 @@ var faultNames = [FaultCodes]struct{ code, label string }{
 	ObjectsChanged:    {"objects-changed", "crumbs' own database objects were changed"},
 	SecretsGranted:    {"secrets-granted", "another role was given access to what only crumbs may read"},
 	CopiesMade:        {"copies-made", "a view or index keeps or shows days past their expiry"},
+	WrongTimes:        {"wrong-times", "ledger entries are dated after the database's clock"},
 }
 
 func (c FaultCode) String() string { return faultNames[c].code }

@@ -29,6 +29,8 @@ const (
 	OverdueFound               // a report or a change of the rules found a place overdue
 	InboxDiscard               // files that an operator destroyed; Held counts those under a hold
 	InboxForgotten             // an inbox that an operator dropped; Left counts the files of its last sweep
+	ClockTrusted               // a command went on although the clock was in doubt
+	TimesCorrected             // earlier entries that are dated after this one had a wrong clock
 )
 
 var kindCodes = []string{
@@ -51,6 +53,8 @@ var kindCodes = []string{
 	FaultsFound:    "faults-found",
 	IncidentClosed: "incident-closed",
 	OverdueFound:   "overdue-found",
+	ClockTrusted:   "clock-trusted",
+	TimesCorrected: "times-corrected",
 }
 
 func (k Kind) String() string { return kindCodes[k] }

@@ -29,6 +29,7 @@ const (
 // Repairs run in this order: the holds come before anything that destroys.
 var finders = []func(*check, context.Context) error{
 	(*check).findInLedger,
+	(*check).findWrongTimes,
 	(*check).findChangedPolicy,
 	(*check).findLostHolds,
 	(*check).findEditedRows,

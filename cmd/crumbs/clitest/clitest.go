@@ -85,6 +85,10 @@ func (c *Crumbs) Command(args ...string) *exec.Cmd {
 			env = append(env, name+"="+value)
 		}
 	}
+	if c.Clock != nil {
+		// Moving the server's time stands for time passing, unless Env says otherwise.
+		env = append(env, "CRUMBS_TRUST_CLOCK=true")
+	}
 	command.Env = slices.Concat(env, c.Env)
 	return command
 }

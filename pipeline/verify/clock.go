@@ -1,0 +1,50 @@
+package verify
+
+import (
+	"context"
+	"time"
+
+	"crumbs/model/ledger"
+	"crumbs/pg"
+)
+
+// findWrongTimes finds entries that are dated in the future. Either they or the
+// clock are wrong, and only the operator who closes the incident can say which.
+func (c *check) findWrongTimes(context.Context) error {
+	now, fault := c.rules.Now, ledger.Fault{Code: ledger.WrongTimes}
+	var latest time.Time
+	for _, entry := range c.Ledger.Entries {
+		if entry.At.Sub(now) > ledger.ClockTolerance {
+			if fault.Count++; fault.Count == 1 {
+				fault.Entry = entry.Seq
+			}
+			if entry.At.After(latest) {
+				latest = entry.At
+			}
+		}
+	}
+	if fault.Count == 0 {
+		return nil
+	}
+	const layout = "2006-01-02 15:04 UTC"
+	c.Found = append(c.Found, fault)
+	c.describe("the ledger has times up to %s, from entry %d on, but the database's clock shows %s", latest.Format(layout), fault.Entry, now.Format(layout))
+	if (ledger.Clock{Database: now, Host: time.Now()}).Check() != nil {
+		c.repair(nil, "leave those times as they are, since this host's clock disagrees with the database's; set the clocks right, then close again")
+		return nil
+	}
+	c.repair(func(ctx context.Context) error { return correctTimes(ctx, c.db) },
+		"take it that the time is now %s, and bring every later time back to it; if it is not, do not go on, and set the clock right", now.Format(layout))
+	return nil
+}
+
+// correctTimes also has imports read their files again, as any change of the rules does.
+func correctTimes(ctx context.Context, db *pg.DB) error {
+	return db.Exclusively(ctx, func(tx *pg.Tx) error {
+		if err := tx.BringBackTimes(ctx); err != nil {
+			return err
+		}
+		_, err := tx.RecordChange(ctx, ledger.Event{Kind: ledger.TimesCorrected})
+		return err
+	})
+}
