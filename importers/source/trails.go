@@ -77,8 +77,8 @@ func isFIT(head []byte) bool { return len(head) >= 12 && string(head[8:12]) == "
 
 const (
 	degrees   = `-?\d{1,3}[.,]\d{4,}`
-	latitude  = `(lat|latitude|breitengrad|latitud|latitudine)`
-	longitude = `(lon|lng|long|longitude|l(ä|ae|.)ngengrad|longitud|longitudine)`
+	latitude  = `(lat|latitude|breitengrad|latitud(ine)?)`
+	longitude = `(lon|lng|long|longitude|l(ä|ae|.)ngengrad|longitud(ine)?)`
 )
 
 var (
