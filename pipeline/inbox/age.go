@@ -14,11 +14,37 @@ func (ib *Inbox) onDatabaseClock(t time.Time, rules *retention.Rules) time.Time 
 	return rules.Now.Add(-max(0, ib.hostNow().Sub(t))).UTC()
 }
 
-func (ib *Inbox) newRecord(u *upload, rules *retention.Rules) *record {
-	r := &record{Arrived: ib.onDatabaseClock(u.arrived, rules), HostArrived: u.arrived.UTC()}
-	r.RetentionDays = rules.DaysAt(r.Arrived)
+// newRecord dates an upload twice where its arrival is in doubt. Arrived is the
+// earliest that it can have come, so that it counts against the erasures since.
+// Its retention period starts at the latest, so that it does not go too soon.
+func (ib *Inbox) newRecord(u *upload, rules *retention.Rules, failedBefore map[uint64]time.Time) *record {
+	r := &record{
+		Arrived: ib.onDatabaseClock(u.changed, rules), HostArrived: u.arrived.UTC(),
+		RetentionDays: rules.DaysAt(ib.onDatabaseClock(u.arrived, rules)),
+	}
+	if first, ok := failedBefore[u.stamp]; ok {
+		r.Arrived = retention.Earlier(r.Arrived, first)
+	}
 	ib.refresh(r, rules)
 	return r
+}
+
+// failedArrivals says, by their stamps, when failed uploads came. Moving one back
+// into the inbox keeps its stamp, and must not make it look new to an erasure.
+func (ib *Inbox) failedArrivals() map[uint64]time.Time {
+	arrivals := map[uint64]time.Time{}
+	sections, _ := ib.sections() // errors show when the sections are loaded
+	for _, s := range sections {
+		if !s.isFailed() {
+			continue
+		}
+		for l := range ib.eachLine(&s) {
+			if first, seen := arrivals[l.Stamp]; l.Stamp != 0 && (!seen || l.Arrived.Before(first)) {
+				arrivals[l.Stamp] = l.Arrived
+			}
+		}
+	}
+	return arrivals
 }
 
 // refresh brings a record up to date with the clocks and the policy, and reports

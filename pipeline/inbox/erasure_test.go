@@ -86,3 +86,16 @@ func TestAnUploadThatOverwritesAnIdentifiedOneIsNew(t *testing.T) {
 	f.want("a.json")
 	f.wantRemains("E-1", retention.Remains{Unknown: 1})
 }
+
+func TestAFailedFileThatIsMovedBackStillCountsAgainstAnErasure(t *testing.T) {
+	f := newFixture(t)
+	f.put("broken.gpx")
+	f.file(Choice{}, unreadable())
+	f.sweep()
+	f.erase("E-1")
+	f.skewDatabase(oneDay)
+	f.must(f.root.Rename(f.paths()[0], "again.gpx"))
+	f.wantRemains("E-1", retention.Remains{Unknown: 1})
+	f.sweep()
+	f.wantRemains("E-1", retention.Remains{Unknown: 1})
+}

@@ -80,7 +80,7 @@ func (s *section) isSpared(r *record, state retention.State, rules *retention.Ru
 	// night's run is still in time.
 	const reprieve, night, mostWithRetries = 20 * time.Hour, 24 * time.Hour, 48 * time.Hour
 	return s.isFailed() && !state.Erased && rules.Policy.Grace() > night &&
-		rules.Now.Sub(r.Read) < reprieve && (!r.Retried || rules.Now.Sub(r.Arrived) < mostWithRetries)
+		rules.Now.Sub(r.Read) < reprieve && (!r.Retried || rules.Now.Sub(r.start()) < mostWithRetries)
 }
 
 func (s *section) mustDestroy(r *record, state retention.State, rules *retention.Rules) bool {

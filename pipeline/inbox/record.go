@@ -39,7 +39,8 @@ type record struct {
 	Arrived time.Time `json:"arrived"`
 	// HostArrived is the file system's time, kept until the upload is imported.
 	HostArrived time.Time `json:"hostArrived,omitzero"`
-	// AgeFrom is later than Arrived if a clock has jumped. Retention then counts from it.
+	// AgeFrom is when its retention period began, if that is after Arrived: its folder
+	// was moved in, or a clock has jumped.
 	AgeFrom time.Time `json:"ageFrom,omitzero"`
 	// RetentionDays is the shortest policy that it has lived under.
 	RetentionDays int `json:"retentionDays"`

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"crumbs/model/retention"
@@ -147,10 +148,11 @@ func (ib *Inbox) load(s *section, rules *retention.Rules) error {
 	}
 	entries, err := ib.list(s.dir)
 	ib.scan(s, ".", entries, time.Time{})
+	failedBefore := sync.OnceValue(ib.failedArrivals)
 	for _, u := range s.uploads {
 		names := s.nameHashes(u, &rules.Key)
 		if u.record = byName[names[0]]; u.record == nil {
-			u.record = ib.newRecord(u, rules)
+			u.record = ib.newRecord(u, rules, failedBefore())
 			u.record.Names = names
 			s.records, s.unsaved = append(s.records, u.record), true
 		}

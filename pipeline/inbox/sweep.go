@@ -160,10 +160,10 @@ func (ib *Inbox) remove(u *upload) error {
 // upload, the arrival is remembered for a while, in case it is put back.
 func (s *section) dropMissing(now time.Time) {
 	for _, r := range s.missing {
-		*r = record{Arrived: r.start(), RetentionDays: r.RetentionDays, Content: r.Content}
+		*r = record{Arrived: r.Arrived, AgeFrom: r.AgeFrom, RetentionDays: r.RetentionDays, Content: r.Content, contents: contents{Stamp: r.Stamp}}
 	}
 	s.records = slices.DeleteFunc(s.records, func(r *record) bool {
-		drop := r.Names == nil && (r.Content == hash{} || now.After(r.Arrived.AddDate(0, 0, 2*r.RetentionDays)))
+		drop := r.Names == nil && (r.Content == hash{} || now.After(r.start().AddDate(0, 0, 2*r.RetentionDays)))
 		s.unsaved = s.unsaved || drop
 		return drop
 	})
