@@ -6,17 +6,13 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-
-	"crumbs/model/day"
 )
 
 // GPX has no checksum, so damage has to be told from loose markup by its traces.
 //
 // Some traces are proof: binary bytes, a point with no start or no end, a point
 // with two times. Others, such as an element left open or a stray end tag, are
-// only oddities, which sloppy producers write too. An oddity counts as damage
-// if the points before had none and something is missing as well: the point's
-// own time or position, or the points that the pace of the trail calls for.
+// only oddities, which sloppy producers write too. pace.go weighs those.
 
 // minJoinBytes is the least that has to be overwritten to join two points.
 const minJoinBytes = len(`</trkpt><trkpt lat="1" lon="1">`)
@@ -32,63 +28,13 @@ func (r *reader) damage() {
 	r.odd = noOddity
 }
 
-// oddity is a fault of markup or of a value that may or may not be damage.
-type oddity uint8
-
-const (
-	noOddity  oddity = 0
-	oddValue  oddity = 1 // a time or coordinate of an unusual form
-	oddMarkup oddity = 2
-)
-
-// pace follows the times of a trail, to notice where points are missing.
-type pace struct {
-	last    int64    // the latest time; 0 before the first
-	gaps    [2]int64 // the latest seconds from point to point
-	points  int64    // read since last
-	tidyFor int      // for how many more points an oddity is unusual
-	suspect bool     // an unusual oddity awaits the next time
-}
-
-// note takes the oddities between two points.
-func (p *pace) note(odd oddity) {
-	if odd != noOddity && p.tidyFor > 0 {
-		p.suspect, p.tidyFor = true, p.tidyFor-1
-	}
-}
-
-// showsLoss takes a point with its oddities. It reports whether points were
-// lost up to here, and whether this one is itself in doubt.
-func (p *pace) showsLoss(fix *day.Fix, odd oddity) (lost, doubtful bool) {
-	const oddInARow = 3 // more is the producer's habit
-	unusual := odd != noOddity && p.tidyFor > 0
-	if odd == noOddity {
-		p.tidyFor = oddInARow
-	}
-	p.note(odd)
-	p.points++
-	if unusual && odd&oddMarkup != 0 && (!fix.HasTime || math.IsNaN(fix.Lat+fix.Lon)) {
-		return true, true
-	}
-	if !fix.HasTime {
-		return false, false
-	}
-	gap, usual := fix.Time-p.last, max(p.gaps[0], p.gaps[1])
-	lost = p.suspect && usual > 0 && (gap >= (p.points+1)*usual || gap < 0 || gap == 0 && min(p.gaps[0], p.gaps[1]) > 0)
-	if p.last != 0 && !lost {
-		p.gaps = [2]int64{p.gaps[1], gap}
-	}
-	p.last, p.points, p.suspect = fix.Time, 0, unusual
-	return lost, lost && unusual
-}
-
 // oddTag judges a tag that holds more than a name and attributes. It reports
 // whether the tag is too garbled to be used.
 func (r *reader) oddTag() (garbled bool) {
 	if garbled = r.scan.tag.junk >= minJoinBytes && r.top().within&inProse == 0 && r.top().anchor > 0; garbled {
 		r.damage()
 	} else {
-		r.odd |= oddMarkup
+		r.odd |= oddRemains
 	}
 	return garbled
 }
@@ -102,9 +48,7 @@ func (r *reader) strayText(text []byte) {
 		r.damage()
 	case top.element == otherElement:
 		top.garbled = top.garbled || hasGarbledRun(text)
-		if top.garbled || hasBrokenMarkup(text) || top.within&inProse == 0 && bytes.ContainsAny(text, "<>") {
-			r.odd |= oddMarkup
-		}
+		r.noteText(text, top.within&inProse != 0)
 	case top.element == noElement, top.element == metadataElement, top.element == authorElement:
 		// Servers put messages around a document, and GPX 1.0 names its author in plain text.
 		top.garbled = top.garbled || top.element != noElement && hasGarbledRun(text)
@@ -113,6 +57,26 @@ func (r *reader) strayText(text []byte) {
 		r.damage()
 	default:
 		r.odd, r.afterPoint = r.odd|oddMarkup, false
+		r.noteText(text, false)
+	}
+}
+
+// noteText looks for oddities in the text of an element.
+func (r *reader) noteText(text []byte, prose bool) {
+	if hasGarbledRun(text) {
+		r.odd |= oddRun
+		if !prose && bytes.ContainsAny(text, "|~^`\x7f") && !bytes.ContainsAny(text[:1], "{[") {
+			r.odd |= oddGrave
+		}
+	}
+	switch {
+	case hasBrokenMarkup(text):
+		r.odd |= oddRemains
+	case prose, !bytes.ContainsAny(text, "<>"):
+	case bytes.Contains(text, []byte("lon=")):
+		r.odd |= oddGrave
+	case r.top().element == otherElement:
+		r.odd |= oddRemains
 	}
 }
 
@@ -127,7 +91,11 @@ func (r *reader) strayEndTag() {
 	switch {
 	case t.element == pointElement && !r.afterPoint && r.rooted && r.doc.owns(t):
 		r.damage() // the point's start is gone
-	case r.top().within&inProse == 0 || t.element != otherElement:
+	case t.element == pointElement:
+		r.odd |= oddMarkup
+	case t.element != otherElement && t.element != breakElement, t.prefix != 0:
+		r.odd |= oddEndTag
+	case r.top().within&inProse == 0:
 		r.odd |= oddMarkup
 	}
 }
@@ -152,7 +120,7 @@ func (r *reader) badValue(text []byte) {
 	switch {
 	case slices.ContainsFunc(placeholders, func(word string) bool { return strings.EqualFold(word, string(text)) }):
 	case bytes.ContainsFunc(text, isForeignToValues), len(text) > 2*minJoinBytes:
-		r.odd |= oddMarkup
+		r.odd |= oddGrave
 		r.spoiled = r.spoiled || isBinary(text)
 	default:
 		r.odd |= oddValue

@@ -162,10 +162,12 @@ func TestAnOddityIsDamageOnlyWherePointsAreMissing(t *testing.T) {
 	for input, want := range map[string]string{
 		`{$P1$P2$P3$S4<ele>4$T4</trkpt>$P5}`:                                                 "1 2 3 4 5",
 		`{$P1$P2$P3$S4<ele>4$T7</trkpt>$P8}`:                                                 "1 2 3 8#1 damaged",
-		`{$P1$P2$P3$S4$T4<speed>4</course></trkpt>$P8}`:                                      "1 2 3 4 8#1 damaged",
+		`{$P1$P2$P3$S4$T4<speed>4</sat></trkpt>$P8}`:                                         "1 2 3 4 8#1 damaged",
 		`{$P1$P2$P3$S7<desc>a<br>b<p>c</b> > d</desc>$T7</trkpt>$P8}`:                        "1 2 3 7 8",
 		`{$S1<ele>4$T1</trkpt>$S2<ele>4$T2</trkpt>$S3<ele>4$T3</trkpt>$S8<ele>4$T8</trkpt>}`: "1 2 3 8",
 		"{$P1,$P2 Notice: low battery $P3}":                                                  "1 2 3",
+		`{$P1$S2<ele>4:09Z</time></trkpt>$P3}`:                                               "1 3#1 damaged",
+		`{$P1$S2$T2<ele>4</elev></trkpt>$P3$S4$T4</ele></trkpt>$P5}`:                         "1 2 3 4 5",
 		`{$P1$T5</trkpt>$P6}`:                                                                "1 6#1 damaged",
 	} {
 		fixes, file, err := readAll([]byte(shorthand.Replace(input)))

@@ -62,7 +62,7 @@ func (r *reader) run() (err error) {
 				err = r.end()
 			}
 		case oddSection:
-			r.odd |= oddMarkup
+			r.odd |= oddRun
 		case declaration:
 			r.declare()
 		case strayText:
@@ -96,9 +96,9 @@ func (r *reader) start() error {
 			return r.startSkeleton()
 		}
 	case elevationElement:
-		if r.top().element == pointElement {
+		if top := r.top(); top.within == 0 && r.stack[top.anchor].element == pointElement {
 			if r.elevations++; r.elevations > 1 {
-				r.odd |= oddMarkup
+				r.odd |= oddGrave
 			}
 		}
 	case breakElement:
@@ -142,7 +142,7 @@ func (r *reader) startPoint() {
 	r.spoiled, r.elevations = t.broken, 0
 	r.pace.note(r.odd)
 	if r.odd = noOddity; t.junk > 0 {
-		r.odd = oddMarkup
+		r.odd = oddRemains
 	}
 	lat, lon := t.attribute(latKey), t.attribute(lonKey)
 	r.fix.Lat, r.fix.Lon = parseNumber(lat), parseNumber(lon)
@@ -152,7 +152,9 @@ func (r *reader) startPoint() {
 	}
 	r.fix.Time, r.fix.HasTime, r.fix.AccuracyM = 0, false, 0
 	r.fix.Track = len(r.file.Tracks) - 1
-	if len(t.attributes) != 2 {
+	if len(t.attributes) < 2 && t.junk > 0 {
+		r.odd |= oddGrave
+	} else if len(t.attributes) != 2 && t.junk == 0 {
 		r.odd |= oddValue
 	}
 }

@@ -29,9 +29,10 @@ func (r *reader) startSide() error {
 			r.damage()
 			return nil
 		}
-		if hasGarbledRun(text) {
-			r.odd |= oddMarkup
+		if (what == elevationElement || what == measureElement) && hasGarbledRun(text) {
+			r.odd |= oddGrave
 		}
+		r.noteText(text, what == proseElement || what == nameElement || r.top().within&inProse != 0)
 	}
 	if !wanted {
 		return nil
