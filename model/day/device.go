@@ -40,10 +40,7 @@ func (s *Settings) FromDevice(export *Export) (DeviceResult, error) {
 			Reason: outcome.BadDay, Cause: "day is over two days ahead", Fix: "set the phone's clock right",
 		}), nil
 	}
-	var first *Point
-	if len(part.device) > 0 {
-		first = &part.device[0]
-	}
+	first := startOf(part.device)
 	if part.ExpiresAt == noExpiry {
 		result.Tally.Repairs[outcome.MissingExpiry]++
 	} else if part.Basis = s.ownBasis(part, first); part.ID.Date.honours(part.ExpiresAt, s.RetentionDays) {

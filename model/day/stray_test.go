@@ -61,6 +61,15 @@ func TestAStrayFixTakesItsNeighboursZone(t *testing.T) {
 	}
 }
 
+func TestAStrayFirstPointDoesNotSetADocumentsExpiry(t *testing.T) {
+	doc := deviceDay(journey("HIIII")...)
+	text := strings.Replace(string(doc.AppendExport(nil)), fmt.Sprintf(`"expiresAt":%d,`, doc.ExpiresAt), "", 1)
+	part := readJSON(t, byPosition(), []byte(text)).Part
+	if want := monday.Expiry(30, must(zones.Load("America/Chicago"))); part.ExpiresAt != want || part.Len() != 5 {
+		t.Errorf("%d points expire at %d, want %d", part.Len(), part.ExpiresAt, want)
+	}
+}
+
 func TestWhichDatesLookRolledOver(t *testing.T) {
 	for text, want := range map[string]bool{"2007-04-30": true, "2006-11-01": true, "2007-06-01": false, "2005-01-01": false, "2026-12-14": false} {
 		if settingsIn("UTC").LooksRolledOver(date(text)) != want {
