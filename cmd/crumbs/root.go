@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"crumbs/model/ledger"
+	"crumbs/model/zones"
 
 	"github.com/spf13/cobra"
 )
@@ -56,7 +57,7 @@ or cut short, 4 not compliant.`,
   crumbs import exports/
   crumbs purge
   crumbs report --out audit.html`,
-		Version:       version,
+		Version:       version + " (time zone rules " + zones.RulesVersion() + ")",
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
