@@ -168,6 +168,7 @@ func TestAnOddityIsDamageOnlyWherePointsAreMissing(t *testing.T) {
 		"{$P1,$P2 Notice: low battery $P3}":                                                  "1 2 3",
 		`{$P1$S2<ele>4:09Z</time></trkpt>$P3}`:                                               "1 3#1 damaged",
 		`{$P1$S2$T2<ele>4</elev></trkpt>$P3$S4$T4</ele></trkpt>$P5}`:                         "1 2 3 4 5",
+		`<gpx creator="a$P5$P6}`:                                                             "5 6 damaged",
 		`{$P1$T5</trkpt>$P6}`:                                                                "1 6#1 damaged",
 	} {
 		fixes, file, err := readAll([]byte(shorthand.Replace(input)))

@@ -49,6 +49,9 @@ func (r *reader) startDocument() error {
 	r.doc = document{producer: producerOf(t), charset: r.charset, firstTrack: len(r.file.Tracks)}
 	r.doc.learnPrefixes(t)
 	r.rooted, r.declared, r.charset = true, false, ""
+	if t.broken {
+		r.odd |= oddRemains
+	}
 	return r.pushSkeleton()
 }
 

@@ -115,6 +115,10 @@ func (r *reader) startSkeleton() error {
 		r.abandon(len(r.stack) - 1)
 	}
 	if t.element == trackElement || t.element == pointElement && !r.inTrack {
+		// A point with no track, after odd markup, shows that the start of the track is gone.
+		if t.element == pointElement && r.odd != noOddity && len(r.file.Tracks) == r.doc.firstTrack {
+			r.damage()
+		}
 		if err := r.startTrack(r.afterDamage && t.element == pointElement); err != nil {
 			return err
 		}
@@ -141,8 +145,15 @@ func (r *reader) startPoint() {
 	t := &r.scan.tag
 	r.spoiled, r.elevations = t.broken, 0
 	r.pace.note(r.odd)
-	if r.odd = noOddity; t.junk > 0 {
+	switch plain := len(t.attributes) == 2; {
+	case plain && t.junk == 0:
+		r.odd = noOddity
+	case plain:
 		r.odd = oddRemains
+	case t.junk == 0:
+		r.odd = oddValue
+	default:
+		r.odd = oddGrave
 	}
 	lat, lon := t.attribute(latKey), t.attribute(lonKey)
 	r.fix.Lat, r.fix.Lon = parseNumber(lat), parseNumber(lon)
@@ -152,11 +163,6 @@ func (r *reader) startPoint() {
 	}
 	r.fix.Time, r.fix.HasTime, r.fix.AccuracyM = 0, false, 0
 	r.fix.Track = len(r.file.Tracks) - 1
-	if len(t.attributes) < 2 && t.junk > 0 {
-		r.odd |= oddGrave
-	} else if len(t.attributes) != 2 && t.junk == 0 {
-		r.odd |= oddValue
-	}
 }
 
 // holds reports whether inner may stand in outer. Levels may be left out, as
