@@ -79,7 +79,10 @@ var managedCopies = []managedCopy{{
 	place:   retention.TempFiles,
 	survey:  surveyTempFiles,
 	destroy: destroyTempFiles,
-	unknown: advice{"temporary folders of imports that are running or were killed", "let them end, then " + runPurge + " as the user who ran them"},
+	unknown: advice{
+		"temporary folders of imports that are running or were killed",
+		"let them end, then " + runPurge + " on their host; if that host is gone, add --forget-temp-files",
+	},
 }}
 
 // Inventory is what every managed copy has, under one set of rules.

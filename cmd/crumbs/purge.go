@@ -18,7 +18,7 @@ type purgeResult struct {
 }
 
 func (a *app) purgeCommand() *cobra.Command {
-	var dryRun bool
+	var dryRun, forgetTemp bool
 	command := &cobra.Command{
 		Use:   "purge",
 		Short: "Destroy the days that have expired",
@@ -32,6 +32,13 @@ all for locks; then it does the rest, says what blocks it and exits with 1.`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
 			return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
+				if forgetTemp {
+					forgotten, err := pipeline.ForgetTempFiles(ctx, db)
+					if err != nil {
+						return err
+					}
+					fmt.Fprintf(a.stderr, "Forgot %s that cannot be seen from here.\n", counted(forgotten, "temporary folder"))
+				}
 				purged, err := purgeOrPreview(ctx, db, dryRun)
 				if err != nil && purged.Expired+purged.Erased+purged.Left+purged.Files.Destroyed+purged.Files.Left == 0 && len(purged.LockedDates) == 0 {
 					return err
@@ -42,6 +49,8 @@ all for locks; then it does the rest, says what blocks it and exits with 1.`,
 		},
 	}
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "count, but destroy nothing")
+	command.Flags().BoolVar(&forgetTemp, "forget-temp-files", false, "record that the hosts on which killed imports left temporary files are gone")
+	command.MarkFlagsMutuallyExclusive("dry-run", "forget-temp-files")
 	return command
 }
 

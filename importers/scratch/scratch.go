@@ -11,7 +11,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 )
@@ -19,8 +21,13 @@ import (
 // Space is one run's temporary space. The zero value is ready, creates nothing
 // until it is used, and is safe for concurrent use.
 type Space struct {
-	mu   sync.Mutex
-	root *os.File // open and locked
+	// OnCreate, if set, is told the space's absolute path before anything is put
+	// there. What it returns, unless nil, is called once the space has been removed.
+	OnCreate func(path string) (onRemove func() error, err error)
+
+	mu       sync.Mutex
+	root     *os.File // open and locked
+	onRemove func() error
 }
 
 // Dir makes a new empty folder that only this user can enter. The caller
@@ -29,15 +36,33 @@ func (s *Space) Dir() (dir string, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.root == nil {
-		s.root, err = makeRoot()
+		if err := s.create(); err != nil {
+			return "", err
+		}
 	}
-	if err == nil {
-		dir, err = os.MkdirTemp(s.root.Name(), "")
-	}
+	dir, err = os.MkdirTemp(s.root.Name(), "")
+	return dir, cannotMake(err)
+}
+
+func (s *Space) create() error {
+	root, err := makeRoot()
 	if err != nil {
-		return "", fmt.Errorf("make a temporary folder (TMPDIR says where): %w", err)
+		return cannotMake(err)
 	}
-	return dir, nil
+	if s.OnCreate != nil {
+		if s.onRemove, err = s.OnCreate(root.Name()); err != nil {
+			return errors.Join(err, remove(root))
+		}
+	}
+	s.root = root
+	return nil
+}
+
+func cannotMake(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("make a temporary folder (TMPDIR says where): %w", err)
 }
 
 // Close removes everything in the space, which may then be used again.
@@ -49,15 +74,24 @@ func (s *Space) Close() error {
 	}
 	root := s.root
 	s.root = nil
-	return remove(root)
+	if err := remove(root); err != nil || s.onRemove == nil {
+		return err
+	}
+	return s.onRemove()
 }
 
-func prefix() string { return "crumbs-scratch-" + strconv.Itoa(os.Geteuid()) + "-" }
+const namePrefix = "crumbs-scratch-"
+
+func prefix() string { return namePrefix + strconv.Itoa(os.Geteuid()) + "-" }
 
 // makeRoot tries again if a Sweep takes the new folder before it is locked.
 func makeRoot() (*os.File, error) {
+	temp, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
 	for range 100 {
-		path, err := os.MkdirTemp("", prefix())
+		path, err := os.MkdirTemp(temp, prefix())
 		if err != nil {
 			return nil, err
 		}
@@ -70,7 +104,7 @@ func makeRoot() (*os.File, error) {
 
 var errTaken = errors.New("the folder is in use, gone or another user's")
 
-// claim opens and locks a folder of this user's. It follows no link.
+// claim opens and locks a folder that this user may remove. It follows no link.
 func claim(path string) (*os.File, error) {
 	root, err := os.OpenFile(path, os.O_RDONLY|syscall.O_DIRECTORY|syscall.O_NOFOLLOW, 0)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -108,7 +142,7 @@ func lock(root *os.File) error {
 
 func ours(info fs.FileInfo) bool {
 	stat, ok := info.Sys().(*syscall.Stat_t)
-	return ok && info.IsDir() && int(stat.Uid) == os.Geteuid()
+	return ok && info.IsDir() && (int(stat.Uid) == os.Geteuid() || os.Geteuid() == 0 && strings.HasPrefix(info.Name(), namePrefix+strconv.Itoa(int(stat.Uid))+"-"))
 }
 
 // remove removes a claimed folder, and only then gives up its lock.

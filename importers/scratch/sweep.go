@@ -21,7 +21,7 @@ func Sweep() error {
 	ourPrefix := prefix()
 	for _, name := range names {
 		if strings.HasPrefix(name, ourPrefix) {
-			err = errors.Join(err, removeAbandoned(filepath.Join(os.TempDir(), name)))
+			err = errors.Join(err, RemoveAbandoned(filepath.Join(os.TempDir(), name)))
 		}
 	}
 	return err
@@ -36,8 +36,9 @@ func tempNames() ([]string, error) {
 	return names, errors.Join(err, temp.Close())
 }
 
-func removeAbandoned(path string) error {
-	if info, err := os.Lstat(path); err == nil && !ours(info) {
+// RemoveAbandoned removes the space at path, unless its run is alive or this user may not.
+func RemoveAbandoned(path string) error {
+	if info, err := os.Lstat(path); err != nil || !ours(info) || !strings.HasPrefix(info.Name(), namePrefix) {
 		return nil
 	}
 	root, err := claim(path)

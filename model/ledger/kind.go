@@ -10,51 +10,53 @@ type Kind uint8
 
 // The kinds of entry.
 const (
-	Created        Kind = iota // the first entry
-	Write                      // one committed batch of an import
-	Import                     // the end of an import or backfill
-	Destruction                // days destroyed in one transaction, by a purge or an erasure
-	Purge                      // the end of a purge, even one that found nothing
-	Erasure                    // the end of an erase command
-	ErasureOrdered             // the start of an erasure; its receipt names this entry
-	HoldPlaced                 // one hold
-	HoldReleased               // one hold
-	PolicyChanged              // with the new policy
-	Read                       // crumbs get
-	InboxSweep                 // the end of a sweep of an inbox
-	Run                        // the end of a nightly run
-	KeysChanged                // a signing key was allowed or retired
-	FaultsFound                // by a check
-	IncidentClosed             // with a new baseline
-	OverdueFound               // a report or a change of the rules found a place overdue
-	InboxDiscard               // files that an operator destroyed; Held counts those under a hold
-	InboxForgotten             // an inbox that an operator dropped; Left counts the files of its last sweep
-	ClockTrusted               // a command went on although the clock was in doubt
-	TimesCorrected             // earlier entries that are dated after this one had a wrong clock
+	Created            Kind = iota // the first entry
+	Write                          // one committed batch of an import
+	Import                         // the end of an import or backfill
+	Destruction                    // days destroyed in one transaction, by a purge or an erasure
+	Purge                          // the end of a purge, even one that found nothing
+	Erasure                        // the end of an erase command
+	ErasureOrdered                 // the start of an erasure; its receipt names this entry
+	HoldPlaced                     // one hold
+	HoldReleased                   // one hold
+	PolicyChanged                  // with the new policy
+	Read                           // crumbs get
+	InboxSweep                     // the end of a sweep of an inbox
+	Run                            // the end of a nightly run
+	KeysChanged                    // a signing key was allowed or retired
+	FaultsFound                    // by a check
+	IncidentClosed                 // with a new baseline
+	OverdueFound                   // a report or a change of the rules found a place overdue
+	TempFilesForgotten             // the operator said that their host is gone
+	InboxDiscard                   // files that an operator destroyed; Held counts those under a hold
+	InboxForgotten                 // an inbox that an operator dropped; Left counts the files of its last sweep
+	ClockTrusted                   // a command went on although the clock was in doubt
+	TimesCorrected                 // earlier entries that are dated after this one had a wrong clock
 )
 
 var kindCodes = []string{
-	Created:        "created",
-	Write:          "write",
-	Import:         "import",
-	Destruction:    "destruction",
-	Purge:          "purge",
-	Erasure:        "erasure",
-	ErasureOrdered: "erasure-ordered",
-	HoldPlaced:     "hold-placed",
-	HoldReleased:   "hold-released",
-	PolicyChanged:  "policy-changed",
-	Read:           "read",
-	InboxSweep:     "inbox-sweep",
-	InboxDiscard:   "inbox-discard",
-	InboxForgotten: "inbox-forgotten",
-	Run:            "run",
-	KeysChanged:    "keys-changed",
-	FaultsFound:    "faults-found",
-	IncidentClosed: "incident-closed",
-	OverdueFound:   "overdue-found",
-	ClockTrusted:   "clock-trusted",
-	TimesCorrected: "times-corrected",
+	Created:            "created",
+	Write:              "write",
+	Import:             "import",
+	Destruction:        "destruction",
+	Purge:              "purge",
+	Erasure:            "erasure",
+	ErasureOrdered:     "erasure-ordered",
+	HoldPlaced:         "hold-placed",
+	HoldReleased:       "hold-released",
+	PolicyChanged:      "policy-changed",
+	Read:               "read",
+	InboxSweep:         "inbox-sweep",
+	InboxDiscard:       "inbox-discard",
+	InboxForgotten:     "inbox-forgotten",
+	Run:                "run",
+	KeysChanged:        "keys-changed",
+	FaultsFound:        "faults-found",
+	IncidentClosed:     "incident-closed",
+	OverdueFound:       "overdue-found",
+	TempFilesForgotten: "temp-files-forgotten",
+	ClockTrusted:       "clock-trusted",
+	TimesCorrected:     "times-corrected",
 }
 
 func (k Kind) String() string { return kindCodes[k] }

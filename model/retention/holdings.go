@@ -1,5 +1,7 @@
 package retention
 
+import "time"
+
 // Holdings is what one place has, in days, files or backfills, as the rules see it.
 type Holdings struct {
 	Standing
@@ -74,4 +76,13 @@ func (c Copies) IncompleteErasures() map[ErasureState]int64 {
 		}
 	}
 	return counts
+}
+
+// JudgeTemporary says where a temporary copy of unknown content stands. No hold
+// keeps it, since the input that it was made from is untouched.
+func (r *Rules) JudgeTemporary(madeAt time.Time) State {
+	if expiry := madeAt.AddDate(0, 0, r.Policy.RetentionDays); !expiry.After(r.Now) {
+		return State{Expired: true, Due: Later(expiry, r.ShortenedAt)}
+	}
+	return State{}
 }

@@ -69,6 +69,9 @@ func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options 
 		defer dryRun.close()
 		r.store = dryRun
 	}
+	if db != nil {
+		r.space.OnCreate = recordTempFolder(ctx, db, options.DryRun)
+	}
 	if r.Progress == nil {
 		r.Progress = func(int64) {}
 	}

@@ -71,7 +71,7 @@ func TestAnInboxThatCannotBeSeenIsCounted(t *testing.T) {
 	s.Write("inbox/someone-elses.txt", nil)
 	want(t, "unseen", s.status(0).InboxesUnseen, 1)
 	s.Expect(0, "report", "--json").Says(t, "inbox-unseen")
-	s.Expect(1, "erase", "someone-elses", "--yes").Says(t, "cannot be seen from here: 1")
+	s.Expect(1, "erase", "someone-elses", "--yes").Says(t, "UNFINISHED", "this host cannot see: 1")
 	s.wantFiles("someone-elses.txt")
 
 	s.run(0, "--inbox", "moved")

@@ -1,0 +1,44 @@
+package pg
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// TempFolder is a folder in which an import keeps unpacked copies of its input.
+type TempFolder struct {
+	Host, Path string
+	PID        int
+	MadeAt     time.Time
+}
+
+// AddTempFolder records a folder before anything is put into it.
+func (db *DB) AddTempFolder(ctx context.Context, folder TempFolder) error {
+	return db.with(ctx, func(conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `INSERT INTO crumbs.temp_folders (host, path, pid) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+			folder.Host, folder.Path, folder.PID)
+		return err
+	})
+}
+
+// RemoveTempFolder forgets a folder that is gone.
+func (db *DB) RemoveTempFolder(ctx context.Context, folder TempFolder) error {
+	return db.with(ctx, func(conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `DELETE FROM crumbs.temp_folders WHERE host = $1 AND path = $2`, folder.Host, folder.Path)
+		return err
+	})
+}
+
+// TempFolders lists those of every host.
+func (db *DB) TempFolders(ctx context.Context) (folders []TempFolder, err error) {
+	err = db.with(ctx, func(conn *pgx.Conn) error {
+		rows, err := conn.Query(ctx, `SELECT host, path, pid, made_at FROM crumbs.temp_folders ORDER BY made_at`)
+		if err == nil {
+			folders, err = pgx.CollectRows(rows, pgx.RowToStructByPos[TempFolder])
+		}
+		return err
+	})
+	return folders, err
+}

@@ -1,0 +1,24 @@
+package ingest
+
+import (
+	"context"
+	"os"
+
+	"crumbs/pg"
+)
+
+// recordTempFolder has the database know of the run's temporary folder for as
+// long as it exists, so that a purge finds it if the run is killed.
+func recordTempFolder(ctx context.Context, db *pg.DB, dryRun bool) func(path string) (forget func() error, err error) {
+	return func(path string) (func() error, error) {
+		host, err := os.Hostname()
+		folder := pg.TempFolder{Host: host, Path: path, PID: os.Getpid()}
+		if err == nil {
+			err = db.AddTempFolder(ctx, folder)
+		}
+		if dryRun && pg.IsServerTrouble(err) {
+			return nil, nil // a dry run works on a read-only database too
+		}
+		return func() error { return db.RemoveTempFolder(context.WithoutCancel(ctx), folder) }, err
+	}
+}
