@@ -63,7 +63,7 @@ func (db *DB) JoinQueue(ctx context.Context, connections int) (q *Queue, err err
 		return nil, fmt.Errorf("set up the job queue: %w", err)
 	}
 	db.pool.Reset()
-	q = &Queue{DB: &DB{ID: db.ID}, name: workerPrefix + rand.Text()}
+	q = &Queue{DB: &DB{ID: db.ID, clock: db.clock}, name: workerPrefix + rand.Text()}
 	config := db.pool.Config()
 	config.MaxConns = int32(connections)
 	control := config.ConnConfig.Copy()
