@@ -159,6 +159,7 @@ func TestLinksAreNeitherReadNorFollowed(t *testing.T) {
 
 	want(t, "moves", s.run(3).Inbox, moves{Failed: 5})
 	want(t, "days", len(s.IDs()), 0)
+	s.Expect(0, "inbox", "discard", "inbox/failed", "--yes").Says(t, "Destroyed 5 inbox files")
 	want(t, "days outside", s.Import(0, "outside").Documents.Total, 2)
 }
 
