@@ -50,16 +50,16 @@ func (in *Intake) File(rules *retention.Rules) (filed Filed, err error) {
 		if route.failed {
 			area, count = failedFolder, &filed.Failed
 		}
-		moved, moveErr := in.moveAll(&section{dir: path.Join(area, newBatchName(rules.Now))}, attempts, rules.Now)
+		moved, moveErr := in.moveAll(&section{dir: path.Join(area, newBatchName(rules.Now))}, attempts, rules)
 		*count, err = *count+moved, cmp.Or(err, moveErr)
 	}
 	filed.Waiting = in.waiting + int64(len(in.attempts)) - filed.Done - filed.Failed
 	return filed, stepError("move files in", err)
 }
 
-func (in *Intake) moveAll(to *section, attempts []*attempt, now time.Time) (moved int64, err error) {
+func (in *Intake) moveAll(to *section, attempts []*attempt, rules *retention.Rules) (moved int64, err error) {
 	for _, a := range attempts {
-		in.complete(a, to, now)
+		in.complete(a, to, rules.Now)
 		to.records = append(to.records, a.record)
 	}
 	if err := in.inbox.save(to); err != nil {
@@ -67,7 +67,7 @@ func (in *Intake) moveAll(to *section, attempts []*attempt, now time.Time) (move
 	}
 	to.records = nil
 	for _, a := range attempts {
-		ok, moveErr := in.move(a, to)
+		ok, moveErr := in.move(a, to, rules)
 		if err = cmp.Or(err, moveErr); ok {
 			to.records = append(to.records, a.record)
 		}
@@ -116,13 +116,13 @@ func (in *Intake) contentOf(u *upload) hash {
 
 // move moves a database after its logs. After a crash in between, the logs are
 // in the batch that has their record, and the database is imported again.
-func (in *Intake) move(a *attempt, to *section) (moved bool, err error) {
+func (in *Intake) move(a *attempt, to *section, rules *retention.Rules) (moved bool, err error) {
 	ib, folder := in.inbox, path.Join(to.dir, a.dir)
 	if !ib.isUnchanged(a.upload) {
 		return false, nil
 	}
 	if err = ib.makeFolder(folder); err == nil && a.failed {
-		err = ib.write(path.Join(to.dir, noteOf(a.name())), in.note(a))
+		err = ib.write(path.Join(to.dir, noteOf(a.name())), in.note(a, rules))
 	}
 	for _, name := range slices.Backward(a.names) {
 		if err == nil {
@@ -136,7 +136,7 @@ func (in *Intake) move(a *attempt, to *section) (moved bool, err error) {
 	return true, nil
 }
 
-func (in *Intake) note(a *attempt) []byte {
+func (in *Intake) note(a *attempt, rules *retention.Rules) []byte {
 	var text bytes.Buffer
 	place := redact.Printable(filepath.Join(in.inbox.Path, a.folder())) + "/"
 	for _, problem := range a.problems {
@@ -144,6 +144,6 @@ func (in *Intake) note(a *attempt) []byte {
 	}
 	fmt.Fprintf(&text, "To try again, move it back into the inbox, or add --retry to `crumbs run`.\n"+
 		"To destroy it now, use `crumbs inbox discard`.\nUnless a hold keeps it, it is destroyed from %s on.\n",
-		a.record.expiry().UTC().Format("2006-01-02 15:04 UTC"))
+		retention.Later(a.record.expiry(), a.record.retryUntil(rules)).UTC().Format("2006-01-02 15:04 UTC"))
 	return text.Bytes()
 }

@@ -75,12 +75,21 @@ func (s *section) isSpared(r *record, state retention.State, rules *retention.Ru
 	if s.isWaiting() {
 		return !state.Expired && r.mayHoldLiveDays(rules)
 	}
-	// A failed upload may use most of the grace period. Nearly every phone export
-	// brings an expired day, and could otherwise never be retried. The next
-	// night's run is still in time.
+	return s.isFailed() && !state.Erased && rules.Now.Before(r.retryUntil(rules))
+}
+
+// retryUntil lets a failed upload use most of the grace period, or is zero. Nearly
+// every phone export brings an expired day, and could otherwise never be retried.
+// The next night's run is still in time.
+func (r *record) retryUntil(rules *retention.Rules) time.Time {
 	const reprieve, night, mostWithRetries = 20 * time.Hour, 24 * time.Hour, 48 * time.Hour
-	return s.isFailed() && !state.Erased && rules.Policy.Grace() > night &&
-		rules.Now.Sub(r.Read) < reprieve && (!r.Retried || rules.Now.Sub(r.start()) < mostWithRetries)
+	switch {
+	case rules.Policy.Grace() <= night:
+		return time.Time{}
+	case r.Retried:
+		return retention.Earlier(r.Read.Add(reprieve), r.start().Add(mostWithRetries))
+	}
+	return r.Read.Add(reprieve)
 }
 
 func (s *section) mustDestroy(r *record, state retention.State, rules *retention.Rules) bool {
