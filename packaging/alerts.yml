@@ -15,8 +15,15 @@ groups:
         for: 5m
         labels: {severity: critical}
         annotations:
-          summary: Location data is overdue, or purging has stopped
-          description: Run `crumbs status`, then `crumbs purge`.
+          summary: Location data is overdue, purging has stopped, or a fault is open
+          description: Run `crumbs status`, which says what to do.
+
+      - alert: CrumbsFaultOpen
+        expr: crumbs_faults_open > 0
+        labels: {severity: critical}
+        annotations:
+          summary: The database was changed outside crumbs, and every report fails until the incident is closed
+          description: Run `crumbs incident list`.
 
       # Well within the default grace period of 25 hours.
       - alert: CrumbsJobFailing

@@ -15,27 +15,33 @@ type DateTotals struct {
 	SomeIDs                    []string // as many as were asked for
 }
 
-// EachDate sums up the partitions that have rows. It reads no document.
-func (v *View) EachDate(ctx context.Context, ids int, visit func(DateTotals)) error {
-	var t DateTotals
-	return Filter{}.inRanges(ctx, v.q, func(tx pgx.Tx, from, below string) error {
+// EachTable sums up the partitions and stray tables that have rows. It reads no document.
+func (v *View) EachTable(ctx context.Context, ids int, visit func(DateTotals)) error {
+	strays, err := v.strayTables(ctx)
+	if err != nil {
+		return err
+	}
+	sum := func(tx pgx.Tx, clauses string, args ...any) error {
+		var t DateTotals
 		return forEach(ctx, tx, `
-			SELECT count(*), count(*) FILTER (WHERE expires_at > $3), sum(point_count),
-			       count(*) FILTER (WHERE point_count = $4), bit_xor(seal), (array_agg(id))[1:$5]
-			FROM crumbs.tracking WHERE id >= $1 AND id < $2 GROUP BY tableoid`,
-			[]any{from, below, v.Rules.Now, day.MaxPoints, ids},
+			SELECT count(*), count(*) FILTER (WHERE expires_at > $1), sum(point_count),
+			       count(*) FILTER (WHERE point_count = $2), bit_xor(seal), (array_agg(id))[1:$3]
+			FROM `+clauses+` GROUP BY tableoid`,
+			append([]any{v.Rules.Now, day.MaxPoints, ids}, args...),
 			[]any{&t.Days, &t.Live, &t.Points, &t.Capped, &t.Seal, &t.SomeIDs}, func() error {
 				visit(t)
 				return nil
 			})
-	})
-}
-
-// StrayRows counts the rows in partitions that crumbs did not make.
-func (v *View) StrayRows(ctx context.Context) (total int64, err error) {
-	names, err := strayPartitions(ctx, v.q)
-	for i := 0; err == nil && i < len(names); i++ {
-		err = v.q.QueryRow(ctx, `SELECT count(*) + $1 FROM `+names[i], total).Scan(&total)
 	}
-	return total, err
+	strayOIDs := []uint32{}
+	for _, table := range strays {
+		if err := briefly(ctx, v.q, rulesLockWait, func(tx pgx.Tx) error { return sum(tx, `ONLY `+table.Name) }); err != nil {
+			return err
+		}
+		strayOIDs = append(strayOIDs, table.oid)
+	}
+	return Filter{}.inRanges(ctx, v.q, func(tx pgx.Tx, dates []day.Date) error {
+		from, below := idRange(dates[0], dates[len(dates)-1])
+		return sum(tx, `crumbs.tracking WHERE id >= $4 AND id < $5 AND tableoid <> ALL($6)`, from, below, strayOIDs)
+	})
 }

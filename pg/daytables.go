@@ -18,6 +18,8 @@ type DayTable struct {
 	// Stray says that it is not a partition as crumbs makes them: it was detached,
 	// renamed or given other bounds, or made by hand.
 	Stray bool
+
+	oid uint32
 }
 
 // PartitionOf gives the table that crumbs keeps a date in.
@@ -44,16 +46,40 @@ const dayTablesSQL = `
 
 // DayTables lists every table that holds days, with a partitioned one after its partitions.
 func (v *View) DayTables(ctx context.Context) ([]DayTable, error) {
-	rows, err := v.q.Query(ctx, `SELECT nspname, relname, stray FROM (`+dayTablesSQL+`) t ORDER BY relkind DESC, relname`)
+	return v.dayTablesWhere(ctx, `true`)
+}
+
+func (v *View) strayTables(ctx context.Context) ([]DayTable, error) {
+	return v.dayTablesWhere(ctx, `stray`)
+}
+
+func (v *View) dayTablesWhere(ctx context.Context, condition string) ([]DayTable, error) {
+	rows, err := v.q.Query(ctx, `SELECT oid, nspname, relname, stray FROM (`+dayTablesSQL+`) t WHERE `+condition+` ORDER BY relkind DESC, relname`)
 	if err != nil {
 		return nil, err
 	}
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (table DayTable, err error) {
 		name := make(pgx.Identifier, 2)
-		err = row.Scan(&name[0], &name[1], &table.Stray)
+		err = row.Scan(&table.oid, &name[0], &name[1], &table.Stray)
 		table.Name = name.Sanitize()
 		return table, err
 	})
+}
+
+// EachStrayRow lists the rows of the stray tables.
+func (db *DB) EachStrayRow(ctx context.Context, visit func(DayTable, RowMeta)) error {
+	return db.with(ctx, func(conn *pgx.Conn) error { return (&View{q: conn}).EachStrayRow(ctx, visit) })
+}
+
+// EachStrayRow lists the rows of the stray tables.
+func (v *View) EachStrayRow(ctx context.Context, visit func(DayTable, RowMeta)) error {
+	strays, err := v.strayTables(ctx)
+	for i := 0; err == nil && i < len(strays); i++ {
+		err = briefly(ctx, v.q, repairLockWait, func(tx pgx.Tx) error {
+			return forEachMeta(ctx, tx, `ONLY `+strays[i].Name, nil, func(row RowMeta) { visit(strays[i], row) })
+		})
+	}
+	return err
 }
 
 // RowGroup sums up the rows of a table that one transaction wrote. PostgreSQL

@@ -36,6 +36,15 @@ func (v *View) ClosedSince(ctx context.Context, seq int64) (bool, error) {
 	return len(entries) > 0, err
 }
 
+// RecordedHolds gives the holds that the ledger has in force.
+func (db *DB) RecordedHolds(ctx context.Context) (holds []ledger.SealedHold, err error) {
+	err = db.with(ctx, func(conn *pgx.Conn) error {
+		holds, err = (&View{q: conn}).RecordedHolds(ctx)
+		return err
+	})
+	return holds, err
+}
+
 // RecordedHolds gives the holds that the ledger has in force. It reads only the entries about holds.
 func (v *View) RecordedHolds(ctx context.Context) ([]ledger.SealedHold, error) {
 	entries, err := v.entriesWhere(ctx, `kind = ANY($1)`,

@@ -48,11 +48,6 @@ func (db *DB) Remember(ctx context.Context, inputs []Known) error {
 	})
 }
 
-// ForgetInputs makes the next import read everything again.
-func (db *DB) ForgetInputs(ctx context.Context) error {
-	return db.Exclusively(ctx, func(t *Tx) error { return newGeneration(ctx, t.tx) })
-}
-
 func remember(ctx context.Context, tx pgx.Tx, inputs []Known) error {
 	if len(inputs) == 0 {
 		return nil

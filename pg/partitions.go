@@ -3,7 +3,6 @@ package pg
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -54,26 +53,6 @@ func partitionDatesWhere(ctx context.Context, q querier, condition string) (date
 	return dates, err
 }
 
-// strayPartitions are those that crumbs did not make, and that no scan by date visits.
-func strayPartitions(ctx context.Context, q querier) (names []string, err error) {
-	err = q.QueryRow(ctx, `
-		SELECT array_agg(inhrelid::regclass::text) FROM pg_inherits JOIN pg_class ON pg_class.oid = inhrelid
-		WHERE inhparent = 'crumbs.tracking'::regclass
-		  AND NOT (relnamespace = 'crumbs'::regnamespace AND relname ~ '^tracking_\d{8}$')`).Scan(&names)
-	return names, err
-}
-
-// CheckPartitions fails if the table has rows where no purge would find them.
-func (db *DB) CheckPartitions(ctx context.Context) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		names, err := strayPartitions(ctx, conn)
-		if err == nil && len(names) > 0 {
-			return fmt.Errorf("crumbs did not make the partition %s and cannot purge it; drop it, and import its days with crumbs", names[0])
-		}
-		return err
-	})
-}
-
 func partitionExists(ctx context.Context, q querier, date day.Date) (exists bool, err error) {
 	err = q.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_class WHERE relnamespace = 'crumbs'::regnamespace AND relname = $1)`,
 		partitionName(date)[1]).Scan(&exists)
@@ -91,13 +70,15 @@ type Filter struct {
 	// ExpiredBy, if set, takes only rows that have expired by then, at a cost
 	// that follows their number.
 	ExpiredBy time.Time
+	// Latest, if set beside ExpiredBy, also takes the rows that expire after what it gives for their date.
+	Latest func(day.Date) time.Time
 	// OnBusy, if set, is told of a partition that another session has locked, and
 	// the scan goes on without it.
 	OnBusy func(day.Date)
 }
 
-// inRanges covers the filter's dates with ranges of ids.
-func (f Filter) inRanges(ctx context.Context, q querier, read func(tx pgx.Tx, from, below string) error) error {
+// inRanges covers the filter's dates with runs of neighbouring partitions.
+func (f Filter) inRanges(ctx context.Context, q querier, read func(tx pgx.Tx, dates []day.Date) error) error {
 	dates, err := partitionDates(ctx, q)
 	for most := partitionsAtOnce; err == nil && len(dates) > 0; {
 		n := 0
@@ -105,7 +86,7 @@ func (f Filter) inRanges(ctx context.Context, q querier, read func(tx pgx.Tx, fr
 			n++
 		}
 		if n > 0 {
-			err = f.readRange(ctx, q, dates[0], dates[n-1], read)
+			err = briefly(ctx, q, f.lockWait(), func(tx pgx.Tx) error { return read(tx, dates[:n]) })
 		}
 		if f.OnBusy != nil && hasCode(err, pgerrcode.LockNotAvailable) {
 			if err, most = nil, 1; n > 1 {
@@ -118,13 +99,11 @@ func (f Filter) inRanges(ctx context.Context, q querier, read func(tx pgx.Tx, fr
 	return err
 }
 
-func (f Filter) readRange(ctx context.Context, q querier, first, last day.Date, read func(tx pgx.Tx, from, below string) error) error {
-	wait := rulesLockWait
+func (f Filter) lockWait() time.Duration {
 	if f.OnBusy != nil {
-		wait = briefLockWait
+		return briefLockWait
 	}
-	from, below := idRange(first, last)
-	return briefly(ctx, q, wait, func(tx pgx.Tx) error { return read(tx, from, below) })
+	return rulesLockWait
 }
 
 // briefly reads in a transaction or savepoint, and rolls it back to let go of the locks.

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"crumbs/model/day"
+	"crumbs/model/retention"
 )
 
 // RowMeta is a stored day without its document.
@@ -21,12 +22,18 @@ type RowMeta struct {
 	// CutAt is when the day expired, if a shorter policy moved ExpiresAt to before that.
 	CutAt time.Time
 
-	ctid pgtype.TID
+	table uint32
+	ctid  pgtype.TID
 }
+
+// IsIn reports whether the row was found in a table that was listed from the database.
+func (r RowMeta) IsIn(table DayTable) bool { return r.table == table.oid }
 
 // Lister is a *DB or a *View.
 type Lister interface {
 	EachRow(ctx context.Context, filter Filter, visit func(RowMeta)) error
+	EachStrayRow(ctx context.Context, visit func(DayTable, RowMeta)) error
+	FetchFrom(ctx context.Context, table DayTable, ids []string) ([]StoredRow, error)
 }
 
 // EachRow lists the rows that pass the filter.
@@ -37,7 +44,8 @@ func (db *DB) EachRow(ctx context.Context, filter Filter, visit func(RowMeta)) e
 // EachRow lists the rows that pass the filter.
 func (v *View) EachRow(ctx context.Context, filter Filter, visit func(RowMeta)) error {
 	const inRange = `crumbs.tracking WHERE id >= $1 AND id < $2`
-	return filter.inRanges(ctx, v.q, func(tx pgx.Tx, from, below string) error {
+	return filter.inRanges(ctx, v.q, func(tx pgx.Tx, dates []day.Date) error {
+		from, below := idRange(dates[0], dates[len(dates)-1])
 		if filter.ExpiredBy.IsZero() {
 			return forEachMeta(ctx, tx, inRange, []any{from, below}, visit)
 		}
@@ -46,7 +54,21 @@ func (v *View) EachRow(ctx context.Context, filter Filter, visit func(RowMeta)) 
 		if _, err := tx.Exec(ctx, `SET LOCAL enable_sort = off`); err != nil {
 			return err
 		}
-		return forEachMeta(ctx, tx, inRange+` AND expires_at <= $3 ORDER BY expires_at`, []any{from, below, filter.ExpiredBy}, visit)
+		err := forEachMeta(ctx, tx, inRange+` AND expires_at <= $3 ORDER BY expires_at`, []any{from, below, filter.ExpiredBy}, visit)
+		if err != nil || filter.Latest == nil {
+			return err
+		}
+		var (
+			prefixes []string
+			latest   []time.Time
+		)
+		for _, date := range dates {
+			prefixes, latest = append(prefixes, day.IDPrefix+date.String()), append(latest, retention.Later(filter.Latest(date), filter.ExpiredBy))
+		}
+		// The server picks each date's partition as it goes, and asks that one's index.
+		return forEachMeta(ctx, tx, `unnest($3::text[], $4::timestamptz[]) AS given (prefix, latest), LATERAL (
+			SELECT tableoid, ctid, * FROM `+inRange+` AND id >= prefix || ':' AND id < prefix || ';' AND expires_at > latest ORDER BY expires_at) late`,
+			[]any{from, below, prefixes, latest}, visit)
 	})
 }
 
@@ -56,8 +78,8 @@ func forEachMeta(ctx context.Context, q querier, clauses string, args []any, vis
 		row   RowMeta
 		cutAt pgtype.Timestamptz
 	)
-	into := []any{&row.ctid, &row.RawID, &row.ExpiresAt, &row.Seal, (*string)(&row.Basis), &cutAt}
-	return forEach(ctx, q, `SELECT ctid, id, expires_at, seal, expiry_basis, cut_at FROM `+clauses, args, into, func() error {
+	into := []any{&row.table, &row.ctid, &row.RawID, &row.ExpiresAt, &row.Seal, (*string)(&row.Basis), &cutAt}
+	return forEach(ctx, q, `SELECT tableoid, ctid, id, expires_at, seal, expiry_basis, cut_at FROM `+clauses, args, into, func() error {
 		row.CutAt = cutAt.Time
 		row.ID, _ = day.ParseID(row.RawID)
 		visit(row)

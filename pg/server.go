@@ -16,7 +16,12 @@ func (v *View) Server(ctx context.Context) (retention.ServerInfo, error) {
 		       current_setting('log_statement') IN ('mod', 'all')
 		           OR current_setting('log_min_duration_statement') <> '-1'
 		           OR current_setting('log_min_duration_sample') <> '-1'
-		           OR current_setting('log_transaction_sample_rate')::float > 0`).
-		Scan(&info.MajorVersion, &info.ArchivesWAL, &info.KeepsWAL, &info.RecyclesWAL, &info.ReplicationSlots, &info.LogsStatements)
+		           OR current_setting('log_transaction_sample_rate')::float > 0,
+		       (SELECT count(*) FROM pg_stat_replication WHERE NOT EXISTS (SELECT FROM pg_replication_slots WHERE active_pid = pid)),
+		       coalesce(current_setting('auto_explain.log_min_duration', true), '') NOT IN ('', '-1')
+		           OR lower(coalesce(current_setting('pgaudit.log', true), '')) NOT IN ('', 'none')
+		           OR coalesce(current_setting('pgaudit.role', true), '') <> ''`).
+		Scan(&info.MajorVersion, &info.ArchivesWAL, &info.KeepsWAL, &info.RecyclesWAL, &info.ReplicationSlots, &info.LogsStatements,
+			&info.StandbysWithoutSlot, &info.LogsValues)
 	return info, err
 }

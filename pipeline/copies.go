@@ -9,6 +9,7 @@ import (
 	"crumbs/pg"
 	"crumbs/pipeline/backfill"
 	"crumbs/pipeline/table"
+	"crumbs/pipeline/verify"
 )
 
 // managedCopy is a place in which crumbs keeps personal data, and destroys it.
@@ -69,7 +70,10 @@ var managedCopies = []managedCopy{{
 		return inv.days.Holdings, err
 	},
 	destroy: func(ctx context.Context, db *pg.DB, purged *Purged) (err error) {
-		purged.Purged, err = table.Purge(ctx, db)
+		purged.Purged, err = table.Purge(ctx, db, func() error {
+			_, err := verify.Check(ctx, db, verify.ChangedRows)
+			return err
+		})
 		return err
 	},
 	held:    advice{"stored days that a hold keeps", afterRelease},
@@ -168,6 +172,9 @@ func (inv *Inventory) progressOf(people ...retention.Person) Progress {
 
 // destroyCopies does what it can in every place, and gives the first error.
 func destroyCopies(ctx context.Context, db *pg.DB) (purged Purged, err error) {
+	if err := requireHolds(ctx, db); err != nil {
+		return purged, db.ExplainBusy(ctx, err)
+	}
 	for _, c := range managedCopies {
 		err = cmp.Or(err, c.destroy(ctx, db, &purged))
 	}

@@ -2,13 +2,13 @@ package pipeline
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
 	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/model/redact"
+	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/stored"
 	"crumbs/pipeline/table"
@@ -43,6 +43,8 @@ func (q *Query) covers(date day.Date, now time.Time) bool {
 type Found struct {
 	Shown      int
 	HiddenHeld int // expired or erased days that IncludeHeld would show
+	// Edited are the ids of days that are not shown, because they were changed by hand.
+	Edited []string
 	// OtherSpellings of the id have days too, which an access request must not
 	// miss. Only a query for All, or one that found nothing, looks for them.
 	OtherSpellings []string
@@ -51,7 +53,11 @@ type Found struct {
 // Get shows an employee's days, oldest first. The ledger notes the read before
 // any of them is shown.
 func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Document) error) (Found, error) {
-	ids, found, err := find(ctx, db, query)
+	rules, err := db.Rules(ctx)
+	if err != nil {
+		return Found{}, err
+	}
+	ids, found, err := find(ctx, db, rules, query)
 	if err != nil {
 		return found, err
 	}
@@ -64,13 +70,16 @@ func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Document) e
 	if _, err := db.Record(ctx, ledger.Event{Kind: ledger.Read, Read: &reading}); err != nil {
 		return found, err
 	}
-	return found, db.Fetch(ctx, ids, func(row pg.StoredRow) error {
-		doc, err := stored.Decode(row)
-		if err != nil {
-			return fmt.Errorf("%s cannot be shown: %w; run `crumbs verify`", redact.Printable(row.ID.String()), err)
+	err = db.Fetch(ctx, ids, func(row pg.StoredRow) error {
+		// An edited day may have expired, whatever it says. Under a hold that does not matter.
+		opened, err := stored.Open(&rules.Key, row)
+		if err == nil || opened != nil && query.IncludeHeld && table.Judge(rules, row.RowMeta).Held {
+			return show(&opened.Document)
 		}
-		return show(&doc)
+		found.Shown, found.Edited = found.Shown-1, append(found.Edited, redact.Printable(row.RawID))
+		return nil
 	})
+	return found, err
 }
 
 func otherSpellings(ctx context.Context, db *pg.DB, employee string) (others []string, err error) {
@@ -83,11 +92,7 @@ func otherSpellings(ctx context.Context, db *pg.DB, employee string) (others []s
 	return append(others, matches[0].NearSpellings...), err
 }
 
-func find(ctx context.Context, db *pg.DB, query Query) (shown []day.ID, found Found, err error) {
-	rules, err := db.Rules(ctx)
-	if err != nil {
-		return nil, found, err
-	}
+func find(ctx context.Context, db *pg.DB, rules *retention.Rules, query Query) (shown []day.ID, found Found, err error) {
 	dates, err := db.Dates(ctx)
 	if err != nil {
 		return nil, found, err

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -70,6 +71,11 @@ func CloseIncident(ctx context.Context, db *pg.DB, ref string, apply bool) (Clos
 	if err := closing.repair(ctx, check.Repairs); err != nil {
 		return closing, err
 	}
+	if check.Blocked {
+		if check, err = closing.finishCheck(ctx, db, check); err != nil {
+			return closing, err
+		}
+	}
 	err = db.WithoutImports(ctx, func(tx *pg.Tx) (err error) {
 		closing.Entry, err = startBaseline(ctx, tx, check, ref)
 		return err
@@ -82,6 +88,25 @@ func CloseIncident(ctx context.Context, db *pg.DB, ref string, apply bool) (Clos
 		closing.Remaining = after.Faults
 	}
 	return closing, err
+}
+
+// finishCheck checks again once the repairs have unblocked it. What it then finds
+// was in no preview, so nothing is destroyed for it.
+func (c *Closing) finishCheck(ctx context.Context, db *pg.DB, first *verify.Result) (*verify.Result, error) {
+	check, err := verify.Check(ctx, db, verify.ChangedRows)
+	switch {
+	case err != nil:
+		return nil, err
+	case check.Blocked:
+		return nil, fmt.Errorf("the incident stays open, as %s", check.Unchecked)
+	case len(check.Repairs) > 0:
+		return nil, errors.New("the incident stays open: the first repairs let the check finish, and it found more; run the command again without --yes to see the steps")
+	}
+	for _, fault := range first.Open.Faults {
+		check.Open.Add(fault.FoundAt, fault.Fault)
+	}
+	c.Faults = check.Open.Faults
+	return check, nil
 }
 
 // repair goes on after a step that fails, unless later ones depend on it.

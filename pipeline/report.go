@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"fmt"
 
 	"crumbs/model/day"
 	"crumbs/model/ledger"
@@ -9,11 +10,18 @@ import (
 	"crumbs/pg"
 	"crumbs/pipeline/audit"
 	"crumbs/pipeline/table"
+	"crumbs/pipeline/verify"
 	"crumbs/reports"
 )
 
 // Report audits a period. Either end may be nil.
 func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report, error) {
+	check, err := verify.Check(ctx, db, verify.ChangedRows)
+	if err != nil {
+		return reports.Report{}, err
+	} else if check.Blocked {
+		return reports.Report{}, fmt.Errorf("%s; run `crumbs incident list`", check.Unchecked)
+	}
 	snapshot, err := table.TakeSnapshot(ctx, db)
 	if err != nil {
 		return reports.Report{}, err
@@ -30,6 +38,7 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 	return audit.Build(audit.Evidence{
 		Now: snapshot.Rules.Now, Database: db.ID, Policy: snapshot.Rules.Policy, RulesDigest: snapshot.Rules.Digest(),
 		Ledger: snapshot.Ledger.Entries, Breaks: snapshot.Ledger.Breaks, Head: snapshot.Ledger.Head,
+		Faults: check.Found, ObjectsUnchecked: check.Unchecked != "",
 		Table: snapshot.Table, Server: snapshot.Server, Copies: inv.Copies, Receipts: ledger.Receipts(snapshot.Ledger.Entries, snapshot.Rules),
 		Inbox: retention.FileCounts{Standing: files.Standing, Failed: files.Failed}, InboxesUnseen: files.NextSweep.InboxesUnseen,
 	}, from, to)

@@ -14,8 +14,11 @@ import (
 type Status struct {
 	Now      time.Time         `json:"now"`
 	Database ledger.DatabaseID `json:"database"`
-	// Compliant says that nothing is overdue, purging has not stopped and no time is wrong.
+	// Compliant says that nothing is overdue now, purging has not stopped, no time is wrong
+	// and no fault is open. A report also judges the past, so it can fail while this is true.
 	Compliant bool `json:"compliant"`
+	// OpenFaults are those that checks have recorded. Reading the status makes no check.
+	OpenFaults []ledger.RecordedFault `json:"openFaults"`
 	// PurgingStopped says that UnpurgedSince is longer ago than the grace period.
 	PurgingStopped bool      `json:"purgingStopped"`
 	UnpurgedSince  time.Time `json:"unpurgedSince,omitzero"`
@@ -74,9 +77,14 @@ func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
 			s.Overdue[place] = holdings.Overdue
 		}
 	}
+	incident, err := db.OpenIncident(ctx)
+	if err != nil {
+		return s, err
+	}
+	s.OpenFaults = append([]ledger.RecordedFault{}, incident.Faults...)
 	clock, err := readClock(ctx, db)
 	s.WrongTimes = clock.Doubt().BehindLedger != 0
-	s.Compliant = !s.PurgingStopped && !s.WrongTimes && len(s.Overdue) == 0
+	s.Compliant = !s.PurgingStopped && !s.WrongTimes && len(s.Overdue)+len(s.OpenFaults) == 0
 	return s, err
 }
 

@@ -199,11 +199,13 @@ type AgeBucket struct {
 
 // Server says where PostgreSQL may keep copies that crumbs cannot destroy.
 type Server struct {
-	Private          bool `json:"private"`
-	MajorVersion     int  `json:"majorVersion"`
-	ArchivesWAL      bool `json:"archivesWal"`
-	KeepsWAL         bool `json:"keepsWal"`
-	RecyclesWAL      bool `json:"recyclesWal"`
-	ReplicationSlots int  `json:"replicationSlots"`
-	LogsStatements   bool `json:"logsStatements"`
+	Private             bool `json:"private"`
+	MajorVersion        int  `json:"majorVersion"`
+	ArchivesWAL         bool `json:"archivesWal"`
+	KeepsWAL            bool `json:"keepsWal"`
+	RecyclesWAL         bool `json:"recyclesWal"`
+	ReplicationSlots    int  `json:"replicationSlots"`
+	LogsStatements      bool `json:"logsStatements"`
+	StandbysWithoutSlot int  `json:"standbysWithoutSlot,omitempty"`
+	LogsValues          bool `json:"logsValues,omitempty"`
 }

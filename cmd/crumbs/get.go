@@ -63,8 +63,11 @@ func (a *app) runGet(ctx context.Context, query pipeline.Query, formatName strin
 		}
 		if found.HiddenHeld > 0 {
 			fmt.Fprintf(a.stderr, "Not shown: %s that a hold keeps. Add --include-held.\n", counted(found.HiddenHeld, "expired day"))
-		} else if found.Shown == 0 {
+		} else if found.Shown+len(found.Edited) == 0 {
 			fmt.Fprintln(a.stderr, "No stored day matches.")
+		}
+		for _, id := range found.Edited {
+			fmt.Fprintf(a.stderr, "Not shown: %s, which was changed by hand. Run `crumbs incident list`.\n", id)
 		}
 		for _, spelling := range found.OtherSpellings {
 			fmt.Fprintf(a.stderr, "Not shown: days that are stored under the id %+q.\n", spelling)

@@ -90,7 +90,8 @@ func (m *monitor) metrics(w http.ResponseWriter, request *http.Request) {
 	if s == nil {
 		return
 	}
-	gauge("compliant", "1 if nothing is overdue and purging has not stopped.", oneIf(s.Compliant))
+	gauge("compliant", "1 if nothing is overdue now, purging has not stopped and no fault is open.", oneIf(s.Compliant))
+	gauge("faults_open", "Kinds of fault that a check found, until the incident is closed.", int64(len(s.OpenFaults)))
 	gauge("purging_stopped", "1 if no purge has finished within the grace period.", oneIf(s.PurgingStopped))
 	gauge("grace_seconds", "How long expired data may await its purge.", s.GraceSeconds)
 	gauge("days_awaiting_purge", "Expired days within the grace period.", s.DaysAwaiting)

@@ -13,11 +13,14 @@ import (
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
-		Short: "Show the last runs, and what is overdue",
+		Short: "Show the last runs, what is overdue, and open faults",
 		Long: `Status shows how the last run, import and purge ended, and what waits in the
 table and in the inboxes. It is quick and changes nothing, so a monitor can call
-it. The exit code is 4 if a day or a file is overdue, or if no purge has
-finished within the grace period.`,
+it. The exit code is 4 if anything is overdue, if no purge has finished within
+the grace period, or if a check has found a fault that is still open.
+
+It says whether anything needs attention now. Whether a period was compliant is
+for "crumbs report" to say.`,
 		Example: `  crumbs status
   crumbs status --json`,
 		Args: cobra.NoArgs,
@@ -55,6 +58,9 @@ func writeStatus(w io.Writer, s *pipeline.Status) {
 	}
 	line("Days", "%s overdue, %s awaiting their purge", grouped(s.DaysOverdue), grouped(s.DaysAwaiting))
 	line("Inbox files", "%s overdue, %s in failed/, %s waiting", grouped(s.FilesOverdue), grouped(s.FilesFailed), grouped(s.FilesWaiting))
+	for _, fault := range s.OpenFaults {
+		line("Fault", "%s, found %s", fault.Code.Label(), moment(fault.FoundAt))
+	}
 	if s.InboxesUnseen > 0 {
 		line("Inboxes", "%d cannot be seen from here, and their files are not counted", s.InboxesUnseen)
 	}
@@ -66,11 +72,13 @@ func writeStatus(w io.Writer, s *pipeline.Status) {
 func verdictOf(s *pipeline.Status) string {
 	switch {
 	case s.WrongTimes:
-		return "NOT compliant: the ledger has entries dated after the database's clock; check the clock, then run `crumbs incident list`"
+		return "NEEDS ATTENTION: the ledger has entries dated after the database's clock; check the clock, then run `crumbs incident list`"
+	case len(s.OpenFaults) > 0:
+		return "NEEDS ATTENTION: a check found a fault; run `crumbs incident list`"
 	case s.PurgingStopped:
-		return "NOT compliant: no purge has finished since " + moment(s.UnpurgedSince) + "; run `crumbs purge`, and check its schedule"
+		return "NEEDS ATTENTION: no purge has finished since " + moment(s.UnpurgedSince) + "; run `crumbs purge`, and check its schedule"
 	case !s.Compliant:
-		return "NOT compliant: expired data is overdue; run `crumbs purge`"
+		return "NEEDS ATTENTION: expired data is overdue; run `crumbs purge`"
 	}
-	return "ok: nothing is overdue"
+	return "ok: nothing is overdue, and no fault is open"
 }

@@ -27,7 +27,8 @@ func (a *app) verifyCommand() *cobra.Command {
 		Use:   "verify",
 		Short: "Check every row and the ledger, or a signed report",
 		Long: `Verify checks each stored day against the JSON Schema and its seal, the ledger's
-hash chain, and that the ledger accounts for exactly the rows that are there.
+hash chain, that the ledger accounts for exactly the rows that are there, and that
+crumbs' own database objects are unchanged and no grant or view gets round them.
 Anything that was edited, added or removed by hand gives exit code 4, goes on
 record, and stays a fault until "crumbs incident close".
 
@@ -95,6 +96,9 @@ func writeVerified(w io.Writer, result *verify.Result) {
 	fmt.Fprintf(w, "Checked %s and a ledger of length %s in database %s.\n", counted(result.Rows, "row"), grouped(result.Entries), result.Database)
 	if result.ReportEntry > 0 {
 		fmt.Fprintf(w, "The ledger still holds entry %d as the report saw it.\n", result.ReportEntry)
+	}
+	if result.Unchecked != "" {
+		fmt.Fprintf(w, "Warning: %s.\n", result.Unchecked)
 	}
 	if result.KeptEdited > 0 {
 		fmt.Fprintf(w, "A hold kept %s of a closed incident.\n", counted(result.KeptEdited, "edited row"))

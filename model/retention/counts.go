@@ -67,11 +67,13 @@ type FileCounts struct {
 
 // ServerInfo says where a server may keep copies that crumbs cannot destroy.
 type ServerInfo struct {
-	Private          bool // crumbs runs the server, and clears its WAL and logs too
-	MajorVersion     int
-	ArchivesWAL      bool
-	KeepsWAL         bool // wal_keep_size is above 0
-	RecyclesWAL      bool
-	ReplicationSlots int
-	LogsStatements   bool // so that bound values may reach the server's log
+	Private             bool // crumbs runs the server, and clears its WAL and logs too
+	MajorVersion        int
+	ArchivesWAL         bool
+	KeepsWAL            bool // wal_keep_size is above 0
+	RecyclesWAL         bool
+	ReplicationSlots    int
+	LogsStatements      bool // so that bound values may reach the server's log
+	StandbysWithoutSlot int
+	LogsValues          bool // by auto_explain or pgaudit
 }

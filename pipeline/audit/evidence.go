@@ -21,6 +21,8 @@ type Evidence struct {
 	Head   ledger.Head
 	// Faults are what a check has just found. A read-only database cannot have them in its ledger.
 	Faults []ledger.Fault
+	// ObjectsUnchecked says that the check had to leave out crumbs' own database objects.
+	ObjectsUnchecked bool
 
 	Table retention.TableCounts
 	// Copies is what each managed place has, and Receipts the erasures in the Ledger.

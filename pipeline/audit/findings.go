@@ -127,7 +127,10 @@ func (l *findingList) ofPresent(e *Evidence, now *reports.Now, graces graceChang
 	l.count(reports.InboxUnseen, int64(e.InboxesUnseen))
 	l.flag(reports.WALArchived, e.Server.ArchivesWAL)
 	l.count(reports.ReplicationSlots, int64(e.Server.ReplicationSlots))
+	l.count(reports.StandbysWithoutSlot, int64(e.Server.StandbysWithoutSlot))
 	l.flag(reports.StatementsLogged, e.Server.LogsStatements)
+	l.flag(reports.ValuesLogged, e.Server.LogsValues)
+	l.flag(reports.ObjectsUnchecked, e.ObjectsUnchecked)
 }
 
 func countOf[T any](items []T, counts func(T) bool) (n int64) {

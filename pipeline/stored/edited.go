@@ -21,8 +21,8 @@ func Hash(key *retention.Key, row pg.StoredRow) int64 {
 }
 
 // SealedExpiry gives the expiry that crumbs wrote for a row, if nothing else of
-// it was edited. The seal confirms a guess: the row's own two values, a midnight
-// in some zone, or the edited value moved by quarters of an hour.
+// it was edited. The seal confirms a guess: a value in the row, a midnight in some
+// zone, or the edited value moved by quarters of an hour.
 func SealedExpiry(rules *retention.Rules, row pg.StoredRow) (time.Time, bool) {
 	opened, _ := Open(&rules.Key, row)
 	if opened == nil {
@@ -32,7 +32,7 @@ func SealedExpiry(rules *retention.Rules, row pg.StoredRow) (time.Time, bool) {
 	fits := func(expiry int64) bool {
 		return rules.Key.Reseal(seal, row.ID, day.Expiry{At: opened.ExpiresAt, Basis: row.Basis}, day.Expiry{At: expiry, Basis: row.Basis}) == row.Seal
 	}
-	for _, expiry := range []int64{opened.ExpiresAt, column} {
+	for _, expiry := range append([]int64{opened.ExpiresAt, column}, row.Basis.OwnExpiries()...) {
 		if fits(expiry) {
 			return time.Unix(expiry, 0), true
 		}

@@ -34,10 +34,11 @@ type Purged struct {
 }
 
 // Purge destroys every day that has expired or was erased, and that no hold keeps.
-func Purge(ctx context.Context, db *pg.DB) (purged Purged, err error) {
+// If it meets a change made by hand, it calls onEdit before it destroys the traces.
+func Purge(ctx context.Context, db *pg.DB, onEdit func() error) (purged Purged, err error) {
 	const rounds = 3
 	for range rounds {
-		if err = purged.round(ctx, db); !errors.Is(err, errMoreToErase) {
+		if err = purged.round(ctx, db, onEdit); !errors.Is(err, errMoreToErase) {
 			return purged, err
 		}
 	}
@@ -46,7 +47,7 @@ func Purge(ctx context.Context, db *pg.DB) (purged Purged, err error) {
 
 var errMoreToErase = errors.New("an erasure or a release came during the purge")
 
-func (p *Purged) round(ctx context.Context, db *pg.DB) error {
+func (p *Purged) round(ctx context.Context, db *pg.DB, onEdit func() error) error {
 	rules, err := db.Rules(ctx)
 	if err != nil {
 		return err
@@ -59,12 +60,15 @@ func (p *Purged) round(ctx context.Context, db *pg.DB) error {
 	if err != nil {
 		return err
 	}
+	if survey.edited || len(survey.strays) > 0 {
+		err = onEdit()
+	}
 	if len(survey.spellings) > 0 {
-		err = db.Exclusively(ctx, func(tx *pg.Tx) error { return tx.HideErased(ctx, survey.spellings) })
+		err = cmp.Or(err, db.Exclusively(ctx, func(tx *pg.Tx) error { return tx.HideErased(ctx, survey.spellings) }))
 	}
 	// Whatever is left, what did go must go wholly. That may be the work of an
 	// earlier purge that was killed, so each step runs every time.
-	err = cmp.Or(err, p.rewrite(ctx, db, dates, survey), db.CheckPartitions(ctx))
+	err = cmp.Or(err, p.rewriteStrays(ctx, db, survey), p.rewrite(ctx, db, dates, survey))
 	// A released hold has an employee id, on which only an erasure depends.
 	if kept := db.ForgetReleasedHolds(ctx, lockAttempt); rules.ErasureUnsettled() || !errors.Is(kept, pg.ErrBusy) {
 		err = cmp.Or(err, kept)
@@ -110,7 +114,9 @@ func (p *Purged) rewrite(ctx context.Context, db *pg.DB, pending []day.Date, sur
 			wait = 0
 		}
 		started := time.Now()
-		event, err := destroyDate(ctx, db, date, wait)
+		event, err := destroyDue(ctx, db, survey, func(tx *pg.Tx, keep func(pg.RowMeta) bool) error {
+			return tx.Rewrite(ctx, date, wait, keep)
+		})
 		switch {
 		case err == nil:
 			p.count(event)
@@ -131,6 +137,19 @@ func (p *Purged) rewrite(ctx context.Context, db *pg.DB, pending []day.Date, sur
 	return cmp.Or(ctx.Err(), failure)
 }
 
+// rewriteStrays takes every stray table, since nothing says what was rolled back in one.
+func (p *Purged) rewriteStrays(ctx context.Context, db *pg.DB, survey *Survey) (failure error) {
+	for _, table := range survey.strays {
+		event, err := destroyDue(ctx, db, survey, func(tx *pg.Tx, keep func(pg.RowMeta) bool) error {
+			return tx.RewriteTable(ctx, table, lockAttempt, keep)
+		})
+		if failure = cmp.Or(failure, err); err == nil {
+			p.count(event)
+		}
+	}
+	return failure
+}
+
 func (p *Purged) count(event ledger.Event) {
 	p.Expired += event.Rows.Purged
 	p.Erased += event.Rows.Erased
@@ -139,14 +158,14 @@ func (p *Purged) count(event ledger.Event) {
 	}
 }
 
-// destroyDate rewrites a date's partition without the rows that must go once it has
+// destroyDue rewrites a table without the rows that must go once it has
 // the lock, and records that in the same transaction.
-func destroyDate(ctx context.Context, db *pg.DB, date day.Date, wait time.Duration) (ledger.Event, error) {
+func destroyDue(ctx context.Context, db *pg.DB, survey *Survey, rewrite func(tx *pg.Tx, keep func(pg.RowMeta) bool) error) (ledger.Event, error) {
 	event := ledger.Event{Kind: ledger.Destruction}
 	err := db.Exclusively(ctx, func(tx *pg.Tx) error {
 		var destroyed []retention.State
-		err := tx.Rewrite(ctx, date, wait, func(row pg.RowMeta) (keep bool) {
-			state := Judge(tx.Rules, row)
+		err := rewrite(tx, func(row pg.RowMeta) (keep bool) {
+			state := survey.judge(tx.Rules, row)
 			switch {
 			case !state.MustDestroy():
 				return true

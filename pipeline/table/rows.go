@@ -4,6 +4,8 @@ package table
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"crumbs/model/day"
 	"crumbs/model/retention"
@@ -12,22 +14,80 @@ import (
 
 // Judge says where a stored day stands under the rules.
 func Judge(rules *retention.Rules, row pg.RowMeta) retention.State {
-	return rules.Judge(row.ID, rules.ExpiredAt(row.ExpiresAt, row.CutAt))
+	state := rules.Judge(row.ID, rules.ExpiredAt(row.ExpiresAt, row.CutAt))
+	// An id that was edited to be no date may be of any date that a hold spans.
+	for i := 0; row.ID.Date == 0 && !state.Held && i < len(rules.Holds); i++ {
+		if on := rules.Judge(day.ID{Date: rules.Holds[i].From, Employee: row.ID.Employee}, row.ExpiresAt); on.Held {
+			state = on
+		}
+	}
+	return state
+}
+
+// handEdits is what eachEnded saw of changes made by hand.
+type handEdits struct {
+	expiries
+	// strays are the stray tables that have rows.
+	strays []pg.DayTable
 }
 
 // eachEnded visits the days that have expired or were erased, and may leave out
 // those that a hold keeps. Unless an erasure is unsettled, its cost follows the
-// number of expired rows, not of live ones.
-func eachEnded(ctx context.Context, rows pg.Lister, rules *retention.Rules, onBusy func(day.Date), visit func(pg.RowMeta, retention.State)) error {
-	filter := pg.Filter{OnBusy: onBusy}
-	if !rules.ErasureUnsettled() {
-		filter.ExpiredBy, filter.Dates = rules.Now, func(date day.Date) bool { return !rules.HoldsEveryone(date) }
-	}
-	return rows.EachRow(ctx, filter, func(row pg.RowMeta) {
-		if state := Judge(rules, row); state.Expired || state.Erased {
+// number of expired, doubtful and stray rows, not of live ones.
+func eachEnded(ctx context.Context, rows pg.Lister, rules *retention.Rules, onBusy func(day.Date), visit func(pg.RowMeta, retention.State)) (*handEdits, error) {
+	edits := &handEdits{expiries: expiries{of: map[string]time.Time{}}}
+	judge := func(row pg.RowMeta) {
+		if state := edits.judge(rules, row); state.Expired || state.Erased {
 			visit(row, state)
 		}
+	}
+	doubtful := map[pg.DayTable][]pg.RowMeta{}
+	take := func(row pg.RowMeta) {
+		if !isDoubtful(rules, row) {
+			judge(row)
+			return
+		}
+		table, stray := edits.strayOf(row)
+		if !stray {
+			table = pg.PartitionOf(row.ID.Date)
+		}
+		doubtful[table] = append(doubtful[table], row)
+	}
+	err := rows.EachStrayRow(ctx, func(table pg.DayTable, row pg.RowMeta) {
+		if !slices.Contains(edits.strays, table) {
+			edits.strays = append(edits.strays, table)
+		}
+		take(row)
 	})
+	if err != nil {
+		return edits, err
+	}
+	filter := pg.Filter{OnBusy: onBusy}
+	if !rules.ErasureUnsettled() {
+		filter.ExpiredBy, filter.Latest = rules.Now, rules.LatestExpiry
+		filter.Dates = func(date day.Date) bool { return !rules.HoldsEveryone(date) }
+	}
+	err = rows.EachRow(ctx, filter, func(row pg.RowMeta) {
+		if _, stray := edits.strayOf(row); !stray {
+			take(row)
+		}
+	})
+	for table, some := range doubtful {
+		if err == nil {
+			err = edits.lookInto(ctx, rows, rules, table, some)
+		}
+		for _, row := range some {
+			judge(row)
+		}
+	}
+	return edits, err
+}
+
+func (e *handEdits) strayOf(row pg.RowMeta) (pg.DayTable, bool) {
+	if i := slices.IndexFunc(e.strays, row.IsIn); i >= 0 {
+		return e.strays[i], true
+	}
+	return pg.DayTable{}, false
 }
 
 // Match is what is stored under an employee id.

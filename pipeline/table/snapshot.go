@@ -36,7 +36,7 @@ func TakeSnapshot(ctx context.Context, db *pg.DB) (s Snapshot, err error) {
 func count(ctx context.Context, view *pg.View) (counts retention.TableCounts, err error) {
 	rules := view.Rules
 	// Twice the ids that are needed, as some may be one person in another letter case.
-	err = view.EachDate(ctx, 2*retention.MinPeople, func(totals pg.DateTotals) {
+	err = view.EachTable(ctx, 2*retention.MinPeople, func(totals pg.DateTotals) {
 		counts.Live += totals.Live
 		counts.Held += totals.Days - totals.Live
 		counts.Points += totals.Points
@@ -49,19 +49,13 @@ func count(ctx context.Context, view *pg.View) (counts retention.TableCounts, er
 	}
 	slices.SortFunc(counts.Dates, func(a, b retention.DateCounts) int { return int(a.Date - b.Date) })
 	// These days were counted above as live or as held.
-	err = eachEnded(ctx, view, rules, nil, func(_ pg.RowMeta, state retention.State) {
-		if counts.Count(rules, state, 1); state.Expired {
+	_, err = eachEnded(ctx, view, rules, nil, func(row pg.RowMeta, state retention.State) {
+		if counts.Count(rules, state, 1); !row.ExpiresAt.After(rules.Now) {
 			counts.Held--
 		} else {
 			counts.Live--
 		}
 	})
-	if err != nil {
-		return counts, err
-	}
-	// Rows in a foreign partition must show in the balance.
-	strays, err := view.StrayRows(ctx)
-	counts.Live += strays
 	return counts, err
 }
 

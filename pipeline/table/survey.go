@@ -16,6 +16,7 @@ type Survey struct {
 	// LockedDates were passed over, because another session had locked them.
 	LockedDates []day.Date
 
+	*handEdits
 	dueOn map[day.Date]int64
 	// spellings are the ids under which erased days are stored, each with its last date.
 	spellings map[string]day.Date
@@ -29,7 +30,8 @@ func TakeSurvey(ctx context.Context, rows pg.Lister, rules *retention.Rules, ski
 	if skipLocked {
 		onBusy = func(date day.Date) { s.LockedDates = append(s.LockedDates, date) }
 	}
-	err := eachEnded(ctx, rows, rules, onBusy, func(row pg.RowMeta, state retention.State) { s.add(rules, row.ID, state) })
+	var err error
+	s.handEdits, err = eachEnded(ctx, rows, rules, onBusy, func(row pg.RowMeta, state retention.State) { s.add(rules, row.ID, state) })
 	for person, erasure := range rules.Erasures {
 		found := s.Erased[person]
 		switch {

@@ -74,7 +74,8 @@ func (c *check) findLostHolds(context.Context) error {
 	if slices.ContainsFunc(c.Found, func(f ledger.Fault) bool { return f.Code == ledger.RulesDiffer }) {
 		c.repair(nil, "accept the holds and erasures as they are; check `crumbs hold list`, and repeat any erasure that may have been removed")
 	}
-	for _, lost := range ledger.LostHolds(ledger.HoldsInForce(c.Ledger.Entries), c.rules) {
+	c.LostHolds = ledger.LostHolds(ledger.HoldsInForce(c.Ledger.Entries), c.rules)
+	for _, lost := range c.LostHolds {
 		c.describe("hold %d was edited or removed by hand", lost.Number)
 		c.rules = new(*c.rules)
 		c.rules.Holds = append(slices.Clip(c.rules.Holds), retention.Hold{Everyone: true, From: retention.OpenFrom, To: retention.OpenTo})

@@ -9,6 +9,7 @@ import (
 	"crumbs/model/redact"
 	"crumbs/model/retention"
 	"crumbs/pg"
+	"crumbs/pipeline/table"
 )
 
 // lockWait is how long a repair waits for a table that another session uses.
@@ -24,7 +25,7 @@ const (
 )
 
 func (c *check) fateOf(rules *retention.Rules, row editedRow) fate {
-	held := rules.Judge(row.ID, row.ExpiresAt).Held
+	held := table.Judge(rules, row.RowMeta).Held
 	switch {
 	// A seal that fails under a changed key says nothing against its row.
 	case row.restored != nil && (held || c.checked.KeyChanged):

@@ -28,12 +28,17 @@ const (
 // check.found, and check.repair for what closing the incident must do about it.
 // Repairs run in this order: the holds come before anything that destroys.
 var finders = []func(*check, context.Context) error{
+	(*check).findChangedObjects,
+	(*check).findSecretGrants,
+	(*check).findCopies,
+	(*check).takeSnapshot,
 	(*check).findInLedger,
 	(*check).findWrongTimes,
 	(*check).findChangedPolicy,
 	(*check).findLostHolds,
 	(*check).findEditedRows,
 	(*check).findStrayTables,
+	(*check).planConstraints,
 }
 
 // Result is what a check found.
@@ -53,6 +58,8 @@ type Result struct {
 	// Faults name rows, roles and tables, so they are for the operator alone.
 	FaultCount int      `json:"faultCount"`
 	Faults     []string `json:"faults"`
+	// Unchecked says what the check had to leave out, and why.
+	Unchecked string `json:"unchecked,omitempty"`
 	// Unrecorded says why faults could not be put in the ledger.
 	Unrecorded string `json:"unrecorded,omitempty"`
 
@@ -61,6 +68,9 @@ type Result struct {
 	Open    ledger.Incident `json:"-"`
 	Repairs []Repair        `json:"-"`
 	Ledger  pg.Ledger       `json:"-"`
+	// Blocked says that a fault kept the check from finishing. It can once the Repairs are made.
+	Blocked   bool                `json:"-"`
+	LostHolds []ledger.SealedHold `json:"-"`
 	// Kept is for the next ledger.Baseline. Repairs add to it.
 	Kept []int64 `json:"-"`
 }
@@ -85,6 +95,8 @@ type check struct {
 	Result
 	db    *pg.DB
 	scope Scope
+
+	constraints []pg.ChangedObject // to reinstall last
 
 	// These and Result.Ledger are of one moment.
 	rules   *retention.Rules
@@ -117,11 +129,33 @@ func (c *check) tryRepair(do func(context.Context) error, format string, args ..
 // or purge while it reads documents.
 func Check(ctx context.Context, db *pg.DB, scope Scope) (*Result, error) {
 	c := &check{db: db, scope: scope, Result: Result{Database: db.ID, Faults: []string{}}}
-	err := db.Snapshot(ctx, func(view *pg.View) (err error) {
-		c.rules = view.Rules
+	for _, find := range finders {
+		err := find(c, ctx)
+		if err == nil {
+			continue
+		}
+		// Forced row security, for one, keeps even the owner from reading the table.
+		if len(c.Found) == 0 || c.rules == nil || ctx.Err() != nil || pg.IsServerTrouble(err) {
+			return nil, err
+		}
+		c.Blocked, c.Unchecked = true, "the check could not finish: "+err.Error()
+		break
+	}
+	c.addOpenFaults()
+	// What was found must be told even where the ledger cannot be written.
+	if err := c.record(ctx); err != nil {
+		c.Unrecorded = err.Error()
+	}
+	return &c.Result, ctx.Err()
+}
+
+// takeSnapshot reads what the later finders compare.
+func (c *check) takeSnapshot(ctx context.Context) error {
+	return c.db.Snapshot(ctx, func(view *pg.View) (err error) {
 		if c.Ledger, err = view.Ledger(ctx); err != nil {
 			return err
 		}
+		c.rules = view.Rules
 		if c.checked, err = view.Checked(ctx); err != nil {
 			return err
 		}
@@ -131,18 +165,6 @@ func Check(ctx context.Context, db *pg.DB, scope Scope) (*Result, error) {
 		c.groups, err = view.RowGroups(ctx, c.tables)
 		return err
 	})
-	for i := 0; err == nil && i < len(finders); i++ {
-		err = finders[i](c, ctx)
-	}
-	if err != nil {
-		return nil, err
-	}
-	c.addOpenFaults()
-	// What was found must be told even where the ledger cannot be written.
-	if err := c.record(ctx); err != nil {
-		c.Unrecorded = err.Error()
-	}
-	return &c.Result, ctx.Err()
 }
 
 // addOpenFaults keeps a fault from going away with its traces.

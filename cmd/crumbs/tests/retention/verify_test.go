@@ -43,9 +43,7 @@ func TestVerifyNamesWhatWasDoneByHand(t *testing.T) {
 			c.Expect(0, "erase", "E-3", "--yes")
 			c.Expect(0, "hold", "add", "E-2", "--case", "C")
 			c.SQL(test.sql)
-			if !strings.HasPrefix(test.sql, "UPDATE crumbs.tracking") { // a report reads no document
-				c.Expect(4, "report")
-			}
+			c.Expect(4, "report")
 			result := c.Expect(4, "verify")
 			if result.Says(t, test.says); strings.Contains(result.Output(), ".12345") || strings.Contains(result.Output(), "secret") {
 				t.Errorf("verify quotes the row: %s", result.Output())
@@ -74,7 +72,8 @@ func TestAnEarlierReportExposesARewrittenHistory(t *testing.T) {
 
 	// The read is cut off so neatly that the chain alone cannot show it.
 	c.SQL(`ALTER TABLE crumbs.ledger DISABLE TRIGGER append_only; DELETE FROM crumbs.ledger WHERE kind = 'read';
-		UPDATE crumbs.ledger_head SET (seq, hash) = (SELECT seq, hash FROM crumbs.ledger ORDER BY seq DESC LIMIT 1)`)
+		UPDATE crumbs.ledger_head SET (seq, hash) = (SELECT seq, hash FROM crumbs.ledger ORDER BY seq DESC LIMIT 1);
+		ALTER TABLE crumbs.ledger ENABLE TRIGGER append_only`)
 	c.Expect(0, "verify")
 	c.Expect(4, "verify", "--against", "audit.html").Says(t, "cut short")
 	c.Expect(0, "purge")

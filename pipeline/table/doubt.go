@@ -1,0 +1,80 @@
+package table
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"crumbs/model/day"
+	"crumbs/model/retention"
+	"crumbs/pg"
+	"crumbs/pipeline/stored"
+)
+
+// A purge goes by expires_at and reads no document, except where that column is
+// doubtful. Then the row's seal says when it really expires.
+
+// isDoubtful reports whether the expiry is later than the policy allows, or has
+// come sooner than anything explains.
+func isDoubtful(rules *retention.Rules, row pg.RowMeta) bool {
+	date, latest := row.ID.Date, rules.LatestExpiry(row.ID.Date)
+	if row.ExpiresAt.After(latest) {
+		return true
+	}
+	expiry := day.Expiry{At: row.ExpiresAt.Unix(), Basis: row.Basis}
+	return !row.ExpiresAt.After(rules.Now) && latest.After(rules.Now) &&
+		expiry.At < date.EarliestExpiry(rules.Policy.RetentionDays) && !expiry.IsExplained(date)
+}
+
+// expiries has the real expiry of doubtful rows, by id.
+type expiries struct {
+	of map[string]time.Time
+	// edited says that one of them is not the stored one, or that no seal confirms it.
+	edited bool
+}
+
+// judge takes a doubtful row that was not looked into for one that has not expired.
+func (e *expiries) judge(rules *retention.Rules, row pg.RowMeta) retention.State {
+	if isDoubtful(rules, row) {
+		var known bool
+		if row.ExpiresAt, known = e.of[row.RawID]; !known {
+			row.ExpiresAt = rules.Now.Add(time.Second)
+		}
+	}
+	return Judge(rules, row)
+}
+
+// lookInto reads the documents of doubtful rows of a table.
+func (e *expiries) lookInto(ctx context.Context, rows pg.Lister, rules *retention.Rules, table pg.DayTable, doubtful []pg.RowMeta) error {
+	const pageRows = 64
+	for page := range slices.Chunk(doubtful, pageRows) {
+		var ids []string
+		for _, row := range page {
+			ids = append(ids, row.RawID)
+		}
+		whole, err := rows.FetchFrom(ctx, table, ids)
+		if err != nil {
+			return err
+		}
+		for _, row := range whole {
+			expiry, sealed := stored.SealedExpiry(rules, row)
+			if !sealed {
+				expiry = fallbackExpiry(rules, row.RowMeta)
+			}
+			e.of[row.RawID], e.edited = expiry, e.edited || !sealed || !expiry.Equal(row.ExpiresAt)
+		}
+	}
+	return nil
+}
+
+// fallbackExpiry is for a row of which more than the expiry was edited.
+func fallbackExpiry(rules *retention.Rules, row pg.RowMeta) time.Time {
+	if _, dated := day.ParseID(row.RawID); dated {
+		return rules.LatestExpiry(row.ID.Date)
+	}
+	// Without a date only the column is left, if any day could have that expiry.
+	if row.ExpiresAt.After(rules.LatestExpiry(day.DateOf(rules.Now, time.UTC) + 1)) {
+		return rules.Now
+	}
+	return row.ExpiresAt
+}
