@@ -168,7 +168,7 @@ var wordings = [codeCount]wording{
 	},
 	InboxUnseen: {
 		"inbox-unseen", Warning, "Not every inbox was checked",
-		"The host that made this report cannot see {count} inbox|inboxes. Files that are overdue there would not show here.",
+		"The host that made this report cannot see {count} inbox|inboxes. Each is judged by its last recorded sweep, so files that arrived there since do not show here.",
 		"Make a report on each host that has an inbox.",
 	},
 	WALArchived: {

@@ -62,7 +62,7 @@ func writeStatus(w io.Writer, s *pipeline.Status) {
 		line("Fault", "%s, found %s", fault.Code.Label(), moment(fault.FoundAt))
 	}
 	if s.InboxesUnseen > 0 {
-		line("Inboxes", "%d cannot be seen from here, and their files are not counted", s.InboxesUnseen)
+		line("Inboxes", "%d cannot be seen from here, and count as their last sweep left them", s.InboxesUnseen)
 	}
 	if s.HoldsInForce > 0 {
 		line("Holds", "%s in force", grouped(s.HoldsInForce))

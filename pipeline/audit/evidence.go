@@ -28,8 +28,7 @@ type Evidence struct {
 	// Copies is what each managed place has, and Receipts the erasures in the Ledger.
 	Copies   retention.Copies
 	Receipts []ledger.Receipt
-	// Inbox counts the files of the inboxes that this host can see, and
-	// InboxesUnseen the inboxes that it cannot.
+	// Inbox counts the files of all inboxes. InboxesUnseen of them are judged by their last sweep.
 	Inbox         retention.FileCounts
 	InboxesUnseen int
 	Server        retention.ServerInfo
