@@ -53,6 +53,7 @@ const (
 	NothingStored
 	PolicyLoosened
 	EveryoneHeld
+	ClockTrusted
 	InboxUnseen
 	WALArchived
 	ReplicationSlots

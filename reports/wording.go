@@ -156,6 +156,11 @@ var wordings = [codeCount]wording{
 		"nothing-stored", Warning, "The database was empty",
 		"Jobs ran, but no day was stored at any time in the period.", "Check that the imports go to this database.",
 	},
+	ClockTrusted: {
+		"clock-trusted", Warning, "A doubtful clock was trusted",
+		"The check of the database's clock was overridden with --trust-clock {times}. Days are destroyed by that clock.",
+		"Confirm that the clock was right, and remove the setting if it is a standing one.",
+	},
 	PolicyLoosened: {
 		"policy-loosened", Warning, "The policy was loosened",
 		"Retention or the grace period was lengthened {times}. The verdict uses the policy in force at each moment.",

@@ -20,6 +20,7 @@ func findings(e *Evidence, h *history, now *reports.Now) []reports.Finding {
 	list.ofOverdue(reports.CopiesOverdue, h.OverdueCopies)
 	list.ofErasures(e)
 	list.ofJobs(h)
+	list.ofClock(e, h)
 	list.ofExceptions(h)
 	list.ofPresent(e, now, h.graces)
 	reports.SortFindings(list)
@@ -105,6 +106,12 @@ func (l *findingList) ofJobs(h *history) {
 	l.count(reports.PurgeFailed, h.Purges.Failed)
 	l.count(reports.JobsFailed, h.Imports.Failed+h.Sweeps.Failed+h.Runs.Failed)
 	l.count(reports.InputsRejected, h.Inputs.Files.Rejected()+h.Inputs.Documents.Rejected())
+}
+
+func (l *findingList) ofClock(e *Evidence, h *history) {
+	l.count(reports.ClockTrusted, countOf(e.Ledger, func(entry ledger.Entry) bool {
+		return entry.Kind == ledger.ClockTrusted && !entry.At.Before(h.start) && entry.At.Before(h.end)
+	}))
 }
 
 // ofExceptions points out the lawful ways in which days were kept for longer.

@@ -57,6 +57,7 @@ func TestAWrongClockStopsEveryCommandThatWrites(t *testing.T) {
 	}
 	s.Expect(0, "purge", "--trust-clock")
 	want(t, "trusted", len(s.entries("clock-trusted")), 1)
+	s.Expect(0, "report").Says(t, "A doubtful clock was trusted")
 }
 
 func TestAGapStopsOnlyAPrivateDatabaseThatWasPurgedDaily(t *testing.T) {
