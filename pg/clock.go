@@ -97,6 +97,7 @@ func (t *Tx) BringBackTimes(ctx context.Context) error {
 			last_day = least(last_day, ($1 AT TIME ZONE 'UTC')::date) WHERE erased_at > $1`,
 		`UPDATE crumbs.erased_spellings SET last_day = to_char($1::timestamptz AT TIME ZONE 'UTC', 'YYYY-MM-DD')
 			WHERE last_day > to_char($1 AT TIME ZONE 'UTC' + interval '2 days', 'YYYY-MM-DD')`,
+		`UPDATE crumbs.log SET at = $1 WHERE at > $1`,
 		`UPDATE crumbs.holds SET placed_at = $1 WHERE placed_at > $1`,
 		`UPDATE crumbs.holds SET released_at = $1 WHERE released_at > $1`,
 		`UPDATE crumbs.settings SET shortened_at = $1 WHERE shortened_at > $1`,

@@ -26,14 +26,20 @@ func (db *DB) Record(ctx context.Context, event ledger.Event) (head ledger.Head,
 }
 
 // appendEvent comes last in its transaction, as all other writers wait from
-// here until the commit.
+// here until the commit. It also writes the entry's details to the operator log.
 func appendEvent(ctx context.Context, tx pgx.Tx, event ledger.Event) (ledger.Head, error) {
 	var (
 		head ledger.Head
 		hash []byte
 		now  time.Time
 	)
-	err := tx.QueryRow(ctx, `UPDATE crumbs.ledger_head SET seq = seq + 1 RETURNING seq - 1, hash, clock_timestamp()`).
+	details, err := detailsFor(ctx, tx, &event)
+	if err != nil {
+		return head, err
+	} else if details != nil {
+		event.Logged = new(ledger.Hash(details.Sum()))
+	}
+	err = tx.QueryRow(ctx, `UPDATE crumbs.ledger_head SET seq = seq + 1 RETURNING seq - 1, hash, clock_timestamp()`).
 		Scan(&head.Seq, &hash, &now)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return head, errLedgerDamaged
@@ -51,6 +57,9 @@ func appendEvent(ctx context.Context, tx pgx.Tx, event ledger.Event) (ledger.Hea
 		record.Seq, record.At, record.Kind, record.Body, record.Hash[:])
 	if hasCode(err, pgerrcode.UniqueViolation) {
 		err = errLedgerDamaged
+	}
+	if err == nil && details != nil {
+		err = insertDetails(ctx, tx, record.Seq, record.At, details)
 	}
 	return record.Head, err
 }

@@ -12,9 +12,15 @@ import (
 // SetPolicy stores the policy, and the time if it keeps days for less long.
 func (t *Tx) SetPolicy(ctx context.Context, policy retention.Policy) error {
 	_, err := t.tx.Exec(ctx, `
-		UPDATE crumbs.settings SET retention_days = $1, threshold_m = $2, grace_seconds = $3,
+		UPDATE crumbs.settings SET retention_days = $1, threshold_m = $2, grace_seconds = $3, log_days = $4,
 			shortened_at = CASE WHEN $1 < retention_days THEN clock_timestamp() ELSE shortened_at END`,
-		policy.RetentionDays, policy.ThresholdM, policy.GraceSeconds)
+		policy.RetentionDays, policy.ThresholdM, policy.GraceSeconds, policy.LogDays)
+	return err
+}
+
+// SetOrganization stores the name that reports carry.
+func (t *Tx) SetOrganization(ctx context.Context, name string) error {
+	_, err := t.tx.Exec(ctx, `UPDATE crumbs.settings SET organization = $1`, name)
 	return err
 }
 
@@ -70,7 +76,7 @@ func readHistory(ctx context.Context, q querier) (terms []retention.Term, err er
 	ledger.CorrectTimes(entries)
 	for _, entry := range entries {
 		if entry.Policy != nil && entry.Policy.Check() == nil {
-			terms = append(terms, retention.Term{Since: entry.At, Days: entry.Policy.RetentionDays})
+			terms = append(terms, retention.Term{Since: entry.At, Days: entry.Policy.RetentionDays, LogDays: entry.Policy.LogDays})
 		}
 	}
 	return terms, err

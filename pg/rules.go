@@ -38,10 +38,10 @@ func readRules(ctx context.Context, q querier, last *retention.Rules) (*retentio
 		shortened pgtype.Timestamptz
 	)
 	err := q.QueryRow(ctx, `
-		SELECT clock_timestamp(), generation, secret, retention_days, threshold_m, grace_seconds, shortened_at
+		SELECT clock_timestamp(), generation, secret, retention_days, threshold_m, grace_seconds, log_days, organization, shortened_at
 		FROM crumbs.settings`).
 		Scan(&rules.Now, &rules.Generation, &secret,
-			&rules.Policy.RetentionDays, &rules.Policy.ThresholdM, &rules.Policy.GraceSeconds, &shortened)
+			&rules.Policy.RetentionDays, &rules.Policy.ThresholdM, &rules.Policy.GraceSeconds, &rules.Policy.LogDays, &rules.Organization, &shortened)
 	if err != nil {
 		return nil, err
 	}

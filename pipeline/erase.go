@@ -10,6 +10,7 @@ import (
 
 	"crumbs/model/day"
 	"crumbs/model/ledger"
+	"crumbs/model/oplog"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/table"
@@ -167,7 +168,7 @@ func (e *Erased) order(ctx context.Context, tx *pg.Tx, lastStored day.Date) erro
 	if err := cmp.Or(tx.SaveErasure(ctx, e.person, erasure), tx.HideErased(ctx, map[string]day.Date{e.Employee: erasure.Through})); err != nil {
 		return err
 	}
-	head, err := tx.RecordChange(ctx, ledger.Event{Kind: ledger.ErasureOrdered, Erasure: erasure.Number})
+	head, err := tx.RecordChange(ctx, ledger.Event{Kind: ledger.ErasureOrdered, About: oplog.Employees(e.Employee), Erasure: erasure.Number})
 	tx.Rules, e.number, e.Receipt = after, erasure.Number, head.Receipt()
 	return err
 }

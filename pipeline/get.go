@@ -7,6 +7,7 @@ import (
 
 	"crumbs/model/day"
 	"crumbs/model/ledger"
+	"crumbs/model/oplog"
 	"crumbs/model/redact"
 	"crumbs/model/retention"
 	"crumbs/pg"
@@ -67,7 +68,7 @@ func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Document) e
 		}
 	}
 	reading := ledger.Access{Days: int64(len(ids)), All: query.All, IncludeHeld: query.IncludeHeld}
-	if _, err := db.Record(ctx, ledger.Event{Kind: ledger.Read, Read: &reading}); err != nil {
+	if _, err := db.Record(ctx, ledger.Event{Kind: ledger.Read, About: oplog.Employees(query.Employee), Read: &reading}); err != nil {
 		return found, err
 	}
 	err = db.Fetch(ctx, ids, func(row pg.StoredRow) error {

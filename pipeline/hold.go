@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"crumbs/model/ledger"
+	"crumbs/model/oplog"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/table"
@@ -17,7 +18,11 @@ import (
 var ErrNoSuchHold = errors.New("no hold in force has that case reference; `crumbs hold list` shows them")
 
 func holdEvent(kind ledger.Kind, hold retention.NamedHold) ledger.Event {
-	return ledger.Event{Kind: kind, Hold: &ledger.Hold{Number: hold.Number, Everyone: hold.Everyone}}
+	about := oplog.Employees(hold.Employee)
+	if hold.Everyone {
+		about = oplog.Everyone
+	}
+	return ledger.Event{Kind: kind, About: about, Hold: &ledger.Hold{Number: hold.Number, Everyone: hold.Everyone}}
 }
 
 // PlacedHold is a new hold, and what it covers.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"crumbs/model/ledger"
+	"crumbs/model/oplog"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/inbox"
@@ -122,14 +123,14 @@ func discard(ctx context.Context, db *pg.DB, rules *retention.Rules, box *inbox.
 		}
 	}
 	event := ledger.Event{
-		Kind: ledger.InboxDiscard, Place: retention.Inboxes, Inbox: inboxTag(box.ID),
+		Kind: ledger.InboxDiscard, About: oplog.Nobody, Place: retention.Inboxes, Inbox: inboxTag(box.ID),
 		Totals: &totals, Overdue: ledger.OverdueOf(selection.Standing),
 	}
 	if _, err := db.Record(ctx, event); err != nil {
 		return totals.Destroyed, err
 	}
 	if left, err = selection.Destroy(); err != nil {
-		_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.InboxDiscard, Place: retention.Inboxes, Inbox: event.Inbox, Totals: &ledger.Totals{Left: left}}, err)
+		_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.InboxDiscard, About: event.About, Place: retention.Inboxes, Inbox: event.Inbox, Totals: &ledger.Totals{Left: left}}, err)
 		return left, err
 	}
 	survey, err := box.Survey(rules)

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"crumbs/model/ledger"
+	"crumbs/model/oplog"
 	"crumbs/pg"
 	"crumbs/pipeline/verify"
 )
@@ -169,7 +170,7 @@ func recordHoldsAsTheyAre(ctx context.Context, tx *pg.Tx, present []ledger.Seale
 	record := func(kind ledger.Kind, holds, except []ledger.SealedHold) {
 		for _, hold := range holds {
 			if err == nil && !slices.ContainsFunc(except, func(other ledger.SealedHold) bool { return other.Number == hold.Number }) {
-				_, err = tx.Record(ctx, ledger.Event{Kind: kind, Hold: &hold.Hold})
+				_, err = tx.Record(ctx, ledger.Event{Kind: kind, About: oplog.Nobody, Hold: &hold.Hold})
 			}
 		}
 	}

@@ -2,14 +2,17 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 	"os/exec"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"crumbs/pg"
+	"crumbs/pipeline"
 )
 
 func (a *app) psqlCommand() *cobra.Command {
@@ -18,10 +21,10 @@ func (a *app) psqlCommand() *cobra.Command {
 		Use:   "psql [PSQL ARGUMENTS]",
 		Short: "Open psql on the database",
 		Long: `Psql opens psql on the database, the private one too, and passes its arguments
-on. It connects as the owner, who sees expired days as well, and what it reads
-is not in the ledger.`,
+on. It connects as the owner, who sees expired days as well. The log notes
+who opened it, and reports count it as a read of everyone's days.`,
 		Example: `  crumbs psql
-  crumbs psql -c 'SELECT count(*) FROM crumbs.tracking'`,
+  crumbs psql --reason 'ticket 4711' -c 'SELECT count(*) FROM crumbs.tracking'`,
 		DisableFlagParsing: true,
 		Args: func(command *cobra.Command, args []string) (err error) {
 			forPsql, err = takeOwnFlags(command, args)
@@ -31,7 +34,7 @@ is not in the ledger.`,
 			if len(forPsql) == 1 && (forPsql[0] == "--help" || forPsql[0] == "-h") {
 				return command.Help()
 			}
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error { return a.runPsql(db, forPsql) })
+			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error { return a.runPsql(command.Context(), db, forPsql) })
 		},
 	}
 }
@@ -39,7 +42,10 @@ is not in the ledger.`,
 // takeOwnFlags parses crumbs' own flags, and gives the other arguments.
 func takeOwnFlags(command *cobra.Command, args []string) (others []string, err error) {
 	var own []string
-	flags := command.InheritedFlags()
+	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
+	flags.AddFlagSet(command.InheritedFlags())
+	flags.AddFlag(command.Flags().Lookup("by"))
+	flags.AddFlag(command.Flags().Lookup("reason"))
 	for len(args) > 0 && args[0] != "--" {
 		name, _, hasValue := strings.Cut(args[0], "=")
 		flag, n := flags.Lookup(strings.TrimPrefix(name, "--")), 1
@@ -55,8 +61,8 @@ func takeOwnFlags(command *cobra.Command, args []string) (others []string, err e
 	return append(others, args[min(1, len(args)):]...), flags.Parse(own)
 }
 
-func (a *app) runPsql(db *pg.DB, args []string) error {
-	psql, err := db.Psql(args)
+func (a *app) runPsql(ctx context.Context, db *pg.DB, args []string) error {
+	psql, err := pipeline.Psql(ctx, db, args)
 	if err != nil {
 		return err
 	}

@@ -8,6 +8,7 @@ import (
 
 	"crumbs/model/ledger"
 	"crumbs/model/zones"
+	"crumbs/pg"
 
 	"github.com/spf13/cobra"
 )
@@ -19,6 +20,8 @@ type app struct {
 
 	databaseURL, dataDir, configPath string
 	json                             bool
+
+	by, reason string
 
 	// checksClock says that the command is one that a doubtful clock stops.
 	checksClock, trustClock bool
@@ -61,7 +64,9 @@ or cut short, 4 not compliant.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			err := cmp.Or(a.applySettings(command), command.ValidateRequiredFlags(), command.ValidateFlagGroups())
+			operator, err := a.operator(command)
+			command.SetContext(pg.WithOperator(command.Context(), operator))
+			err = cmp.Or(err, a.applySettings(command), command.ValidateRequiredFlags(), command.ValidateFlagGroups())
 			a.started, a.checksClock = err == nil, needsRightClock(command)
 			return err
 		},
@@ -92,6 +97,7 @@ or cut short, 4 not compliant.`,
 			root.AddCommand(command)
 		}
 	}
+	a.addOperatorFlags(root)
 	return root
 }
 

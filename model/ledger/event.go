@@ -1,10 +1,11 @@
 // Package ledger defines the append-only record of what crumbs did, and its
-// hash chain. No type here can hold text, so none can hold personal data.
+// hash chain. No entry can hold text, so none can hold personal data.
 package ledger
 
 import (
 	"time"
 
+	"crumbs/model/oplog"
 	"crumbs/model/outcome"
 	"crumbs/model/retention"
 )
@@ -12,6 +13,12 @@ import (
 // Event is what one entry says. Its Kind decides which parts are set.
 type Event struct {
 	Kind Kind `json:"-"`
+	// About says whom the event concerns. It goes to the operator log, not the ledger.
+	About oplog.Subject `json:"-"`
+	// Logged is the hash of the entry's details in the operator log.
+	Logged *Hash `json:"logged,omitempty"`
+	// LogEntries are those whose details a LogPurged entry destroyed, or a LogExcused one gave up.
+	LogEntries []int64 `json:"logEntries,omitempty"`
 
 	// Rows is the change to the table that committed together with the entry.
 	Rows Rows `json:"rows,omitzero"`

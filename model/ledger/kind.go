@@ -32,6 +32,9 @@ const (
 	InboxForgotten                 // an inbox that an operator dropped; Left counts the files of its last sweep
 	ClockTrusted                   // a command went on although the clock was in doubt
 	TimesCorrected                 // earlier entries that are dated after this one had a wrong clock
+	Psql                           // crumbs psql was opened
+	LogPurged                      // expired details of the operator log were destroyed
+	LogExcused                     // an incident was closed over details that were edited or lost
 )
 
 var kindCodes = []string{
@@ -57,6 +60,9 @@ var kindCodes = []string{
 	TempFilesForgotten: "temp-files-forgotten",
 	ClockTrusted:       "clock-trusted",
 	TimesCorrected:     "times-corrected",
+	Psql:               "psql",
+	LogPurged:          "log-purged",
+	LogExcused:         "log-excused",
 }
 
 func (k Kind) String() string { return kindCodes[k] }

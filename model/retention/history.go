@@ -10,6 +10,8 @@ import (
 type Term struct {
 	Since time.Time
 	Days  int
+	// LogDays is for the operator log.
+	LogDays int
 }
 
 // Cut is a change of policy that kept days for less long.

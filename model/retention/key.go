@@ -58,7 +58,7 @@ func (k *Key) Reseal(seal int64, id day.ID, oldExpiry, newExpiry day.Expiry) int
 	return seal ^ k.expirySeal(id, oldExpiry) ^ k.expirySeal(id, newExpiry)
 }
 
-// Digest changes with any hold or erasure, and with ShortenedAt. It is 0 for a new database.
+// Digest changes with any hold or erasure, and with ShortenedAt and Organization. It is 0 for a new database.
 func (r *Rules) Digest() (digest int64) {
 	for _, h := range r.Holds {
 		digest ^= r.Key.ruleDigest(fmt.Sprintf("hold %d %t %x %d %d %d", h.Number, h.Everyone, h.Person, h.From, h.To, h.ReleasedAt.UnixMicro()))
@@ -67,6 +67,9 @@ func (r *Rules) Digest() (digest int64) {
 		for _, erasure := range latest.All() {
 			digest ^= r.Key.ErasureDigest(person, erasure)
 		}
+	}
+	if r.Organization != "" {
+		digest ^= r.Key.ruleDigest("organization " + r.Organization)
 	}
 	if !r.ShortenedAt.IsZero() {
 		digest ^= r.Key.ruleDigest(fmt.Sprintf("shortened %d", r.ShortenedAt.UnixMicro()))

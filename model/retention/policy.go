@@ -3,6 +3,8 @@
 package retention
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -23,10 +25,23 @@ type Policy struct {
 	ThresholdM    float64 `json:"thresholdM"`
 	// GraceSeconds is how long a day may await its purge before it is overdue.
 	GraceSeconds int64 `json:"graceSeconds"`
+	// LogDays is how long the operator log keeps an entry.
+	LogDays int `json:"logDays"`
+}
+
+// UnmarshalJSON gives the default to a policy that was recorded before there was a log.
+func (p *Policy) UnmarshalJSON(text []byte) error {
+	type fields Policy
+	p.LogDays = Default().LogDays
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode((*fields)(p))
 }
 
 // Default is the policy of a new database.
-func Default() Policy { return Policy{RetentionDays: 30, ThresholdM: 100, GraceSeconds: 25 * 60 * 60} }
+func Default() Policy {
+	return Policy{RetentionDays: 30, ThresholdM: 100, GraceSeconds: 25 * 60 * 60, LogDays: 365}
+}
 
 // Grace is GraceSeconds as a duration.
 func (p Policy) Grace() time.Duration { return time.Duration(p.GraceSeconds) * time.Second }
@@ -40,6 +55,8 @@ func (p Policy) Check() error {
 		return fmt.Errorf("threshold-m must be above 0 and at most %d", maxThresholdM)
 	case p.GraceSeconds < 1 || p.Grace() > maxGrace:
 		return errors.New("grace must be from 1s to 720h")
+	case p.LogDays < 1 || p.LogDays > maxRetentionDays:
+		return fmt.Errorf("log-days must be from 1 to %d", maxRetentionDays)
 	}
 	return nil
 }

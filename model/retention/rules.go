@@ -35,6 +35,8 @@ type Rules struct {
 	Now    time.Time
 	Key    Key
 	Policy Policy
+	// Organization is the name that reports carry, if one is set.
+	Organization string
 	// History lists every policy that has been in force, oldest first.
 	History []Term
 	// ShortenedAt is when retention was last cut, if ever.

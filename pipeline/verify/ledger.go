@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"crumbs/model/ledger"
+	"crumbs/model/oplog"
 	"crumbs/model/retention"
 	"crumbs/pg"
 )
@@ -92,7 +93,7 @@ func holdEveryone(ctx context.Context, db *pg.DB, caseRef string) error {
 		if err := tx.AddHold(ctx, &hold); err != nil {
 			return err
 		}
-		_, err := tx.RecordChange(ctx, ledger.Event{Kind: ledger.HoldPlaced, Hold: &ledger.Hold{Number: hold.Number, Everyone: true}})
+		_, err := tx.RecordChange(ctx, ledger.Event{Kind: ledger.HoldPlaced, About: oplog.Everyone, Hold: &ledger.Hold{Number: hold.Number, Everyone: true}})
 		return err
 	})
 }
