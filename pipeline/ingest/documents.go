@@ -27,8 +27,8 @@ type documentSink struct {
 }
 
 func (s *documentSink) WantsID(text string) bool {
-	id, ok := day.ParseID(text)
-	if !ok || day.CheckEmployee(id.Employee) != nil || s.namesAnother(id) {
+	id, ok := trackingID(text)
+	if !ok || s.namesAnother(id) {
 		return true
 	}
 	s.job.noteDay(id)
@@ -89,7 +89,7 @@ func (s *documentSink) take(at importers.Place, doc *day.Export, token *retentio
 	}
 	switch {
 	case checked.Fault != nil:
-		s.Reject(at, checked.Fault)
+		s.reject(at, checked.Fault)
 	case checked.Part == nil:
 		s.PassOver(checked.PassedOver)
 	default:
@@ -115,13 +115,27 @@ func (s *documentSink) PassOver(why outcome.Reason) {
 	s.job.update(func(result *Result) { result.Documents[why]++ })
 }
 
+// Reject notes whose day it was where the id could still be read, so that an
+// erasure reaches the file.
 func (s *documentSink) Reject(at importers.Place, fault *outcome.Fault) {
+	if id, ok := trackingID(at.ID); ok {
+		s.job.noteDay(id)
+	}
+	s.reject(at, fault)
+}
+
+func (s *documentSink) reject(at importers.Place, fault *outcome.Fault) {
 	s.tracking++
 	problem := NewProblem(s.file, fault)
 	problem.Line = at.Line
 	// Any other id may be anything, such as an email address.
-	if id, ok := day.ParseID(at.ID); ok && day.CheckEmployee(id.Employee) == nil {
+	if _, ok := trackingID(at.ID); ok {
 		problem.Document = redact.Printable(at.ID)
 	}
 	s.job.rejectDocument(problem)
+}
+
+func trackingID(text string) (day.ID, bool) {
+	id, ok := day.ParseID(text)
+	return id, ok && day.CheckEmployee(id.Employee) == nil
 }
