@@ -42,7 +42,9 @@ func TestNoCharacterDrivesTheTerminal(t *testing.T) {
 			t.Errorf("%q printed %q", args, output)
 		}
 	}
-	var shown struct{ Audit struct{ Cr struct{ By string } } }
+	var shown struct {
+		Audit struct{ Cr struct{ By string } }
+	}
 	if err := json.Unmarshal([]byte(c.Expect(0, "get", "E-1").Stdout), &shown); err != nil || shown.Audit.Cr.By != doc.Created.By {
 		t.Errorf("got %q (%v)", shown.Audit.Cr.By, err)
 	}

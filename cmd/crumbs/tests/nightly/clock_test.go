@@ -62,16 +62,16 @@ func TestAWrongClockStopsEveryCommandThatWrites(t *testing.T) {
 
 func TestAGapStopsOnlyAPrivateDatabaseThatWasPurgedDaily(t *testing.T) {
 	for name, c := range map[string]struct {
-		purgedAgo []time.Duration
+		purgedAgo []int
 		code      int
-	}{"daily": {[]time.Duration{46, 45, 44, 43, 42, 41}, 1}, "by hand": {[]time.Duration{60, 43, 42, 41, 41, 41}, 0}} {
+	}{"daily": {[]int{46, 45, 44, 43, 42, 41}, 1}, "by hand": {[]int{60, 43, 42, 41, 41, 41}, 0}} {
 		t.Run(name, func(t *testing.T) {
 			s := wary(t, clitest.PrivateWithClock)
 			s.Clock.SetOffset(-61 * oneDay)
 			s.Expect(0, "migrate", "--trust-clock")
 			s.Connect() // keeps the server up
 			for _, ago := range c.purgedAgo {
-				s.Clock.SetOffset(-ago * oneDay)
+				s.Clock.SetOffset(-time.Duration(ago) * oneDay)
 				s.Expect(0, "purge", "--trust-clock")
 			}
 			s.Clock.SetOffset(0)
@@ -118,8 +118,8 @@ func TestClosingTheIncidentRecoversFromTimesInTheFuture(t *testing.T) {
 
 	// Two days on, the erased employee's new day is accepted, and the old one is not.
 	s.Env = append(s.Env, "CRUMBS_TRUST_CLOCK=true")
-	for _, days := range []time.Duration{1, 2} {
-		s.Clock.SetOffset(days * oneDay)
+	for _, later := range []time.Duration{oneDay, 2 * oneDay} {
+		s.Clock.SetOffset(later)
 		s.Expect(0, "purge")
 	}
 	fresh := clitest.Day("E-2", -1, 3)
