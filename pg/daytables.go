@@ -2,6 +2,7 @@ package pg
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -18,6 +19,9 @@ type DayTable struct {
 	// Stray says that it is not a partition as crumbs makes them: it was detached,
 	// renamed or given other bounds, or made by hand.
 	Stray bool
+	// Outdated says that it was detached before a migration added a column. Its rows
+	// cannot be read until it is dissolved.
+	Outdated bool
 
 	oid uint32
 }
@@ -44,23 +48,32 @@ const dayTablesSQL = `
 	WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND c.oid <> 'crumbs.tracking'::regclass
 	  AND (nspname = 'crumbs' OR c.oid IN (SELECT oid FROM below) OR relname <> 'tracking' AND NOT relispartition)`
 
+// sharedColumnsSQL lists the columns of crumbs.tracking that the table t has too.
+const sharedColumnsSQL = `array(
+	SELECT quote_ident(attname) FROM pg_attribute own JOIN pg_attribute other USING (attname, atttypid)
+	WHERE own.attrelid = 'crumbs.tracking'::regclass AND other.attrelid = t.oid AND own.attnum > 0 AND NOT own.attisdropped)`
+
 // DayTables lists every table that holds days, with a partitioned one after its partitions.
 func (v *View) DayTables(ctx context.Context) ([]DayTable, error) {
 	return v.dayTablesWhere(ctx, `true`)
 }
 
 func (v *View) strayTables(ctx context.Context) ([]DayTable, error) {
-	return v.dayTablesWhere(ctx, `stray`)
+	return v.dayTablesWhere(ctx, `stray AND NOT outdated`)
 }
 
 func (v *View) dayTablesWhere(ctx context.Context, condition string) ([]DayTable, error) {
-	rows, err := v.q.Query(ctx, `SELECT oid, nspname, relname, stray FROM (`+dayTablesSQL+`) t WHERE `+condition+` ORDER BY relkind DESC, relname`)
+	rows, err := v.q.Query(ctx, `
+		SELECT oid, nspname, relname, stray, outdated FROM (`+dayTablesSQL+`) t,
+		LATERAL (SELECT stray AND cardinality(`+sharedColumnsSQL+`) <
+			(SELECT count(*) FROM pg_attribute WHERE attrelid = 'crumbs.tracking'::regclass AND attnum > 0 AND NOT attisdropped) AS outdated) columns
+		WHERE `+condition+` ORDER BY relkind DESC, relname`)
 	if err != nil {
 		return nil, err
 	}
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (table DayTable, err error) {
 		name := make(pgx.Identifier, 2)
-		err = row.Scan(&table.oid, &name[0], &name[1], &table.Stray)
+		err = row.Scan(&table.oid, &name[0], &name[1], &table.Stray, &table.Outdated)
 		table.Name = name.Sanitize()
 		return table, err
 	})
@@ -96,6 +109,7 @@ type RowGroup struct {
 
 // RowGroups reads no document.
 func (v *View) RowGroups(ctx context.Context, tables []DayTable) (groups []RowGroup, err error) {
+	tables = slices.DeleteFunc(slices.Clone(tables), func(table DayTable) bool { return table.Outdated })
 	for some := range slices.Chunk(tables, partitionsAtOnce) {
 		var selects []string
 		for i, table := range some {
@@ -173,19 +187,30 @@ func (t *Tx) Dissolve(ctx context.Context, table DayTable, wait time.Duration) e
 	if err := lockTable(ctx, t.tx, table.Name, wait); err != nil {
 		return err
 	}
-	dates := map[day.Date]bool{}
-	if err := forEachMeta(ctx, t.tx, table.Name, nil, func(row RowMeta) { dates[row.ID.Date] = true }); err != nil {
+	var columns, prefixes []string
+	err := t.tx.QueryRow(ctx, `SELECT `+sharedColumnsSQL+`, array(SELECT DISTINCT left(id, 17) FROM `+table.Name+`) FROM (SELECT $1::text::regclass::oid AS oid) t`,
+		table.Name).Scan(&columns, &prefixes)
+	if err != nil {
 		return err
 	}
+	var dates []day.Date
+	for _, prefix := range prefixes {
+		id, dated := day.ParseID(prefix)
+		if !dated {
+			return errors.New("a hold keeps a row whose id has no date, and no partition can take it")
+		}
+		dates = append(dates, id.Date)
+	}
+	list := strings.Join(columns, ", ")
 	// The table may have the name or the range that a partition needs, so it goes first.
-	_, err := t.tx.Exec(ctx, `CREATE TABLE crumbs.survivors AS SELECT * FROM `+table.Name+`; DROP TABLE `+table.Name)
-	for date := range dates {
+	_, err = t.tx.Exec(ctx, `CREATE TABLE crumbs.survivors AS SELECT * FROM `+table.Name+`; DROP TABLE `+table.Name)
+	for _, date := range dates {
 		if err == nil {
 			_, err = t.tx.Exec(ctx, `SELECT crumbs.ensure_partition($1)`, date.UTC())
 		}
 	}
 	if err == nil {
-		_, err = t.tx.Exec(ctx, `INSERT INTO crumbs.tracking SELECT * FROM crumbs.survivors ON CONFLICT DO NOTHING; DROP TABLE crumbs.survivors`)
+		_, err = t.tx.Exec(ctx, `INSERT INTO crumbs.tracking (`+list+`) SELECT `+list+` FROM crumbs.survivors ON CONFLICT DO NOTHING; DROP TABLE crumbs.survivors`)
 	}
 	return err
 }

@@ -117,6 +117,9 @@ func (n *Nightly) importInbox(ctx context.Context, db *pg.DB, box *inbox.Inbox, 
 }
 
 func (night *Night) sweep(ctx context.Context, db *pg.DB) error {
+	if err := requireHolds(ctx, db); err != nil {
+		return err
+	}
 	files, err := sweepInboxes(ctx, db)
 	files.Destroyed += night.Purged.Files.Destroyed
 	night.Purged.Files = files

@@ -24,3 +24,18 @@ func (e Expiry) IsExplained(date Date) bool {
 	days := e.Basis.Days()
 	return days != math.MaxInt && e.At >= date.EarliestExpiry(days) || slices.Contains(e.Basis.OwnExpiries(), e.At)
 }
+
+// OutlivesBasis reports whether a phone's own expiry, or the midnight of a part's
+// zone, comes before the expiry.
+func (e Expiry) OutlivesBasis(date Date) bool {
+	if slices.ContainsFunc(e.Basis.OwnExpiries(), func(own int64) bool { return own < e.At }) {
+		return true
+	}
+	return e.Basis.Days() != math.MaxInt && slices.ContainsFunc(e.Basis.parts(), func(part string) bool {
+		if strings.ContainsAny(part, "@,") { // finding a position's zone is slow
+			return false
+		}
+		at, ok := expiryOfPart(date, e.Basis.Days(), part)
+		return ok && at < e.At
+	})
+}

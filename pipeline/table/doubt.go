@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"crumbs/model/day"
+	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/stored"
@@ -14,16 +15,27 @@ import (
 // A purge goes by expires_at and reads no document, except where that column is
 // doubtful. Then the row's seal says when it really expires.
 
-// isDoubtful reports whether the expiry is later than the policy allows, or has
-// come sooner than anything explains.
+// isDoubtful reports whether the expiry is later than the policy or its basis allow,
+// or has come sooner than anything explains.
 func isDoubtful(rules *retention.Rules, row pg.RowMeta) bool {
 	date, latest := row.ID.Date, rules.LatestExpiry(row.ID.Date)
-	if row.ExpiresAt.After(latest) {
+	expiry := day.Expiry{At: row.ExpiresAt.Unix(), Basis: row.Basis}
+	if row.ExpiresAt.After(latest) || expiry.OutlivesBasis(date) {
 		return true
 	}
-	expiry := day.Expiry{At: row.ExpiresAt.Unix(), Basis: row.Basis}
 	return !row.ExpiresAt.After(rules.Now) && latest.After(rules.Now) &&
 		expiry.At < date.EarliestExpiry(rules.Policy.RetentionDays) && !expiry.IsExplained(date)
+}
+
+// closerLook gives the dates on which a purge lists the live rows too, since no
+// index finds an expiry that was extended within the policy. Those are the one or
+// two dates that are expiring, and all of them while edited rows are on record.
+func closerLook(ctx context.Context, db *pg.DB, rules *retention.Rules) (func(day.Date) bool, error) {
+	open, err := db.OpenIncident(ctx)
+	edited := slices.ContainsFunc(open.Faults, func(f ledger.RecordedFault) bool { return f.Code == ledger.RowsEdited })
+	return func(date day.Date) bool {
+		return edited || date.EarliestExpiry(rules.Policy.RetentionDays) <= rules.Now.Unix()
+	}, err
 }
 
 // expiries has the real expiry of doubtful rows, by id.

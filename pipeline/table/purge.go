@@ -52,7 +52,11 @@ func (p *Purged) round(ctx context.Context, db *pg.DB, onEdit func() error) erro
 	if err != nil {
 		return err
 	}
-	survey, err := TakeSurvey(ctx, db, rules, true)
+	whole, err := closerLook(ctx, db, rules)
+	if err != nil {
+		return err
+	}
+	survey, err := takeSurvey(ctx, db, rules, true, whole)
 	if err != nil {
 		return err
 	}

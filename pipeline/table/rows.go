@@ -31,10 +31,17 @@ type handEdits struct {
 	strays []pg.DayTable
 }
 
+// scanOptions may be left empty.
+type scanOptions struct {
+	onBusy func(day.Date) // as in pg.Filter
+	// whole chooses the dates on which every row is looked at.
+	whole func(day.Date) bool
+}
+
 // eachEnded visits the days that have expired or were erased, and may leave out
 // those that a hold keeps. Unless an erasure is unsettled, its cost follows the
 // number of expired, doubtful and stray rows, not of live ones.
-func eachEnded(ctx context.Context, rows pg.Lister, rules *retention.Rules, onBusy func(day.Date), visit func(pg.RowMeta, retention.State)) (*handEdits, error) {
+func eachEnded(ctx context.Context, rows pg.Lister, rules *retention.Rules, how scanOptions, visit func(pg.RowMeta, retention.State)) (*handEdits, error) {
 	edits := &handEdits{expiries: expiries{of: map[string]time.Time{}}}
 	judge := func(row pg.RowMeta) {
 		if state := edits.judge(rules, row); state.Expired || state.Erased {
@@ -62,9 +69,15 @@ func eachEnded(ctx context.Context, rows pg.Lister, rules *retention.Rules, onBu
 	if err != nil {
 		return edits, err
 	}
-	filter := pg.Filter{OnBusy: onBusy}
+	filter := pg.Filter{OnBusy: how.onBusy}
 	if !rules.ErasureUnsettled() {
-		filter.ExpiredBy, filter.Latest = rules.Now, rules.LatestExpiry
+		filter.ExpiredBy = rules.Now
+		filter.Latest = func(date day.Date) time.Time {
+			if how.whole != nil && how.whole(date) {
+				return rules.Now
+			}
+			return rules.LatestExpiry(date)
+		}
 		filter.Dates = func(date day.Date) bool { return !rules.HoldsEveryone(date) }
 	}
 	err = rows.EachRow(ctx, filter, func(row pg.RowMeta) {

@@ -49,7 +49,7 @@ func count(ctx context.Context, view *pg.View) (counts retention.TableCounts, er
 	}
 	slices.SortFunc(counts.Dates, func(a, b retention.DateCounts) int { return int(a.Date - b.Date) })
 	// These days were counted above as live or as held.
-	_, err = eachEnded(ctx, view, rules, nil, func(row pg.RowMeta, state retention.State) {
+	_, err = eachEnded(ctx, view, rules, scanOptions{}, func(row pg.RowMeta, state retention.State) {
 		if counts.Count(rules, state, 1); !row.ExpiresAt.After(rules.Now) {
 			counts.Held--
 		} else {

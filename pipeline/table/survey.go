@@ -25,13 +25,17 @@ type Survey struct {
 // TakeSurvey judges the table by rules that need not be the stored ones, which
 // lets a command preview a change to them. Unless skipLocked is set, it waits for locks.
 func TakeSurvey(ctx context.Context, rows pg.Lister, rules *retention.Rules, skipLocked bool) (*Survey, error) {
+	return takeSurvey(ctx, rows, rules, skipLocked, nil)
+}
+
+func takeSurvey(ctx context.Context, rows pg.Lister, rules *retention.Rules, skipLocked bool, whole func(day.Date) bool) (*Survey, error) {
 	s := &Survey{dueOn: map[day.Date]int64{}, spellings: map[string]day.Date{}}
-	var onBusy func(day.Date)
+	how := scanOptions{whole: whole}
 	if skipLocked {
-		onBusy = func(date day.Date) { s.LockedDates = append(s.LockedDates, date) }
+		how.onBusy = func(date day.Date) { s.LockedDates = append(s.LockedDates, date) }
 	}
 	var err error
-	s.handEdits, err = eachEnded(ctx, rows, rules, onBusy, func(row pg.RowMeta, state retention.State) { s.add(rules, row.ID, state) })
+	s.handEdits, err = eachEnded(ctx, rows, rules, how, func(row pg.RowMeta, state retention.State) { s.add(rules, row.ID, state) })
 	for person, erasure := range rules.Erasures {
 		found := s.Erased[person]
 		switch {

@@ -22,9 +22,10 @@ func TestAPurgeKeepsToTheRealExpiry(t *testing.T) {
 		`UPDATE crumbs.tracking SET doc = doc || '{"expiresAt":9999999999}'`,
 		`UPDATE crumbs.tracking SET cut_short = true, cut_at = '2200-01-01'`,
 		`UPDATE crumbs.tracking SET id = 'track:2026-13-45:A6'`,
+		moveExpiry("5 hours"),
 		`SELECT id FROM crumbs.tracking`, // stays as it is, in a partition that is detached
 	}
-	employees := strings.Fields("A0 A1 A2 A3 A4 A5 A6 A7")
+	employees := strings.Fields("A0 A1 A2 A3 A4 A5 A6 A7 A8")
 	for _, employee := range employees {
 		c.Import(0, c.WriteJSON("day.jsonl", clitest.Day(employee, 2, 5)))
 	}
@@ -35,7 +36,7 @@ func TestAPurgeKeepsToTheRealExpiry(t *testing.T) {
 	if result := c.Expect(0, "get", "A0"); result.Stdout != "" || !strings.Contains(result.Stderr, "A0, which was changed by hand") {
 		t.Errorf("get of an edited day: %s", result.Output())
 	}
-	c.Expect(0, "get", "A7").Says(t, `"employeeId":"A7"`)
+	c.Expect(0, "get", "A8").Says(t, `"employeeId":"A8"`)
 	c.Expect(0, "status")
 	c.Expect(0, "erase", "A0").Says(t, "1 stored day")
 
@@ -54,6 +55,29 @@ func TestAPurgeKeepsToTheRealExpiry(t *testing.T) {
 		t.Errorf("left: %v", left)
 	}
 	wantOpen(c, "objects-changed", "partitions-changed", "rows-edited")
+}
+
+func TestAPurgeKeepsToAPhonesEarlyExpiryOnceTheEditIsOnRecord(t *testing.T) {
+	t.Parallel()
+	c := clitest.ExternalWithClock(t)
+	doc := clitest.Day("E-1", 2, 5)
+	doc.ExpiresAt = time.Now().Add(oneDay).Unix()
+	c.Import(0, c.WriteJSON("day.jsonl", doc, clitest.Day("E-2", 2, 5)))
+	c.SQL(moveExpiry("10 days 7 seconds") + ofE1)
+	wantOpen(c, "rows-edited")
+	c.Clock.SetOffset(oneDay + time.Minute)
+	c.Expect(0, "purge")
+	wantEmployees(c, "E-2")
+}
+
+func TestAPartitionDetachedBeforeAnUpgradeStopsNothing(t *testing.T) {
+	t.Parallel()
+	c := withDays(clitest.External(t))
+	c.SQL(`ALTER TABLE crumbs.tracking DETACH PARTITION ` + partition(2) + `; ALTER TABLE ` + partition(2) + ` DROP cut_at`)
+	c.Expect(0, "purge")
+	c.Expect(4, "report").Says(t, "outside crumbs' own partitions")
+	closeIncident(c)
+	wantEmployees(c, "E-1", "E-2")
 }
 
 func TestAPurgeStopsWhileAHoldIsLost(t *testing.T) {

@@ -165,6 +165,21 @@ func TestServeWaitsForADatabaseThatIsDown(t *testing.T) {
 	server.stop()
 }
 
+func TestMonitorsSeeAnOpenFault(t *testing.T) {
+	s := readySite(t)
+	s.SQL(`ALTER TABLE crumbs.tracking DISABLE ROW LEVEL SECURITY`)
+	s.Expect(4, "verify")
+	server := s.serve("--listen", ":0")
+	code, _ := server.get("/healthz")
+	_, metrics := server.get("/metrics")
+	want(t, "health", code, http.StatusServiceUnavailable)
+	want(t, "the gauges", strings.Contains(metrics, "\ncrumbs_faults_open 1\n") && strings.Contains(metrics, "\ncrumbs_compliant 0\n"), true)
+	s.Expect(0, "incident", "close", "--ref", "INC-7", "--yes")
+	code, _ = server.get("/healthz")
+	want(t, "health after the close", code, http.StatusOK)
+	server.stop()
+}
+
 func TestMetricsServeTheAlertRulesAndNameNobody(t *testing.T) {
 	const id = "E-7731"
 	s := readySite(t)
