@@ -14,11 +14,7 @@ import (
 // Rewrite gives a date's partition new files, with only the rows that keep
 // chooses. It gives ErrBusy if the partition is not free within wait.
 func (t *Tx) Rewrite(ctx context.Context, date day.Date, wait time.Duration, keep func(RowMeta) bool) error {
-	// This waits for the imports that are writing the date.
-	if err := awaitLock(ctx, t.tx, wait, `DELETE FROM crumbs.unfinished_writes WHERE day = $1`, date.UTC()); err != nil {
-		return err
-	}
-	if exists, err := partitionExists(ctx, t.tx, date); err != nil || !exists {
+	if exists, err := t.LockDate(ctx, date, wait); err != nil || !exists {
 		return err
 	}
 	return t.RewriteTable(ctx, PartitionOf(date), wait, keep)
@@ -54,8 +50,8 @@ func lockTable(ctx context.Context, tx pgx.Tx, table string, wait time.Duration)
 	return awaitLock(ctx, tx, wait, `LOCK TABLE `+table+` IN ACCESS EXCLUSIVE MODE`)
 }
 
-// Tidy drops the partitions that Rewrite has emptied, and forgets inputs whose
-// days have expired. A waiting DROP stalls the readers of every date, so it
+// Tidy drops the partitions that Rewrite has emptied, and forgets inputs and marks
+// whose days have expired. A waiting DROP stalls the readers of every date, so it
 // gives way at once; an empty partition holds nothing and can wait.
 func (db *DB) Tidy(ctx context.Context) error {
 	var empty []day.Date
@@ -65,6 +61,9 @@ func (db *DB) Tidy(ctx context.Context) error {
 		}
 		// With two bounds the planner expects few rows, and takes the index.
 		if _, err := tx.Exec(ctx, `DELETE FROM crumbs.known_inputs WHERE valid_until BETWEEN '-infinity' AND now()`); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, `DELETE FROM crumbs.retracted_days WHERE valid_until <= now()`); err != nil {
 			return err
 		}
 		empty, err = partitionDatesWhere(ctx, tx, `pg_relation_size(inhrelid) = 0`)

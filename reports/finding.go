@@ -49,6 +49,7 @@ const (
 	PurgeGap
 	PurgeFailed
 	ErasureUnfinished
+	RetractionUnfinished
 	JobsFailed
 	NothingStored
 	PolicyLoosened

@@ -98,6 +98,9 @@ type Balance struct {
 	Stored  int64 `json:"stored"`
 	Purged  int64 `json:"purged"`
 	Erased  int64 `json:"erased"`
+	// Retracted days were destroyed as wrongly imported. Reverted ones lost their GPX points, and stayed.
+	Retracted int64 `json:"retracted,omitempty"`
+	Reverted  int64 `json:"reverted,omitempty"`
 	// Adjusted is what the closing of incidents added or took away.
 	Adjusted int64 `json:"adjusted,omitempty"`
 	Closing  int64 `json:"closing"`

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"crumbs/model/outcome"
 )
@@ -41,11 +42,17 @@ func balanceSection(b Balance) section {
 		figure("At the start", b.Opening), figure("+ Stored", b.Stored), figure("- Purged", b.Purged),
 		figure("- Erased", b.Erased), figure("= At the end", b.Closing),
 	}}
+	if b.Retracted > 0 {
+		s.Facts = slices.Insert(s.Facts, len(s.Facts)-1, figure("- Retracted", b.Retracted))
+	}
 	if b.Adjusted != 0 {
 		s.Facts = slices.Insert(s.Facts, len(s.Facts)-1, figure(either(b.Adjusted > 0, "+", "-")+" Settled in incidents", max(b.Adjusted, -b.Adjusted)))
 	}
 	if b.PulledIn > 0 {
 		s.Lead = "A shorter retention brought forward the expiry of " + counted(b.PulledIn, "day|days") + "."
+	}
+	if b.Reverted > 0 {
+		s.Lead = strings.TrimSpace(s.Lead + " Retractions took the GPX points out of " + counted(b.Reverted, "day|days") + ", and left the phone's.")
 	}
 	return s
 }

@@ -148,6 +148,11 @@ var wordings = [codeCount]wording{
 		"For {count} erased employee|employees, something is left that no hold keeps, or that could not be read or reached.",
 		"Run `crumbs purge`. `crumbs verify --receipt` says what is left of an erasure, and what finishes it.",
 	},
+	RetractionUnfinished: {
+		"retraction-unfinished", Warning, "Not every retraction is finished",
+		"{count} retraction|retractions was|were stopped early, so wrongly filed points may be left.",
+		"Run the same `crumbs retract` again. `crumbs log` shows who began it, and for which dates.",
+	},
 	JobsFailed: {
 		"jobs-failed", Warning, "Some jobs stopped early",
 		"An import, inbox sweep or nightly run ended with work left to do {times}.", "Look up the cause in the operator's logs.",

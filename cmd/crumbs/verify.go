@@ -108,8 +108,11 @@ func writeVerified(w io.Writer, result *verify.Result) {
 		if result.ClosedIncidents > 0 {
 			state, adjusted = "Nothing has changed since the last incident was closed", fmt.Sprintf(" %+d by closing incidents", result.Adjusted)
 		}
+		if result.Retracted > 0 {
+			adjusted = " - " + grouped(result.Retracted) + " retracted" + adjusted
+		}
 		fmt.Fprintf(w, "%s: %s stored - %s purged - %s erased%s = %s present.\n", state, grouped(result.Stored),
-			grouped(result.Purged), grouped(result.Erased), adjusted, grouped(result.Stored-result.Purged-result.Erased+result.Adjusted))
+			grouped(result.Purged), grouped(result.Erased), adjusted, grouped(result.Stored-result.Purged-result.Erased-result.Retracted+result.Adjusted))
 		return
 	}
 	writeList(w, "Found "+counted(result.FaultCount, "fault")+":", result.Faults, result.FaultCount)

@@ -52,8 +52,8 @@ func (s *Settings) FromDevice(export *Export) (DeviceResult, error) {
 	if err != nil {
 		return result, err
 	}
-	at, basis := s.expiryIn(part.ID.Date, zone)
-	part.ExpiresAt, part.Basis = at, cmp.Or(part.Basis, basis)
+	part.ExpiresAt = part.ID.Date.Expiry(s.RetentionDays, zone)
+	part.Basis = cmp.Or(part.Basis, newBasis(s.RetentionDays, "@"+zone.String()))
 	return result, nil
 }
 

@@ -22,7 +22,8 @@ type Expiry struct {
 //
 // Its words are the least number of retention days that the day has lived under
 // and then, in order, one for each part. That is the part's zone, or the position
-// that decides its zone, after the phone's own expiry if there is one:
+// that decides its zone, and for a phone's document it follows an @ and the
+// phone's own expiry, if there is one:
 //
 //	30 1799992800@41.88,-87.63 America/Chicago
 //
@@ -31,7 +32,7 @@ type Basis string
 
 func newBasis(days int, part string) Basis { return Basis(strconv.Itoa(days) + " " + part) }
 
-// expiryIn gives the expiry of a part that has none of its own.
+// expiryIn gives the expiry of a GPX part.
 func (s *Settings) expiryIn(date Date, zone *time.Location) (int64, Basis) {
 	return date.Expiry(s.RetentionDays, zone), newBasis(s.RetentionDays, zone.String())
 }

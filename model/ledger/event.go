@@ -41,6 +41,9 @@ type Event struct {
 	Keys     KeyChange         `json:"keys,omitzero"`      // KeysChanged
 	Doubt    Doubt             `json:"doubt,omitzero"`     // ClockTrusted
 
+	Retraction *Retraction `json:"retraction,omitempty"` // RetractionOrdered, RetractionEnded
+	Package    *Hash       `json:"package,omitempty"`    // Export: the SHA-256 of the file
+
 	Faults   []Fault   `json:"faults,omitempty"`   // FaultsFound
 	Baseline *Baseline `json:"baseline,omitempty"` // IncidentClosed
 
@@ -48,14 +51,17 @@ type Event struct {
 	Failed bool `json:"failed,omitempty"`
 }
 
-// Rows counts stored days. Over the whole ledger, Stored - Purged - Erased +
-// Adjusted is the number of rows present, and the Seals XOR to the same value as theirs.
+// Rows counts stored days. Over the whole ledger, Stored - Purged - Erased -
+// Retracted + Adjusted is the number of rows present, and the Seals XOR to the same value as theirs.
 type Rows struct {
 	Stored   int64 `json:"stored,omitempty"`
 	Merged   int64 `json:"merged,omitempty"`
 	PulledIn int64 `json:"pulledIn,omitempty"`
 	Purged   int64 `json:"purged,omitempty"`
 	Erased   int64 `json:"erased,omitempty"`
+	// Retracted days were destroyed, and Reverted ones lost only their GPX points.
+	Retracted int64 `json:"retracted,omitempty"`
+	Reverted  int64 `json:"reverted,omitempty"`
 	// Adjusted is what the closing of an incident added or took away.
 	Adjusted int64 `json:"adjusted,omitempty"`
 	// Seal is the XOR of the seals of the row versions that came and went.
@@ -69,12 +75,14 @@ func (r *Rows) Add(other Rows) {
 	r.PulledIn += other.PulledIn
 	r.Purged += other.Purged
 	r.Erased += other.Erased
+	r.Retracted += other.Retracted
+	r.Reverted += other.Reverted
 	r.Adjusted += other.Adjusted
 	r.Seal ^= other.Seal
 }
 
 // Balance is the net number of rows added.
-func (r Rows) Balance() int64 { return r.Stored - r.Purged - r.Erased + r.Adjusted }
+func (r Rows) Balance() int64 { return r.Stored - r.Purged - r.Erased - r.Retracted + r.Adjusted }
 
 // Delay says how long Count expired days or files waited to be destroyed. The
 // wait starts at expiry or, if later, at the release of the last hold or the

@@ -13,7 +13,7 @@ const (
 	Created            Kind = iota // the first entry
 	Write                          // one committed batch of an import
 	Import                         // the end of an import or backfill
-	Destruction                    // days destroyed in one transaction, by a purge or an erasure
+	Destruction                    // days destroyed in one transaction, by a purge, an erasure or a retraction
 	Purge                          // the end of a purge, even one that found nothing
 	Erasure                        // the end of an erase command
 	ErasureOrdered                 // the start of an erasure; its receipt names this entry
@@ -35,6 +35,9 @@ const (
 	Psql                           // crumbs psql was opened
 	LogPurged                      // expired details of the operator log were destroyed
 	LogExcused                     // an incident was closed over details that were edited or lost
+	RetractionOrdered              // the start of a retract command
+	RetractionEnded                // its end
+	Export                         // a package was written; a Read comes before it
 )
 
 var kindCodes = []string{
@@ -49,6 +52,9 @@ var kindCodes = []string{
 	HoldReleased:       "hold-released",
 	PolicyChanged:      "policy-changed",
 	Read:               "read",
+	Export:             "export",
+	RetractionOrdered:  "retraction-ordered",
+	RetractionEnded:    "retraction-ended",
 	InboxSweep:         "inbox-sweep",
 	InboxDiscard:       "inbox-discard",
 	InboxForgotten:     "inbox-forgotten",

@@ -107,6 +107,14 @@ func (e *LogEntry) Action() string {
 		return fmt.Sprintf("placed hold %d", e.Hold.Number)
 	case e.Kind == HoldReleased && e.Hold != nil:
 		return fmt.Sprintf("released hold %d", e.Hold.Number)
+	case e.Kind == Export && e.Package != nil:
+		return fmt.Sprintf("wrote the package with SHA-256 %s", e.Package)
+	case e.Kind == RetractionOrdered && e.Retraction != nil:
+		return "began to retract " + e.Retraction.String()
+	case e.Kind == RetractionEnded && e.Failed:
+		return "left a retraction unfinished"
+	case e.Kind == RetractionEnded:
+		return "finished a retraction"
 	case e.Kind == ErasureOrdered:
 		return fmt.Sprintf("ordered erasure %d", e.Erasure)
 	}

@@ -21,6 +21,7 @@ const (
 	Unchanged
 	Expired
 	Erased
+	Retracted
 
 	NotOurs
 	Deleted
@@ -82,6 +83,7 @@ var descriptions = [reasonCount]description{
 	Unchanged:          plain("unchanged", "unchanged"),
 	Expired:            plain("expired", "already expired"),
 	Erased:             plain("erased", "employee was erased"),
+	Retracted:          plain("retracted", "retracted earlier"),
 	NotOurs:            plain("passed-over", "passed over: not location data"),
 	Deleted:            plain("deleted", "passed over: deleted on the phone"),
 	NotTracking:        plain("not-tracking", "passed over: not a tracking document"),

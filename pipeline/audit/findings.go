@@ -3,6 +3,7 @@ package audit
 import (
 	"slices"
 
+	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/reports"
@@ -98,6 +99,10 @@ func (l *findingList) ofErasures(e *Evidence) {
 	states := e.Copies.IncompleteErasures()
 	l.count(reports.ErasureUnfinished, states[retention.ErasureUnfinished])
 	l.count(reports.ErasureHeld, states[retention.ErasureHeld])
+	// Once its last date has expired, a retraction has nothing left to do that a purge does not.
+	l.count(reports.RetractionUnfinished, int64(len(slices.DeleteFunc(ledger.UnfinishedRetractions(e.Ledger), func(order ledger.Entry) bool {
+		return min(order.Retraction.To, dateOf(order.At)+day.MaxDaysAhead).LatestExpiry(e.Policy.RetentionDays) <= e.Now.Unix()
+	}))))
 }
 
 func (l *findingList) ofJobs(h *history) {

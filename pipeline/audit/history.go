@@ -147,6 +147,8 @@ func (h *history) count(entry *ledger.Entry) {
 	h.Balance.Stored += entry.Rows.Stored
 	h.Balance.Purged += entry.Rows.Purged
 	h.Balance.Erased += entry.Rows.Erased
+	h.Balance.Retracted += entry.Rows.Retracted
+	h.Balance.Reverted += entry.Rows.Reverted
 	h.Balance.Adjusted += entry.Rows.Adjusted
 	h.Balance.PulledIn += entry.Rows.PulledIn
 
@@ -202,7 +204,7 @@ func (h *history) calendarIndex(t time.Time) int {
 
 func (h *history) sumUp() {
 	b := &h.Balance
-	b.Closing = b.Opening + b.Stored - b.Purged - b.Erased + b.Adjusted
+	b.Closing = b.Opening + b.Stored - b.Purged - b.Erased - b.Retracted + b.Adjusted
 	h.Delay, h.FileDelay = sumDelays(h.days.delays), sumDelays(h.files.delays)
 	h.OverdueDays, h.OverdueFiles = h.days.within(&h.Period), h.files.within(&h.Period)
 	h.OverdueCopies = h.otherCopies.within(&h.Period)

@@ -114,26 +114,34 @@ func (in *Intake) contentOf(u *upload) hash {
 	return hash(in.key.Token(sum.Sum(nil)))
 }
 
-// move moves a database after its logs. After a crash in between, the logs are
-// in the batch that has their record, and the database is imported again.
 func (in *Intake) move(a *attempt, to *section, rules *retention.Rules) (moved bool, err error) {
-	ib, folder := in.inbox, path.Join(to.dir, a.dir)
-	if !ib.isUnchanged(a.upload) {
+	if !in.inbox.isUnchanged(a.upload) {
 		return false, nil
 	}
-	if err = ib.makeFolder(folder); err == nil && a.failed {
-		err = ib.write(path.Join(to.dir, noteOf(a.name())), in.note(a, rules))
+	var note []byte
+	if a.failed {
+		note = in.note(a, rules)
 	}
-	for _, name := range slices.Backward(a.names) {
+	err = in.inbox.moveUpload(a.upload, to, note)
+	return err == nil, err
+}
+
+// moveUpload moves a database after its logs. After a crash in between, the logs are
+// in the batch that has their record, and the database is imported again.
+func (ib *Inbox) moveUpload(u *upload, to *section, note []byte) (err error) {
+	folder := path.Join(to.dir, u.dir)
+	if err = ib.makeFolder(folder); err == nil && note != nil {
+		err = ib.write(path.Join(to.dir, noteOf(u.name())), note)
+	}
+	for _, name := range slices.Backward(u.names) {
 		if err == nil {
-			err = ib.root.Rename(path.Join(a.folder(), name), path.Join(folder, name))
+			err = ib.root.Rename(path.Join(u.folder(), name), path.Join(folder, name))
 		}
 	}
-	if err != nil {
-		return false, err
+	if err == nil {
+		ib.prune(u.folder())
 	}
-	ib.prune(a.folder())
-	return true, nil
+	return err
 }
 
 func (in *Intake) note(a *attempt, rules *retention.Rules) []byte {
@@ -142,8 +150,11 @@ func (in *Intake) note(a *attempt, rules *retention.Rules) []byte {
 	for _, problem := range a.problems {
 		fmt.Fprintf(&text, "%s\n"+causePrefix+"%s.\n  Fix: %s.\n\n", strings.TrimPrefix(problem.Place(), place), problem.Cause, problem.Fix)
 	}
-	fmt.Fprintf(&text, "To try again, move it back into the inbox, or add --retry to `crumbs run`.\n"+
+	return append(text.Bytes(), noteEnding(a.record, rules)...)
+}
+
+func noteEnding(r *record, rules *retention.Rules) string {
+	return fmt.Sprintf("To try again, move it back into the inbox, or add --retry to `crumbs run`.\n"+
 		"To destroy it now, use `crumbs inbox discard`.\nUnless a hold keeps it, it is destroyed from %s on.\n",
-		retention.Later(a.record.expiry(), a.record.retryUntil(rules)).UTC().Format("2006-01-02 15:04 UTC"))
-	return text.Bytes()
+		retention.Later(r.expiry(), r.retryUntil(rules)).UTC().Format("2006-01-02 15:04 UTC"))
 }

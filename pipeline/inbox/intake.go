@@ -33,6 +33,10 @@ var (
 	faultAbandoned = &outcome.Fault{
 		Reason: outcome.Unreadable, Cause: "it has had a temporary or hidden name for over a day", Fix: "upload it again, or rename it if it is whole",
 	}
+	faultRetracted = &outcome.Fault{
+		Reason: outcome.Retracted, Cause: "its points were retracted, as imported under the wrong person or zone",
+		Fix: "move it to the right employee's folder, or correct the roster or the zone; if it was right after all, use `crumbs import`",
+	}
 	faultAllExpired = &outcome.Fault{
 		Reason: outcome.Expired, Cause: "all its days had expired when it was read, so none was stored",
 		Fix: "check the clock of the device; to keep these days, place a hold on the employee and use `crumbs run --retry`",
@@ -66,9 +70,10 @@ type attempt struct {
 	unread  int // inputs
 	failed  bool
 	partial bool // some of it could not be read, or has no known owner
-	// expired counts the days that had expired, and current the others.
-	expired, current int64
-	problems         []ingest.Problem
+	hasGPX  bool
+	// These count the days that had expired, those that were retracted, and the others.
+	expired, retracted, current int64
+	problems                    []ingest.Problem
 }
 
 // Take chooses the files to import: those that have finished arriving, and any
@@ -194,9 +199,15 @@ func (in *Intake) Finished(result ingest.Result) error {
 	a.problems = append(a.problems, result.Problems[:min(len(result.Problems), maxProblemsInNote)]...)
 	a.record.addResult(&result, &in.key)
 	documents := &result.Documents
+	a.hasGPX = a.hasGPX || result.HasGPX
+	a.retracted += documents[outcome.Retracted]
 	a.expired += documents[outcome.Expired]
 	a.current += documents[outcome.Stored] + documents[outcome.Merged] + documents[outcome.Unchanged] + documents[outcome.Erased]
-	if a.unread == 0 && a.expired > 0 && a.current == 0 {
+	// A phone's export brings the same days every night, so one retracted day does not fail it.
+	if a.unread == 0 && a.retracted > 0 && (a.hasGPX || a.current == 0) {
+		a.failed, a.problems = true, append(a.problems, in.addProblem(a.upload, faultRetracted))
+		a.partial = a.partial || a.hasGPX
+	} else if a.unread == 0 && a.expired > 0 && a.current == 0 {
 		a.failed, a.problems = true, append(a.problems, in.addProblem(a.upload, faultAllExpired))
 	}
 	return nil
@@ -206,5 +217,6 @@ func (in *Intake) Finished(result ingest.Result) error {
 func (a *attempt) contents() contents {
 	found := a.record.contents
 	found.Stamp, found.Days, found.AllKnown = a.stamp, mergeDays(found.Days), !a.partial
+	found.NoGPX = !a.hasGPX
 	return found
 }

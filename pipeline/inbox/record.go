@@ -67,6 +67,7 @@ type contents struct {
 	Days     []personDays `json:"days,omitempty"`
 	AllKnown bool         `json:"allKnown,omitzero"` // it holds no day but Days
 	Erased   bool         `json:"erased,omitzero"`   // the reader met an erased day
+	NoGPX    bool         `json:"noGPX,omitzero"`    // all its days are phones' documents
 	// Identified is when a waiting upload was first read for an erasure, and
 	// IdentifiedFor the erasuresDigest of the last time.
 	Identified    time.Time `json:"identified,omitzero"`

@@ -77,6 +77,7 @@ func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) erro
 			return nil
 		}
 		j.noteDay(part.ID)
+		j.update(func(result *Result) { result.HasGPX = true })
 		return r.submit(ctx, item{part: part, job: j, file: entry.Name})
 	})
 	if err == nil && verdict != nil {

@@ -30,7 +30,8 @@ type Options struct {
 	Employee   string
 	FromFolder bool
 	// Unattended says that nobody vouches for folders: one owns its files only if
-	// it is an id in the roster, has stored days or matches EmployeePattern.
+	// it is an id in the roster, has stored days or matches EmployeePattern. Nor
+	// does anybody vouch for points that were retracted, so they are left out.
 	Unattended      bool
 	EmployeePattern *regexp.Regexp // anchored at both ends; may be nil
 	Roster          *roster.Roster // may be nil
@@ -48,7 +49,8 @@ type Options struct {
 type run struct {
 	Options
 	store     store
-	rules     *retention.Rules // as of the start; each write checks again
+	rules     *retention.Rules    // as of the start; each write checks again
+	retracted retention.Retracted // empty unless the run is unattended
 	settings  day.Settings
 	cache     importCache
 	employees *employees
@@ -84,6 +86,11 @@ func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options 
 	r.employees = newEmployees(ctx, r.store)
 	if r.Unattended { // before any write, so that the order of files does not decide which folders are known
 		if _, err := r.employees.stored(); err != nil {
+			return Summary{}, err
+		}
+	}
+	if r.Unattended && db != nil {
+		if r.retracted, err = db.Retracted(ctx); err != nil {
 			return Summary{}, err
 		}
 	}

@@ -109,7 +109,11 @@ func (r *run) newJob(input source.Input) *job {
 // submit queues a part for the writers, unless the rules already refuse it.
 func (r *run) submit(ctx context.Context, it item) error {
 	part := it.part
-	if why := r.rules.Admit(part); why != outcome.None {
+	why := r.rules.Admit(part)
+	if why == outcome.None && r.retracted.Repeats(&r.rules.Key, part) {
+		why = outcome.Retracted
+	}
+	if why != outcome.None {
 		it.job.refuse(why, part.ID.Date, part.Len(), part.ExpiresAt)
 		return nil
 	}

@@ -58,6 +58,8 @@ type Result struct {
 	// Days are those that the input holds, stored or not, as far as it could be
 	// read. One may be listed more than once.
 	Days []day.ID
+	// HasGPX says that some of them come from a GPX file.
+	HasGPX bool
 	// FirstExpiry is when the first of them expires, zero if none could be read.
 	FirstExpiry time.Time
 }

@@ -27,6 +27,7 @@ func (c *check) findInLedger(context.Context) error {
 	sums := ledger.Reconcile(c.Ledger.Entries, Actual(c.Database, c.rules, c.groups))
 	c.Entries = len(c.Ledger.Entries)
 	c.Stored, c.Purged, c.Erased, c.Adjusted = sums.Rows.Stored, sums.Rows.Purged, sums.Rows.Erased, sums.Rows.Adjusted
+	c.Retracted = sums.Rows.Retracted
 	for _, broken := range c.Ledger.Breaks {
 		c.describe("%s", broken)
 	}

@@ -49,6 +49,7 @@ type Result struct {
 	Stored          int64             `json:"stored"`
 	Purged          int64             `json:"purged"`
 	Erased          int64             `json:"erased"`
+	Retracted       int64             `json:"retracted,omitempty"`
 	Adjusted        int64             `json:"adjusted,omitempty"` // by closing incidents
 	ClosedIncidents int               `json:"closedIncidents,omitempty"`
 	// KeptEdited counts the edited rows of closed incidents that a hold kept.
