@@ -7,7 +7,7 @@ import (
 
 // checks follow every step.
 var checks = []func(*site){
-	(*site).checkTable, (*site).checkInbox, (*site).noteLateness, (*site).checkErasures, (*site).checkVerdicts,
+	(*site).checkTable, (*site).checkBytes, (*site).checkInbox, (*site).noteLateness, (*site).checkErasures, (*site).checkVerdicts,
 }
 
 // checkTable shows that no day is lost or kept too long, and that a reader sees the live ones alone.
@@ -17,6 +17,22 @@ func (s *site) checkTable() {
 	s.sql(`SET ROLE reader`)
 	s.wantDays("what an SQL reader sees", s.sql(query), s.liveDays())
 	s.sql(`RESET ROLE`)
+}
+
+// checkBytes follows a step that destroyed days. The database's files then hold
+// the marker of each stored day, which shows that the search works, and no other.
+func (s *site) checkBytes() {
+	if !s.destroyedDays {
+		return
+	}
+	s.destroyedDays = false
+	var ids []string
+	for seen := range s.search() {
+		if id := "track:" + seen.day.String(); seen.date != 0 && strings.HasPrefix(seen.where, s.c.DataDir) && !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	s.wantDays("the data folder", ids, s.storedDays())
 }
 
 func (s *site) wantDays(what string, ids []string, days []day) {
@@ -78,20 +94,20 @@ func (s *site) checkErasureState(e *erasure, state string, code int, output stri
 }
 
 func (s *site) checkNoMarker(e *erasure) {
-	unseen, mayBeNamed := s.storedDays(), s.mayBeNamed(e)
+	mayBeNamed := s.mayBeNamed(e)
 	for seen := range s.search() {
-		if strings.HasPrefix(seen.where, s.c.DataDir) {
-			unseen = filter(unseen, func(d day) bool { return d != seen.day })
+		if e.covers(seen.day) && (seen.date != 0 || !mayBeNamed) && !s.cameAfter(e, seen.where) {
+			s.t.Fatalf("the erasure of %s is called complete, but %s holds %s", e.person, seen.where, seen.day)
 		}
-		if !e.covers(seen.day) || seen.date == 0 && mayBeNamed ||
-			slices.ContainsFunc(s.files, func(f *file) bool { return f.cameAfter(e) && strings.HasSuffix(seen.where, f.name) }) {
-			continue
-		}
-		s.t.Fatalf("the erasure of %s is called complete, but %s holds %s", e.person, seen.where, seen.day)
 	}
-	if len(unseen) > 0 {
-		s.t.Fatalf("the search misses %v, which are stored", unseen)
+}
+
+// cameAfter reports whether a path holds an input that is newer than the erasure, and not yet attributed.
+func (s *site) cameAfter(e *erasure, path string) bool {
+	if strings.HasPrefix(path, s.c.TempDir) {
+		return s.reached(s.killed) && s.killed.After(e.at)
 	}
+	return slices.ContainsFunc(s.files, func(f *file) bool { return f.cameAfter(e) && strings.HasSuffix(path, f.name) })
 }
 
 func (s *site) checkVerdicts() {

@@ -21,8 +21,8 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first sequence")
-	sequences = flag.Uint64("sequences", 6, "how many sequences to run, each with the next seed")
-	length    = flag.Int("steps", 40, "the steps in each sequence")
+	sequences = flag.Uint64("sequences", 5, "how many sequences to run, each with the next seed")
+	length    = flag.Int("steps", 36, "the steps in each sequence")
 )
 
 func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }
@@ -80,7 +80,7 @@ func (s *site) chooseStep() step {
 	var lots []step
 	for _, st := range steps {
 		if st.when == nil || st.when(s) {
-			lots = append(lots, slices.Repeat([]step{st}, st.weight)...)
+			lots = append(lots, slices.Repeat([]step{st}, st.weight*s.habits[st.name])...)
 		}
 	}
 	return pick(s, lots...)

@@ -29,6 +29,8 @@ func (m *model) overdueFrom() (latest, earliest time.Time) {
 	if m.backfill != nil {
 		latest, earliest = earlier(latest, m.backfill.erasedAt(m)), earlier(earliest, m.backfill.erasedAt(m))
 	}
+	// No rule lets a temporary file outlive its import.
+	earliest = earlier(earliest, m.killed)
 	return latest.Add(m.grace), earliest.Add(m.grace)
 }
 
@@ -98,6 +100,7 @@ func (m *model) possibleStates(person string) []string {
 		switch {
 		case f.waits() || f.broken():
 			maybeLeft = maybeLeft || has || f.arrived.Before(e.at)
+			maybeKept = maybeKept || has && m.freedAt(f.mayBeHeld).Equal(never)
 			left = left || f.broken() && !has && f.arrived.Before(e.at)
 		case has && m.freedAt(f.mayBeHeld).Equal(never):
 			kept = true
@@ -106,6 +109,7 @@ func (m *model) possibleStates(person string) []string {
 		}
 	}
 	left = left || !m.mounted && m.swept.Before(e.at) || m.backfill != nil && m.backfill.part.person == person
+	left = left || m.killed.Before(e.at)
 	// The table's files are rewritten only by a purge, and only where no hold is in the way.
 	for _, h := range m.holds {
 		if h.person == "" || h.person == person {
@@ -131,7 +135,7 @@ func (m *model) possibleStates(person string) []string {
 // mayBeNamed reports whether anything but the erased days gives crumbs a reason to keep the person's id.
 func (m *model) mayBeNamed(e *erasure) bool {
 	isTheirs := func(d day) bool { return d.person == e.person }
-	return m.killed || slices.ContainsFunc(m.storedDays(), isTheirs) ||
+	return m.reached(m.killed) || slices.ContainsFunc(m.storedDays(), isTheirs) ||
 		slices.ContainsFunc(m.files, func(f *file) bool { return slices.ContainsFunc(f.days(), isTheirs) }) ||
 		m.freedAt(func(h *hold) bool { return h.person == e.person }).After(m.purged)
 }

@@ -8,7 +8,7 @@ import (
 // file is an upload that is still in the inbox.
 type file struct {
 	name string
-	// parts can be read. The days in hidden are in the file too, but no import can tell.
+	// parts can be attributed. The days in hidden are in the file too, but no import can tell.
 	parts  []part
 	hidden []day
 
@@ -20,8 +20,10 @@ type file struct {
 	earliest, latest time.Time
 }
 
-func (f *file) waits() bool  { return f.read.IsZero() }
-func (f *file) broken() bool { return len(f.hidden) > 0 }
+func (f *file) waits() bool { return f.read.IsZero() }
+func (f *file) broken() bool {
+	return len(f.hidden) > 0 || slices.ContainsFunc(f.parts, func(p part) bool { return p.damaged })
+}
 
 func (f *file) days() []day {
 	days := slices.Clone(f.hidden)
@@ -41,14 +43,16 @@ func (m *model) upload(f *file) {
 // boundExpiry applies the policy in force. A file goes with its first day, or one
 // retention period after it came. The hour allows for a change of the clocks.
 func (m *model) boundExpiry(f *file) {
-	first, period := never, time.Duration(m.retention)*oneDay
+	first, firstKnown, period := never, never, time.Duration(m.retention)*oneDay
 	for _, p := range f.parts {
-		first = earlier(first, m.expiry(p, m.retention))
+		if first = earlier(first, m.expiry(p, m.retention)); !p.damaged {
+			firstKnown = earlier(firstKnown, m.expiry(p, m.retention))
+		}
 	}
 	f.earliest = earlier(f.earliest, later(m.now, earlier(first, f.arrived.Add(period)).Add(-time.Hour)))
 	// A waiting file ages by the host's clock too, which stands still here.
 	if !f.waits() {
-		f.latest = earlier(f.latest, later(m.now, earlier(first, f.read.Add(period)).Add(time.Hour)))
+		f.latest = earlier(f.latest, later(m.now, earlier(firstKnown, f.read.Add(period)).Add(time.Hour)))
 	}
 }
 

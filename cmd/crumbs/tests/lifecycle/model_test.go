@@ -40,6 +40,8 @@ func (d day) String() string { return d.date.String() + ":" + d.person }
 type part struct {
 	day
 	gpx bool
+	// damaged says that nothing but its id can be read.
+	damaged bool
 }
 
 type hold struct {
@@ -71,7 +73,8 @@ type model struct {
 	holds        []*hold
 	erasures     []*erasure
 
-	rows map[day]time.Time // each stored day's expiry
+	rows          map[day]time.Time // each stored day's expiry
+	destroyedDays bool              // since the database's files were last searched for them
 	// purged is when the table was last purged, and swept when the inbox was.
 	purged, swept time.Time
 
@@ -79,7 +82,8 @@ type model struct {
 	mounted bool
 
 	backfill *backfill // one that is paused, or nil
-	killed   bool      // an import was killed since the last purge
+	// killed is when an import first left temporary files since the last purge, or never.
+	killed time.Time
 
 	// Something was overdue on each date of late, and may have been on each of maybeLate.
 	late, maybeLate map[date]bool
@@ -88,7 +92,7 @@ type model struct {
 
 func newModel(now time.Time, zone *time.Location) model {
 	return model{
-		now: now, created: now, judged: now, zone: zone, retention: 30, grace: 25 * time.Hour, mounted: true,
+		now: now, created: now, judged: now, zone: zone, retention: 30, grace: 25 * time.Hour, mounted: true, killed: never,
 		rows: map[day]time.Time{}, late: map[date]bool{}, maybeLate: map[date]bool{},
 	}
 }
@@ -154,7 +158,7 @@ func (m *model) liveDays() []day {
 
 // admits reports whether an import would write the part now.
 func (m *model) admits(p part) bool {
-	if _, stored := m.rows[p.day]; m.erased(p.day) || stored && m.reached(m.due(p.day)) {
+	if _, stored := m.rows[p.day]; p.damaged || m.erased(p.day) || stored && m.reached(m.due(p.day)) {
 		return false
 	}
 	return m.held(p.day) || !m.reached(m.expiry(p, m.retention))
@@ -186,8 +190,11 @@ func (m *model) erase(person, receipt string) *erasure {
 
 // destroyDue is what purge, erase and run have in common.
 func (m *model) destroyDue() {
-	maps.DeleteFunc(m.rows, func(d day, _ time.Time) bool { return m.reached(m.due(d)) })
-	m.purged, m.killed = m.now, false
+	for _, d := range filter(m.storedDays(), func(d day) bool { return m.reached(m.due(d)) }) {
+		delete(m.rows, d)
+		m.destroyedDays = true
+	}
+	m.purged, m.killed = m.now, never
 	if m.backfill != nil && m.backfill.isDoomed(m) {
 		m.backfill = nil
 	}

@@ -36,16 +36,21 @@ type site struct {
 	random, sampler *rand.Rand
 	offset          time.Duration // of the server's clock
 
+	// habits multiply the weights of steps. A site that seldom does some things, and
+	// does others often, reaches states that an even mix would seldom reach.
+	habits map[string]int
 	// A diligent site purges every day, with its inbox in reach.
 	diligent bool
 	// A watched site makes a report after every step. Not all are, since a report
 	// records what is overdue, and so would cover for a command that forgets to.
 	watched bool
 
-	purgeJob time.Time // when purge or run last ran
-	failed   []period  // those that a report has called not compliant
-	names    int       // how many files and cases have been named
-	history  []string
+	// strayInbox says that a run has made a second inbox where the first was mounted.
+	strayInbox bool
+	purgeJob   time.Time // when purge or run last ran
+	failed     []period  // those that a report has called not compliant
+	names      int       // how many files and cases have been named
+	history    []string
 
 	searched time.Time
 	found    map[sighting]bool
@@ -58,6 +63,10 @@ func newSite(t *testing.T, seed uint64) *site {
 		t: t, c: clitest.PrivateWithClock(t), tally: map[string]int{},
 		random: rand.New(rand.NewPCG(seed, 0)), sampler: rand.New(rand.NewPCG(seed, 1)),
 		diligent: seed%3 == 0, watched: seed%2 == 0,
+	}
+	s.habits = map[string]int{}
+	for _, st := range steps {
+		s.habits[st.name] = pick(s, 1, 3, 3, 12)
 	}
 	zone, err := time.LoadLocation(pick(s, "UTC", "Pacific/Auckland", "Pacific/Honolulu", "Europe/Berlin", "America/Chicago"))
 	s.must(err)

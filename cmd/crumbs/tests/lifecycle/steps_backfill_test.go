@@ -18,7 +18,7 @@ func init() {
 
 // pauseBackfill interrupts a backfill while a lock keeps it from writing its one day.
 func (s *site) pauseBackfill() {
-	p := part{day{pick(s, people...), s.today()}, true}
+	p := part{day: day{pick(s, people...), s.today()}, gpx: true}
 	if !s.admits(p) {
 		return
 	}

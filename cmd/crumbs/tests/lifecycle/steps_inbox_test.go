@@ -27,14 +27,12 @@ func (s *site) inboxDir() string {
 }
 
 func (s *site) run() {
-	if !s.mounted {
-		s.purge()
-		return
-	}
 	s.crumbs([]int{0, 3, 4}, "run", "--inbox", inboxName)
 	s.destroyDue()
 	s.purgeJob = s.now
-	s.importInbox()
+	if s.strayInbox = !s.mounted; s.mounted {
+		s.importInbox()
+	}
 	s.checkInbox()
 }
 
@@ -45,8 +43,12 @@ func (s *site) unmount() {
 
 func (s *site) remount() {
 	s.note("remount")
+	s.must(os.RemoveAll(s.path(inboxName)))
 	s.must(os.Rename(s.path(unmountedName), s.path(inboxName)))
-	s.mounted = true
+	if s.strayInbox {
+		s.crumbs([]int{0}, "inbox", "forget", inboxName, "--yes")
+	}
+	s.mounted, s.strayInbox = true, false
 }
 
 func (s *site) failedFiles() []*file {

@@ -29,20 +29,22 @@ func init() {
 		}),
 		upload("GPX in its owner's folder", 4, func(s *site) {
 			d := s.someDay()
-			s.put(d.person, ".gpx", s.track(d), &file{parts: []part{{d, true}}})
+			s.put(d.person, ".gpx", s.track(d), &file{parts: []part{{day: d, gpx: true}}})
 		}),
 		upload("GPX in a folder that names nobody", 1, func(s *site) {
 			d := s.someDay()
 			s.put("uploads/"+d.person, ".gpx", s.track(d), &file{hidden: []day{d}})
 		}),
 		upload("an export that is cut short", 2, func(s *site) {
-			var whole []part
-			if s.oneIn(2) {
-				whole = s.someParts(pick(s, people...))
-			}
-			cut := s.someDay()
-			text := s.export(append(whole, part{day: cut})...)
-			s.put("", ".jsonl", text[:len(text)-20], &file{parts: whole, hidden: []day{cut}})
+			parts := append(s.someParts(people[:s.random.IntN(2)]...), part{day: s.someDay(), damaged: true})
+			text := s.export(parts...)
+			s.put("", ".jsonl", text[:len(text)-20], &file{parts: parts})
+		}),
+		upload("an export whose start is overwritten", 1, func(s *site) {
+			lost, whole := s.someDay(), s.someParts(people[:s.random.IntN(2)]...)
+			text := s.export(append([]part{{day: lost}}, whole...)...)
+			clear(text[:pick(s, 4, 60)])
+			s.put("", ".jsonl", text, &file{parts: whole, hidden: []day{lost}})
 		}),
 	)
 }
