@@ -36,7 +36,7 @@ const dayTablesSQL = `
 		UNION ALL SELECT inhrelid FROM pg_inherits JOIN below ON inhparent = below.oid
 	), found (oid) AS (
 		SELECT oid FROM below
-		UNION SELECT tgrelid FROM pg_trigger WHERE tgname = 'forget_inputs'
+		UNION SELECT tgrelid FROM pg_trigger WHERE tgfoid = to_regproc('crumbs.forget_inputs')
 		UNION SELECT oid FROM pg_class WHERE relname >= 'tracking_' AND relname < 'trackinh' AND relnamespace = 'crumbs'::regnamespace
 			AND relname ~ '^tracking_\d{8}$'
 	)
@@ -45,8 +45,7 @@ const dayTablesSQL = `
 		AND pg_get_expr(relpartbound, 0) = regexp_replace(relname, '^tracking_(\d{4})(\d\d)(\d\d)$',
 			'FOR VALUES FROM (''track:\1-\2-\3:'') TO (''track:\1-\2-\3;'')'), false) AS stray
 	FROM found JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = relnamespace LEFT JOIN pg_inherits ON inhrelid = c.oid
-	WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND c.oid <> 'crumbs.tracking'::regclass
-	  AND (nspname = 'crumbs' OR c.oid IN (SELECT oid FROM below) OR relname <> 'tracking' AND NOT relispartition)`
+	WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND c.oid <> 'crumbs.tracking'::regclass`
 
 // sharedColumnsSQL lists the columns of crumbs.tracking that the table t has too.
 const sharedColumnsSQL = `array(

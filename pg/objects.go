@@ -1,7 +1,9 @@
 package pg
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -95,6 +97,11 @@ func (db *DB) ChangedObjects(ctx context.Context) ([]ChangedObject, error) {
 	var want, have []Object
 	// A purge changes a partition's triggers, and drops partitions, under this lock.
 	err = db.Snapshot(ctx, func(v *View) error {
+		var current bool
+		err := v.q.QueryRow(ctx, `SELECT version = $1 AND NOT dirty FROM crumbs.schema_migrations`, SchemaVersion()).Scan(&current)
+		if err != nil || !current {
+			return cmp.Or(err, errors.New("a newer crumbs has migrated the database meanwhile; upgrade crumbs"))
+		}
 		dates, err := partitionDates(ctx, v.q)
 		if err != nil {
 			return err
@@ -118,7 +125,10 @@ func (db *DB) ChangedObjects(ctx context.Context) ([]ChangedObject, error) {
 			return err
 		})
 	})
-	return compareObjects(want, have), err
+	if err != nil {
+		return nil, err
+	}
+	return compareObjects(want, have), nil
 }
 
 func compareObjects(want, have []Object) (changed []ChangedObject) {

@@ -13,7 +13,7 @@ func TestEveryFaultHasAWayOut(t *testing.T) {
 	t.Parallel()
 	const ledger = `ALTER TABLE crumbs.ledger DISABLE TRIGGER append_only; `
 	const both, onlyE2 = "E-1 E-2", "E-2"
-	own := partition(2)
+	own := partition()
 	for name, test := range map[string]struct{ sql, faults, left string }{
 		"expiry extended": {moveExpiry("1 year") + ofE1, "rows-edited", onlyE2},
 		"infinity":        {unchecked + `UPDATE crumbs.tracking SET expires_at = 'infinity'` + ofE1, "rows-edited objects-changed", onlyE2},

@@ -28,7 +28,8 @@ func withDays(c *clitest.Crumbs) *clitest.Crumbs {
 	return c
 }
 
-func partition(age int) string { return "crumbs.tracking_" + clitest.Ago(age).UTC().Format("20060102") }
+// partition holds the days of withDays.
+func partition() string { return "crumbs.tracking_" + clitest.Ago(2).UTC().Format("20060102") }
 
 func wantOpen(c *clitest.Crumbs, codes ...string) {
 	c.T.Helper()

@@ -47,7 +47,7 @@ func TestAPurgeKeepsToTheRealExpiry(t *testing.T) {
 			t.Errorf("a purge at %s destroyed %d days, want %d", at, got, want)
 		}
 	}
-	expiry, own := (clitest.Ago(2) + 30).UTC(), partition(2)
+	expiry, own := (clitest.Ago(2) + 30).UTC(), partition()
 	purge(expiry.Add(-time.Minute), 0)
 	c.SQL(`ALTER TABLE crumbs.tracking DETACH PARTITION ` + own)
 	purge(expiry.Add(time.Minute), len(edits))
@@ -73,7 +73,7 @@ func TestAPurgeKeepsToAPhonesEarlyExpiryOnceTheEditIsOnRecord(t *testing.T) {
 func TestAPartitionDetachedBeforeAnUpgradeStopsNothing(t *testing.T) {
 	t.Parallel()
 	c := withDays(clitest.External(t))
-	c.SQL(`ALTER TABLE crumbs.tracking DETACH PARTITION ` + partition(2) + `; ALTER TABLE ` + partition(2) + ` DROP cut_at`)
+	c.SQL(`ALTER TABLE crumbs.tracking DETACH PARTITION ` + partition() + `; ALTER TABLE ` + partition() + ` DROP cut_at`)
 	c.Expect(0, "purge")
 	c.Expect(4, "report").Says(t, "outside crumbs' own partitions")
 	closeIncident(c)
