@@ -32,7 +32,7 @@ const (
 
 // managedCopies is the one list that purge, erase, hold, policy, status and report
 // go through. The table follows the inboxes, where its days tell whose a folder is.
-// It follows the queue because its purge ends by removing the write-ahead log.
+// It follows the other tables because its purge ends by removing the write-ahead log.
 var managedCopies = []managedCopy{{
 	place: retention.Inboxes,
 	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (_ retention.Holdings, err error) {
@@ -64,6 +64,10 @@ var managedCopies = []managedCopy{{
 	left:    advice{"backfills that name the employee", "stop them or let them end, then " + runPurge},
 	unknown: advice{"backfills that may name the employee", "stop them or let them end, then " + runPurge},
 }, {
+	place:   retention.Log,
+	survey:  surveyLog,
+	destroy: purgeLog,
+}, {
 	place: retention.Table,
 	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (_ retention.Holdings, err error) {
 		inv.days, err = table.TakeSurvey(ctx, db, inv.Rules, inv.skipLocked)
@@ -94,8 +98,9 @@ type Inventory struct {
 	Rules  *retention.Rules
 	Copies retention.Copies
 
-	days  *table.Survey
-	files inboxFiles
+	days          *table.Survey
+	files         inboxFiles
+	logEntriesDue int64
 
 	skipLocked  bool // pass over what another session has locked, rather than wait
 	readUploads bool // read the waiting files that an erasure may concern, as a sweep does

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"crumbs/model/ledger"
-	"crumbs/model/oplog"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/inbox"
@@ -123,7 +122,7 @@ func discard(ctx context.Context, db *pg.DB, rules *retention.Rules, box *inbox.
 		}
 	}
 	event := ledger.Event{
-		Kind: ledger.InboxDiscard, About: oplog.Nobody, Place: retention.Inboxes, Inbox: inboxTag(box.ID),
+		Kind: ledger.InboxDiscard, About: selection.About(), Place: retention.Inboxes, Inbox: inboxTag(box.ID),
 		Totals: &totals, Overdue: ledger.OverdueOf(selection.Standing),
 	}
 	if _, err := db.Record(ctx, event); err != nil {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -10,30 +11,49 @@ import (
 	"crumbs/pg"
 )
 
+// Settings are what `policy set` changes. The name is text, so the ledger has only a keyed hash of it.
+type Settings struct {
+	retention.Policy
+	Organization string `json:"organization"`
+}
+
+// SettingsOf gives those that are in force under the rules.
+func SettingsOf(rules *retention.Rules) Settings { return Settings{rules.Policy, rules.Organization} }
+
 // PolicyChange is the effect that a new policy has on stored days.
 type PolicyChange struct {
-	Before   retention.Policy `json:"before"`
-	After    retention.Policy `json:"after"`
-	PulledIn int64            `json:"pulledIn"`   // days that expire sooner
-	Expiring int64            `json:"expireNow"`  // of those, days that expire at once
-	Held     int64            `json:"keptByHold"` // of those, days that a hold keeps
+	Before   Settings `json:"before"`
+	After    Settings `json:"after"`
+	PulledIn int64    `json:"pulledIn"`   // days that expire sooner
+	Expiring int64    `json:"expireNow"`  // of those, days that expire at once
+	Held     int64    `json:"keptByHold"` // of those, days that a hold keeps
+	// LogEntries are those of the operator log that expire at once.
+	LogEntries int `json:"logEntriesExpireNow"`
 }
 
 // ChangePolicy works out the effect of an edit and, if apply is set, commits it
 // together with the new expiry of every day that it brings forward.
-func ChangePolicy(ctx context.Context, db *pg.DB, edit func(*retention.Policy), apply bool) (change PolicyChange, err error) {
+func ChangePolicy(ctx context.Context, db *pg.DB, edit func(*Settings), apply bool) (change PolicyChange, err error) {
 	if apply {
 		if err := recordOverdue(ctx, db); err != nil {
 			return change, err
 		}
 	}
 	err = db.WithoutImports(ctx, func(tx *pg.Tx) error {
-		change = PolicyChange{Before: tx.Rules.Policy, After: tx.Rules.Policy}
+		change = PolicyChange{Before: SettingsOf(tx.Rules), After: SettingsOf(tx.Rules)}
 		edit(&change.After)
 		if err := change.After.Check(); err != nil || change.After == change.Before {
 			return err
 		}
-		event := ledger.Event{Kind: ledger.PolicyChanged, Policy: &change.After}
+		event := ledger.Event{Kind: ledger.PolicyChanged, Policy: &change.After.Policy}
+		if change.After.LogDays < change.Before.LogDays {
+			after := *tx.Rules
+			after.Policy = change.After.Policy
+			_, due, err := endedLogEntries(ctx, db, &after)
+			if change.LogEntries = len(due); err != nil {
+				return err
+			}
+		}
 		if change.After.RetentionDays < change.Before.RetentionDays {
 			if event.Rows, err = change.pullIn(ctx, tx, apply); err != nil {
 				return err
@@ -42,7 +62,7 @@ func ChangePolicy(ctx context.Context, db *pg.DB, edit func(*retention.Policy), 
 		if !apply {
 			return nil
 		}
-		if err = tx.SetPolicy(ctx, change.After); err == nil {
+		if err = cmp.Or(tx.SetPolicy(ctx, change.After.Policy), tx.SetOrganization(ctx, change.After.Organization)); err == nil {
 			_, err = tx.RecordChange(ctx, event)
 		}
 		return err

@@ -18,6 +18,7 @@ type Purged struct {
 	table.Purged
 	HoldsInForce int        `json:"holdsInForce"`
 	Files        SweptFiles `json:"files"`
+	LogEntries   int64      `json:"logEntries"`
 }
 
 // PreviewPurge counts what a purge would destroy under these rules or, if they are nil, the stored ones.
@@ -30,6 +31,7 @@ func PreviewPurge(ctx context.Context, db *pg.DB, rules *retention.Rules) (Purge
 		Purged:       table.Purged{Expired: inv.days.ExpiredDays, Erased: inv.days.ErasedDays, LockedDates: inv.days.LockedDates},
 		HoldsInForce: inv.Rules.HoldsInForce(),
 		Files:        inv.files.NextSweep,
+		LogEntries:   inv.logEntriesDue,
 	}, nil
 }
 

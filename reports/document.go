@@ -13,20 +13,21 @@ const listLimit = 12
 
 // document is a report in words, which text and HTML lay out each in their way.
 type document struct {
-	Verdict  Verdict
-	Headline string
-	Period   string
-	Meaning  string
-	Coverage string
-	Partial  bool // whole dates of the period have no evidence
-	Made     string
-	Database string
-	Findings []worded
-	Parts    []part
-	Identity []fact
-	Checking string
-	Terms    []fact
-	Anchor   string
+	Verdict      Verdict
+	Headline     string
+	Organization Organization
+	Period       string
+	Meaning      string
+	Coverage     string
+	Partial      bool // whole dates of the period have no evidence
+	Made         string
+	Database     string
+	Findings     []worded
+	Parts        []part
+	Identity     []fact
+	Checking     string
+	Terms        []fact
+	Anchor       string
 }
 
 type part struct {
@@ -60,13 +61,14 @@ type table struct {
 
 func compose(r *Report) document {
 	d := document{
-		Verdict:  r.Verdict,
-		Headline: [...]string{NoEvidence: "No evidence", Compliant: "Compliant", NotCompliant: "Not compliant"}[r.Verdict],
-		Period:   date(r.Period.From) + either(r.Period.From == r.Period.To, "", " to "+date(r.Period.To)),
-		Meaning:  meaning(r),
-		Made:     moment(r.MadeAt),
-		Database: r.Database.String(),
-		Findings: word(r.Findings),
+		Verdict:      r.Verdict,
+		Organization: r.Organization,
+		Headline:     [...]string{NoEvidence: "No evidence", Compliant: "Compliant", NotCompliant: "Not compliant"}[r.Verdict],
+		Period:       date(r.Period.From) + either(r.Period.From == r.Period.To, "", " to "+date(r.Period.To)),
+		Meaning:      meaning(r),
+		Made:         moment(r.MadeAt),
+		Database:     r.Database.String(),
+		Findings:     word(r.Findings),
 		Identity: []fact{
 			{Label: "Database", Value: r.Database.String()},
 			{Label: "Created", Value: moment(r.CreatedAt)},

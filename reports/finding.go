@@ -9,12 +9,13 @@ import (
 
 // Finding is a code with the figures that its wording needs.
 type Finding struct {
-	Code     Code  `json:"code"`
-	Count    int64 `json:"count,omitempty"`
-	Expected int64 `json:"expected,omitempty"` // what the ledger says Count should be
-	Entry    int64 `json:"entry,omitempty"`    // of the ledger
-	Seconds  int64 `json:"seconds,omitempty"`
-	Span     Span  `json:"span,omitzero"`
+	Code     Code   `json:"code"`
+	Count    int64  `json:"count,omitempty"`
+	Expected int64  `json:"expected,omitempty"` // what the ledger says Count should be
+	Entry    int64  `json:"entry,omitempty"`    // of the ledger
+	Phones   Phones `json:"phones,omitzero"`
+	Seconds  int64  `json:"seconds,omitempty"`
+	Span     Span   `json:"span,omitzero"`
 }
 
 // Code names a kind of finding.
@@ -36,6 +37,7 @@ const (
 	SecretsGranted
 	CopiesMade
 	WrongTimes
+	LogEdited
 	DaysOverdue
 	FilesOverdue
 	CopiesOverdue
@@ -62,6 +64,7 @@ const (
 	StandbysWithoutSlot
 	ValuesLogged
 	ObjectsUnchecked
+	PhonesKeepExpired
 
 	IncidentClosed
 	NoPurgeYet

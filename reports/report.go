@@ -1,6 +1,6 @@
 // Package reports holds the figures of a retention audit and writes them as
-// text, HTML, JSON or CSV. No type in a Report can hold text, so none can hold
-// personal data: every word of a report is written in this package.
+// text, HTML, JSON or CSV. But for the organization's name, no type in a Report can
+// hold text, so none can hold personal data: its words are written in this package.
 package reports
 
 import (
@@ -14,16 +14,17 @@ import (
 
 // Report is the audit of one database over one period. Its times are UTC.
 type Report struct {
-	Verdict    Verdict             `json:"verdict"`
-	MadeAt     time.Time           `json:"madeAt"`
-	Database   ledger.DatabaseID   `json:"database"`
-	CreatedAt  time.Time           `json:"databaseCreatedAt"`
-	LedgerHead ledger.Head         `json:"ledgerHead"`
-	Version    Version             `json:"crumbsVersion"`
-	SignedBy   *ledger.Fingerprint `json:"keyFingerprint,omitempty"` // nil if the report is not signed
-	Findings   []Finding           `json:"findings"`                 // the gravest first, one at most of each code
-	Period     Period              `json:"period"`
-	Now        Now                 `json:"now"`
+	Verdict      Verdict             `json:"verdict"`
+	Organization Organization        `json:"organization,omitempty"`
+	MadeAt       time.Time           `json:"madeAt"`
+	Database     ledger.DatabaseID   `json:"database"`
+	CreatedAt    time.Time           `json:"databaseCreatedAt"`
+	LedgerHead   ledger.Head         `json:"ledgerHead"`
+	Version      Version             `json:"crumbsVersion"`
+	SignedBy     *ledger.Fingerprint `json:"keyFingerprint,omitempty"` // nil if the report is not signed
+	Findings     []Finding           `json:"findings"`                 // the gravest first, one at most of each code
+	Period       Period              `json:"period"`
+	Now          Now                 `json:"now"`
 }
 
 // Version is that of the crumbs that made a report. The build sets it, never a user.
@@ -151,6 +152,8 @@ type Reads struct {
 	Count       int64 `json:"count"`
 	All         int64 `json:"all"`         // of Count, those of all of someone's days
 	IncludeHeld int64 `json:"includeHeld"` // of Count, those that took in held days
+	// Psql counts the sessions of `crumbs psql`, each of which could read everything.
+	Psql int64 `json:"psqlSessions"`
 }
 
 // Date is what happened on one calendar date. It has no count of days stored or
@@ -181,6 +184,16 @@ type Now struct {
 	FailedFiles   int64    `json:"failedFiles"`
 	InboxesUnseen int      `json:"inboxesUnseen"`
 	Server        Server   `json:"server"`
+	Phones        Phones   `json:"phones"`
+}
+
+// Phones sums up what the phones' latest exports show of their own purging.
+type Phones struct {
+	Checked      int64 `json:"checked"`
+	Keeping      int64 `json:"keepExpired"` // of Checked, those with days of the first two sorts
+	NoExpiry     int64 `json:"daysWithNoExpiry"`
+	KeptExpired  int64 `json:"daysExpiredBeforeLastWrite"`
+	ExpiredSince int64 `json:"daysExpiredSince"`
 }
 
 // Standing counts days or files by where they stand against their expiry.

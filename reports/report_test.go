@@ -17,7 +17,7 @@ func TestAReportCannotHoldText(t *testing.T) {
 	check = func(path string, typ reflect.Type) {
 		switch typ {
 		case reflect.TypeFor[time.Time](), reflect.TypeFor[ledger.Hash](), reflect.TypeFor[ledger.DatabaseID](), reflect.TypeFor[outcome.Counts](),
-			reflect.TypeFor[ledger.Fingerprint](), reflect.TypeFor[Version]():
+			reflect.TypeFor[ledger.Fingerprint](), reflect.TypeFor[Version](), reflect.TypeFor[Organization]():
 			return
 		}
 		switch kind := typ.Kind(); {

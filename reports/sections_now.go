@@ -27,7 +27,22 @@ func nowSections(n *Now) []section {
 			Facts: standingFacts(n.Files),
 		})
 	}
+	if n.Phones.Checked > 0 {
+		sections = append(sections, phonesSection(n.Phones))
+	}
 	return append(sections, reachSection(n.Server))
+}
+
+func phonesSection(p Phones) section {
+	return section{
+		Title: "Expired days on phones",
+		Lead: "crumbs read the database of " + counted(p.Checked, "phone|phones") + ". A phone destroys days only while its app runs, " +
+			"so those that expired after its last write prove nothing.",
+		Facts: []fact{
+			breaches("Phones that keep expired days", p.Keeping), breaches("Days with no expiry set", p.NoExpiry),
+			breaches("Expired before the last write", p.KeptExpired), figure("Expired since", p.ExpiredSince),
+		},
+	}
 }
 
 func standingFacts(s Standing) []fact {
@@ -73,7 +88,8 @@ func reachSection(s Server) section {
 			{"Replication slots", either(s.ReplicationSlots > 0, number(int64(s.ReplicationSlots))+": their readers may keep copies.", "None.")},
 			{"Statement logging", either(s.LogsStatements, "On: the server's log may keep copies.", "Off.")},
 			{"Backups and disk snapshots", "Unknown to crumbs. Ask for separate evidence."},
-			{"Phones and exported files", "Unknown to crumbs, outside its inboxes."},
+			{"Phones", "Known only from the databases that they exported."},
+			{"Exported files", "Unknown to crumbs, outside its inboxes."},
 		}}},
 	}
 }

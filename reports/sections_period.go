@@ -31,9 +31,9 @@ func policySection(p *Period) section {
 	s.Tables = list(p.Policies, func(v PolicyVersion) []string {
 		return []string{
 			moment(v.Since), counted(int64(v.RetentionDays), "day|days"), duration(v.GraceSeconds),
-			strconv.FormatFloat(v.ThresholdM, 'f', -1, 64) + " m",
+			strconv.FormatFloat(v.ThresholdM, 'f', -1, 64) + " m", counted(int64(v.LogDays), "day|days"),
 		}
-	}, "In force from", "Retention", "Grace period", "Least move stored")
+	}, "In force from", "Retention", "Grace period", "Least move stored", "Log kept")
 	return s
 }
 
@@ -131,9 +131,13 @@ func erasuresSection(erasures []Erasure) section {
 
 func readsSection(r Reads) section {
 	s := section{Title: "Reads", Lead: "Nobody read stored days through crumbs. Reads made directly in SQL are not recorded."}
-	if r.Count > 0 {
+	if r.Count+r.Psql > 0 {
 		s.Lead = "Times that stored days were read through crumbs. Reads made directly in SQL are not recorded."
 		s.Facts = []fact{figure("Reads", r.Count), figure("Of all of someone's days", r.All), figure("With held days", r.IncludeHeld)}
+	}
+	if r.Psql > 0 {
+		s.Lead += " A session of crumbs psql can read every stored day, and what it read is not known."
+		s.Facts = append(s.Facts, figure("Sessions of crumbs psql", r.Psql))
 	}
 	return s
 }

@@ -17,6 +17,9 @@ func writeText(w io.Writer, r *Report) error {
 	var p textPage
 	fmt.Fprintf(&p, "%s: location data retention, %s\n\n", strings.ToUpper(d.Headline), d.Period)
 	p.wrap("", d.Meaning+" "+d.Coverage+" All dates and times are UTC. A day is one employee's trail for one date.")
+	if d.Organization != "" {
+		fmt.Fprintf(&p, "\nOrganization: \"%s\"\n", d.Organization)
+	}
 	if len(d.Findings) > 0 {
 		p.heading("Findings")
 	}

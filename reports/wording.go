@@ -46,6 +46,10 @@ var wordings = [codeCount]wording{
 		"rules-differ", Failure, "Holds or erasures were changed off the record",
 		"The holds and erasures that the database obeyed were not those in the ledger.", investigate,
 	},
+	LogEdited: {
+		"log-edited", Failure, "The record of operators was changed",
+		"For {count} ledger entry|entries, the record of who acted, why and on whom was edited, added or removed outside crumbs.", investigate,
+	},
 	KeyChanged: {
 		"key-changed", Failure, "The database's secret key was changed",
 		"Stored days could not be checked against their seals, and holds and erasures no longer matched their people.", investigate,
@@ -195,6 +199,12 @@ var wordings = [codeCount]wording{
 		"Location data may reach the server's log, where crumbs cannot destroy it.",
 		"Have statement logging turned off for the role that crumbs uses, and the old logs deleted.",
 	},
+	PhonesKeepExpired: {
+		"phones-keep-expired", Warning, "Phones keep days past their expiry",
+		"The latest export of {count} phone|phones shows that it|they will not destroy every day on time. " +
+			"Days with no expiry set, which stay for ever: {noExpiry}. Days that had expired before the phone's last write: {keptExpired}.",
+		"`crumbs list --keeps-expired` names whose phones they are. Have the app's maker find the cause, and have those days removed from the phones.",
+	},
 	NoPurgeYet: {
 		"no-purge-yet", Note, "No purge had run yet",
 		"Days were stored, and by the end of the period no purge had been completed.", keepSchedule,
@@ -230,6 +240,7 @@ func word(findings []Finding) []worded {
 		w := wordings[f.Code]
 		figures := strings.NewReplacer(
 			"{count}", number(f.Count), "{times}", times(f.Count), "{expected}", number(f.Expected), "{entry}", serial(f.Entry),
+			"{noExpiry}", number(f.Phones.NoExpiry), "{keptExpired}", number(f.Phones.KeptExpired),
 			"{seconds}", duration(f.Seconds), "{from}", moment(f.Span.From), "{to}", moment(f.Span.To),
 		)
 		all[i] = worded{f, f.Code.Severity(), w.title, figures.Replace(inflect(w.detail, f.Count)), w.action}

@@ -23,8 +23,8 @@ func (a *app) getCommand() *cobra.Command {
 		Use:   "get EMPLOYEE",
 		Short: "Print an employee's days",
 		Long: `Get prints an employee's stored days, oldest first: the last seven unless told
-otherwise. Expired days are hidden. The ledger notes that days were read, but
-not whose. To answer an access request, use --all --include-held.`,
+otherwise. Expired days are hidden. "crumbs log" shows who read whose days, and
+why. To answer an access request, use --all --include-held.`,
 		Example: `  crumbs get E-4412
   crumbs get E-4412 --day 2026-12-14 --format gpx > day.gpx
   crumbs get E-4412 --all --format geojson`,

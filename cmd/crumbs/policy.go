@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"crumbs/model/oplog"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline"
@@ -29,11 +31,11 @@ func (a *app) policyShowCommand() *cobra.Command {
 		Short: "Show the policy in force",
 		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			policy := retention.Default()
+			policy := pipeline.Settings{Policy: retention.Default()}
 			err := a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
 				rules, err := db.Rules(command.Context())
 				if err == nil {
-					policy = rules.Policy
+					policy = pipeline.SettingsOf(rules)
 				}
 				return err
 			})
@@ -49,7 +51,7 @@ func (a *app) policyShowCommand() *cobra.Command {
 
 func (a *app) policySetCommand() *cobra.Command {
 	var (
-		given retention.Policy
+		given pipeline.Settings
 		grace time.Duration
 		yes   bool
 	)
@@ -63,22 +65,33 @@ Fewer retention days give each stored day the expiry that an import would now
 give it, for good. More retention days, and a new threshold, apply to later
 imports only. A phone's document never outlives the expiry that it states.`,
 		Example: `  crumbs policy set --retention-days 14
-  crumbs policy set --retention-days 14 --yes`,
+  crumbs policy set --retention-days 14 --yes
+  crumbs policy set --organization "Northwind Field Services" --yes`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			changed := command.Flags().Changed
-			edit := func(policy *retention.Policy) {
+			edit := func(policy *pipeline.Settings) {
 				if changed("retention-days") {
 					policy.RetentionDays = given.RetentionDays
 				}
 				if changed("threshold-m") {
 					policy.ThresholdM = given.ThresholdM
 				}
+				if changed("log-days") {
+					policy.LogDays = given.LogDays
+				}
+				if changed("organization") {
+					policy.Organization = given.Organization
+				}
 				if changed("grace") {
 					policy.GraceSeconds = int64(grace / time.Second)
 				}
 			}
-			trial := retention.Default()
+			var err error
+			if given.Organization, err = oplog.Line(given.Organization, oplog.MaxName); err != nil {
+				return usagef("--organization %s", err)
+			}
+			trial := pipeline.Settings{Policy: retention.Default()}
 			if edit(&trial); trial.Check() != nil {
 				return wrongUsage(trial.Check())
 			}
@@ -96,8 +109,10 @@ imports only. A phone's document never outlives the expiry that it states.`,
 	numberFlag(flags, &given.RetentionDays, "retention-days", 0, "`N` calendar days that a day is kept")
 	numberFlag(flags, &given.ThresholdM, "threshold-m", 0, "least move between stored GPX points, in `METRES`")
 	flags.DurationVar(&grace, "grace", 0, "`TIME` that an expired day may await its purge, such as 25h")
+	numberFlag(flags, &given.LogDays, "log-days", 0, "`N` days that \"crumbs log\" keeps an entry")
+	flags.StringVar(&given.Organization, "organization", "", "the company's `NAME`, for reports; an empty one removes it")
 	confirmFlags(command, &yes, "make the change")
-	command.MarkFlagsOneRequired("retention-days", "threshold-m", "grace")
+	command.MarkFlagsOneRequired("retention-days", "threshold-m", "grace", "log-days", "organization")
 	return command
 }
 
@@ -109,6 +124,9 @@ func (r policyResult) write(w io.Writer) {
 		countLine(w, "  expire at once, and go in the next purge", r.Expiring-r.Held)
 		countLine(w, "  expire at once, but a hold keeps them", r.Held)
 	}
+	if r.After.LogDays < r.Before.LogDays {
+		countLine(w, "Log entries that go in the next purge", int64(r.LogEntries))
+	}
 	switch {
 	case r.Before == r.After:
 		fmt.Fprintln(w, "That is already the policy.")
@@ -119,7 +137,7 @@ func (r policyResult) write(w io.Writer) {
 	}
 }
 
-func writePolicy(w io.Writer, before, after retention.Policy) {
+func writePolicy(w io.Writer, before, after pipeline.Settings) {
 	line := func(name, was, is string) {
 		if was != is {
 			is = was + " -> " + is
@@ -129,6 +147,10 @@ func writePolicy(w io.Writer, before, after retention.Policy) {
 	line("retention-days", fmt.Sprint(before.RetentionDays), fmt.Sprint(after.RetentionDays))
 	line("threshold-m", fmt.Sprint(before.ThresholdM), fmt.Sprint(after.ThresholdM))
 	line("grace", duration(before.GraceSeconds), duration(after.GraceSeconds))
+	line("log-days", fmt.Sprint(before.LogDays), fmt.Sprint(after.LogDays))
+	if before.Organization+after.Organization != "" {
+		line("organization", strconv.Quote(before.Organization), strconv.Quote(after.Organization))
+	}
 	if after.OutlastsPhones() {
 		fmt.Fprintf(w, "Phones' documents keep their own earlier expiry, normally %d days, and so does any day\nthat one is merged into. Other days, such as those from GPX alone, are kept for %d.\n",
 			retention.PhoneDays, after.RetentionDays)

@@ -83,6 +83,9 @@ func (r purgeResult) write(w io.Writer) {
 		fmt.Fprintf(w, "Left on disk: %s.\n", counted(r.Left, "day"))
 	}
 	writeFiles(w, verb, r.Files)
+	if r.LogEntries > 0 {
+		fmt.Fprintf(w, "%s the details of %s in the log.\n", verb, counted(r.LogEntries, "expired action"))
+	}
 	if r.HoldsInForce > 0 {
 		fmt.Fprintf(w, "Held days are kept: %s in force.\n", counted(r.HoldsInForce, "hold"))
 	}

@@ -88,7 +88,7 @@ or cut short, 4 not compliant.`,
 	}{
 		{"Days:", []*cobra.Command{a.demoCommand(), a.importCommand(), a.getCommand()}},
 		{"Retention:", []*cobra.Command{a.purgeCommand(), a.policyCommand(), a.holdCommand(), a.eraseCommand(), a.retractCommand()}},
-		{"Audits:", []*cobra.Command{a.reportCommand(), a.verifyCommand(), a.incidentCommand(), a.keyCommand()}},
+		{"Audits:", []*cobra.Command{a.reportCommand(), a.verifyCommand(), a.logCommand(), a.incidentCommand(), a.keyCommand()}},
 		{"Operations:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.statusCommand(), a.inboxCommand(), a.backfillCommand(), a.workerCommand(), a.migrateCommand(), a.psqlCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})

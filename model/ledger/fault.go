@@ -24,6 +24,7 @@ const (
 	SecretsGranted
 	CopiesMade
 	WrongTimes
+	LogEditedByHand
 
 	// FaultCodes is the number of codes.
 	FaultCodes
@@ -44,6 +45,7 @@ var faultNames = [FaultCodes]struct{ code, label string }{
 	SecretsGranted:    {"secrets-granted", "another role was given access to what only crumbs may read"},
 	CopiesMade:        {"copies-made", "a view or index keeps or shows days past their expiry"},
 	WrongTimes:        {"wrong-times", "ledger entries are dated after the database's clock"},
+	LogEditedByHand:   {"log-edited", "the operator log was changed by hand"},
 }
 
 func (c FaultCode) String() string { return faultNames[c].code }

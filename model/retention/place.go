@@ -14,9 +14,11 @@ const (
 	Inboxes
 	Queue
 	TempFiles
+	Log
+	Phones
 )
 
-var placeCodes = []string{Table: "table", Inboxes: "inboxes", Queue: "backfill-queue", TempFiles: "temporary-files"}
+var placeCodes = []string{Table: "table", Inboxes: "inboxes", Queue: "backfill-queue", TempFiles: "temporary-files", Log: "operator-log", Phones: "phone-checks"}
 
 func (p Place) String() string { return placeCodes[p] }
 

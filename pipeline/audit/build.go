@@ -19,6 +19,7 @@ func Build(e Evidence, from, to *day.Date) (reports.Report, error) {
 		created = retention.Earlier(created, e.Ledger[0].At)
 	}
 	r := reports.Report{MadeAt: stamp(e.Now), Database: e.Database, CreatedAt: stamp(created), LedgerHead: e.Head}
+	r.Organization = reports.NewOrganization(e.Organization)
 	first, last := resolve(from, to, dateOf(created), dateOf(e.Now))
 	if first > last {
 		return r, fmt.Errorf("the period would start on %s, after its end on %s; give the earlier date first", first, last)
@@ -72,7 +73,7 @@ func present(e *Evidence, holds []reports.Hold) reports.Now {
 		Policy: e.Policy, Days: standing(e.Table.Standing), Points: e.Table.Points, Capped: e.Table.Capped,
 		Ages:  ageBuckets(e.Table.Dates, dateOf(e.Now), e.Policy.RetentionDays),
 		Files: standing(e.Inbox.Standing), FailedFiles: e.Inbox.Failed, InboxesUnseen: e.InboxesUnseen,
-		Server: reports.Server(e.Server),
+		Server: reports.Server(e.Server), Phones: e.Phones,
 	}
 	for _, hold := range holds {
 		if hold.ReleasedAt.IsZero() {

@@ -7,14 +7,16 @@ import (
 
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
+	"crumbs/reports"
 )
 
 // Evidence is one consistent view of a database.
 type Evidence struct {
-	Now         time.Time // by the database's clock
-	Database    ledger.DatabaseID
-	Policy      retention.Policy // in force now
-	RulesDigest int64
+	Now          time.Time // by the database's clock
+	Database     ledger.DatabaseID
+	Policy       retention.Policy // in force now
+	RulesDigest  int64
+	Organization string
 
 	Ledger []ledger.Entry // all of it, in order, whatever the period
 	Breaks []ledger.Break
@@ -32,4 +34,5 @@ type Evidence struct {
 	Inbox         retention.FileCounts
 	InboxesUnseen int
 	Server        retention.ServerInfo
+	Phones        reports.Phones
 }

@@ -136,6 +136,7 @@ func (l *findingList) ofPresent(e *Evidence, now *reports.Now, graces graceChang
 		l.addIf(s.Overdue > 0, reports.Finding{Code: code, Count: s.Overdue, Span: span})
 	}
 	l.addIf(now.Holds > 0, reports.Finding{Code: reports.HoldsInForce, Count: now.Holds, Seconds: now.OldestHoldSeconds})
+	l.addIf(e.Phones.Keeping > 0, reports.Finding{Code: reports.PhonesKeepExpired, Count: e.Phones.Keeping, Phones: e.Phones})
 	l.count(reports.InboxUnseen, int64(e.InboxesUnseen))
 	l.flag(reports.WALArchived, e.Server.ArchivesWAL)
 	l.count(reports.ReplicationSlots, int64(e.Server.ReplicationSlots))

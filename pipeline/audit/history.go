@@ -144,6 +144,7 @@ func (h *history) followHold(entry *ledger.Entry) {
 func (h *history) count(entry *ledger.Entry) {
 	// Setting a database up, or signing a report of it, shows nothing about retention.
 	h.active = h.active || entry.Kind != ledger.Created && entry.Kind != ledger.KeysChanged
+	h.Reads.Psql += oneIf(entry.Kind == ledger.Psql)
 	h.Balance.Stored += entry.Rows.Stored
 	h.Balance.Purged += entry.Rows.Purged
 	h.Balance.Erased += entry.Rows.Erased

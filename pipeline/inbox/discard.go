@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"crumbs/model/oplog"
 	"crumbs/model/retention"
 )
 
@@ -58,4 +59,20 @@ func (d *Selection) Destroy() (left int64, err error) {
 		err = cmp.Or(err, removeErr, d.inbox.save(s))
 	}
 	return left, stepError("discard files in", err)
+}
+
+// About says whose days the uploads hold. One that was not wholly read may hold anyone's.
+func (d *Selection) About() oplog.Subject {
+	var people []retention.Person
+	for _, uploads := range d.uploads {
+		for _, u := range uploads {
+			if !u.record.AllKnown {
+				return oplog.Everyone
+			}
+			for _, days := range u.record.Days {
+				people = append(people, retention.Person(days.Person))
+			}
+		}
+	}
+	return oplog.People(people...)
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"crumbs/model/ledger"
+	"crumbs/model/oplog"
 	"crumbs/model/retention"
 	"crumbs/pg"
 )
@@ -36,6 +37,7 @@ var finders = []func(*check, context.Context) error{
 	(*check).findWrongTimes,
 	(*check).findChangedPolicy,
 	(*check).findLostHolds,
+	(*check).findEditedLog,
 	(*check).findEditedRows,
 	(*check).findStrayTables,
 	(*check).planConstraints,
@@ -104,6 +106,7 @@ type check struct {
 	tables  []pg.DayTable
 	groups  []pg.RowGroup
 	checked pg.Checked
+	logRows []oplog.Row
 }
 
 // found notes one case of a fault.
@@ -157,6 +160,9 @@ func (c *check) takeSnapshot(ctx context.Context) error {
 			return err
 		}
 		c.rules = view.Rules
+		if c.logRows, err = view.LogRows(ctx); err != nil {
+			return err
+		}
 		if c.checked, err = view.Checked(ctx); err != nil {
 			return err
 		}

@@ -1,0 +1,85 @@
+package pipeline
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
+	"crumbs/pg"
+)
+
+// NamedLog is a part of the operator log, with the employee ids that can still be told.
+type NamedLog struct {
+	LogDays      int             `json:"logDays"`
+	Entries      []NamedLogEntry `json:"entries"`
+	Unattributed int             `json:"unattributed"`
+	Damaged      bool            `json:"damaged"`
+}
+
+// NamedLogEntry is one thing that an operator did.
+type NamedLogEntry struct {
+	Entry   int64       `json:"entry"` // in the ledger
+	At      time.Time   `json:"at"`
+	Kind    ledger.Kind `json:"kind"`
+	Action  string      `json:"action"`
+	Command string      `json:"command"`
+	By      string      `json:"by"`
+	Account string      `json:"account"`
+	Reason  string      `json:"reason"`
+
+	Everyone  bool     `json:"everyone"`
+	Employees []string `json:"employees"`
+	// Unnamed counts the other people concerned. Nothing is stored that gives their ids.
+	Unnamed int             `json:"unnamed"`
+	State   ledger.LogState `json:"state"`
+}
+
+// ReadNamedLog is ReadLog for people to read. The log has only keyed hashes, so it
+// names those whose id the query, a stored day or a hold gives.
+func ReadNamedLog(ctx context.Context, db *pg.DB, query LogQuery) (NamedLog, error) {
+	log, err := ReadLog(ctx, db, query)
+	if err != nil {
+		return NamedLog{}, err
+	}
+	names, err := knownIDs(ctx, db, &log.Rules.Key, query.Employee)
+	named := NamedLog{LogDays: log.Rules.Policy.LogDays, Entries: []NamedLogEntry{}, Unattributed: log.Unattributed, Damaged: log.Damaged}
+	for i := range log.Entries {
+		e := &log.Entries[i]
+		entry := NamedLogEntry{
+			Entry: e.Seq, At: e.At.Truncate(time.Second), Kind: e.Kind, Action: e.Action(), Command: e.Command,
+			By: e.By, Account: e.Account, Reason: e.Reason, Everyone: e.Everyone, Employees: []string{}, State: e.State,
+		}
+		for _, person := range e.People {
+			if id, ok := names[person]; ok {
+				entry.Employees = append(entry.Employees, id)
+			} else {
+				entry.Unnamed++
+			}
+		}
+		slices.Sort(entry.Employees)
+		named.Entries = append(named.Entries, entry)
+	}
+	return named, err
+}
+
+// knownIDs names nobody else if one employee was asked about, as the answer may go to them.
+func knownIDs(ctx context.Context, db *pg.DB, key *retention.Key, asked string) (map[retention.Person]string, error) {
+	if asked != "" {
+		return map[retention.Person]string{key.Person(asked): asked}, nil
+	}
+	holds, err := db.Holds(ctx)
+	if err != nil {
+		return nil, err
+	}
+	names := map[retention.Person]string{}
+	for _, hold := range holds {
+		names[key.Person(hold.Employee)] = hold.Employee
+	}
+	stored, err := db.EmployeeIDs(ctx)
+	for _, id := range stored {
+		names[key.Person(id)] = id
+	}
+	return names, err
+}

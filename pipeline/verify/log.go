@@ -1,0 +1,63 @@
+package verify
+
+import (
+	"context"
+	"time"
+
+	"crumbs/model/ledger"
+	"crumbs/pg"
+)
+
+const logLockWait = 10 * time.Second
+
+// findEditedLog compares the operator log with the hashes in the ledger. Nothing can
+// bring back what a row said, so the repair puts on record which ones are spoilt.
+func (c *check) findEditedLog(context.Context) error {
+	entries, strays := ledger.JoinLog(c.Ledger.Entries, c.logRows)
+	var (
+		spoilt []ledger.LogEntry
+		seqs   []int64
+	)
+	for _, entry := range entries {
+		if entry.IsFault() {
+			spoilt, seqs = append(spoilt, entry), append(seqs, entry.Seq)
+			c.found(ledger.LogEditedByHand, "the operator log's details of entry %d are %s", entry.Seq, entry.State)
+		}
+	}
+	for _, seq := range strays {
+		c.found(ledger.LogEditedByHand, "the operator log has details for entry %d, which the ledger does not vouch for", seq)
+	}
+	if len(spoilt) > 0 {
+		c.repair(func(ctx context.Context) error {
+			return c.db.WithoutImports(ctx, func(tx *pg.Tx) error {
+				err := tx.DateLogRows(ctx, spoilt)
+				if err == nil {
+					_, err = tx.Record(ctx, ledger.Event{Kind: ledger.LogExcused, LogEntries: seqs})
+				}
+				return err
+			})
+		}, "accept that %d of the operator log's entries cannot be relied on; `crumbs log` goes on marking them", len(spoilt))
+	}
+	if len(strays) > 0 {
+		c.repair(func(ctx context.Context) error { return destroyStrayDetails(ctx, c.db) },
+			"destroy the operator log's details that belong to no ledger entry")
+	}
+	return nil
+}
+
+// destroyStrayDetails looks again, since a ledger that was cut short gives its numbers to new entries.
+func destroyStrayDetails(ctx context.Context, db *pg.DB) error {
+	return db.Exclusively(ctx, func(tx *pg.Tx) error {
+		// An entry commits with its details, so the ledger that is read later has all of these.
+		rows, err := tx.LogRows(ctx)
+		if err != nil {
+			return err
+		}
+		whole, err := tx.Ledger(ctx)
+		if err != nil {
+			return err
+		}
+		_, strays := ledger.JoinLog(whole.Entries, rows)
+		return tx.DestroyLogRows(ctx, strays, logLockWait)
+	})
+}
