@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"crumbs/model/ledger"
@@ -82,7 +83,7 @@ func open(ctx context.Context, at Location, create bool) (*DB, error) {
 func (db *DB) connect(ctx context.Context) error {
 	config, err := pgxpool.ParseConfig(db.connString)
 	if err != nil {
-		return errors.New("the database URL cannot be read; it starts with postgres://, and special characters in a password must be percent-encoded")
+		return urlError(err)
 	}
 	config.MaxConns = maxConnections
 	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
@@ -92,19 +93,10 @@ func (db *DB) connect(ctx context.Context) error {
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
-	for name, value := range map[string]string{
-		"application_name": "crumbs",
-		"client_encoding":  "UTF8",
-		"jit":              "off",
-		// A generic plan would lock and visit every partition.
-		"plan_cache_mode": "force_custom_plan",
-		// Statements after a lock must see what was committed while they waited.
-		"default_transaction_isolation": "read committed",
-		// A role that cannot see expired rows gets an error, not a clean report.
-		"row_security": "off",
-	} {
-		config.ConnConfig.RuntimeParams[name] = value
-	}
+	config.ConnConfig.RuntimeParams["application_name"] = "crumbs"
+	config.ConnConfig.RuntimeParams["client_encoding"] = "UTF8"
+	withSettings(&config.ConnConfig.Config, nil)
+	checkPoolerOnce(&config.ConnConfig.Config)
 	if db.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return safe(err)
 	}
@@ -112,7 +104,7 @@ func (db *DB) connect(ctx context.Context) error {
 }
 
 func checkServer(conn *pgx.Conn) error {
-	if version := majorVersion(conn); version < oldestServer {
+	if version := majorVersion(conn.PgConn()); version < oldestServer {
 		return fmt.Errorf("the server is PostgreSQL %d; crumbs needs %d or newer", version, oldestServer)
 	}
 	if encoding := conn.PgConn().ParameterStatus("server_encoding"); encoding != "UTF8" {
@@ -121,8 +113,8 @@ func checkServer(conn *pgx.Conn) error {
 	return nil
 }
 
-func majorVersion(conn *pgx.Conn) int {
-	version := conn.PgConn().ParameterStatus("server_version")
+func majorVersion(conn *pgconn.PgConn) int {
+	version := conn.ParameterStatus("server_version")
 	rest := strings.TrimLeft(version, "0123456789")
 	major, _ := strconv.Atoi(strings.TrimSuffix(version, rest))
 	return major

@@ -30,7 +30,7 @@ func IsServerTrouble(err error) bool { return errors.As(err, new(troubleError)) 
 
 var ownWords = map[string]string{
 	pgerrcode.InvalidPassword:                   "it refused the user name or password",
-	pgerrcode.InvalidAuthorizationSpecification: "it refused the login; check the user name and pg_hba.conf",
+	pgerrcode.InvalidAuthorizationSpecification: "it refused the login; check the user name, sslmode and pg_hba.conf",
 	pgerrcode.InvalidCatalogName:                "the database in the URL does not exist; create it first",
 	pgerrcode.TooManyConnections:                "it has no connection left",
 	pgerrcode.DiskFull:                          "its disk is full",
@@ -54,12 +54,10 @@ func safe(err error) error {
 		return nil
 	case errors.Is(err, context.Canceled):
 		return context.Canceled
+	case errors.As(err, &connect):
+		return connectError(connect)
 	case errors.As(err, &server):
 		return serverError(server)
-	case errors.As(err, &connect) && errors.As(err, &network):
-		return troubleError{fmt.Errorf("cannot connect to PostgreSQL: %w", network)}
-	case errors.As(err, &connect):
-		return troubleError{errors.New("cannot connect to PostgreSQL; check the host, port and sslmode in the database URL")}
 	case errors.As(err, &network), errors.Is(err, io.ErrUnexpectedEOF), errors.Is(err, io.EOF), errors.Is(err, pgconn.ErrConnClosed):
 		return errConnectionLost
 	case errors.As(err, &scan):
@@ -75,6 +73,8 @@ func serverError(err *pgconn.PgError) error {
 	words, ok := ownWords[err.Code]
 	switch {
 	case ok:
+	case err.Routine == "CheckCmdReplicaIdentity":
+		words = "a publication forbids changes to one of crumbs' tables; see `crumbs incident list`"
 	case slices.Contains(quotableClasses, err.Code[:min(2, len(err.Code))]):
 		words = err.Message
 	default:

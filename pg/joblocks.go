@@ -17,10 +17,7 @@ var jobLocks = map[ledger.Kind]int64{ledger.Purge: lockSpace<<32 + 204, ledger.R
 // this lock. If one does, it calls onWait and waits for its end.
 func (db *DB) WithJobLock(ctx context.Context, kind ledger.Kind, onWait func(), work func() error) (jobErr error) {
 	lock := jobLocks[kind]
-	// The session idles for as long as the job takes, and may wait for as long as another's.
-	const try = `SELECT set_config('idle_session_timeout', '0', false), set_config('statement_timeout', '0', false),
-		set_config('lock_timeout', '0', false), pg_try_advisory_lock($1)`
-	err := db.withSessionLock(ctx, try, lock, func(conn *pgx.Conn) error {
+	err := db.withSessionLock(ctx, `SELECT pg_try_advisory_lock($1)`, lock, func(conn *pgx.Conn) error {
 		var free bool // a session that got the lock gets it again
 		if err := conn.QueryRow(ctx, `SELECT pg_try_advisory_lock($1)`, lock).Scan(&free); err != nil {
 			return err

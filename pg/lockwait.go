@@ -66,7 +66,8 @@ func (b *lockBudget) limit(ctx context.Context, conn *pgx.Conn, use func(*pgx.Co
 		b.left.Store(left) // what use was charged is part of its time
 		b.charge(started)
 	}
-	_, reset := conn.Exec(context.WithoutCancel(ctx), `RESET lock_timeout`)
+	// RESET would bring back the server's value.
+	_, reset := conn.Exec(context.WithoutCancel(ctx), `SET lock_timeout = `+sessionSettings["lock_timeout"])
 	return cmp.Or(err, reset)
 }
 

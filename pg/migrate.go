@@ -83,7 +83,7 @@ func createSchema(ctx context.Context, conn *pgx.Conn) error {
 }
 
 func applyMigrations(config *pgx.ConnConfig) error {
-	config.RuntimeParams["lock_timeout"] = "10min"
+	withSettings(&config.Config, settings{"lock_timeout": "10min"})
 	handle := stdlib.OpenDB(*config)
 	defer handle.Close()
 	driver, err := migratepgx.WithInstance(handle, &migratepgx.Config{SchemaName: "crumbs"})

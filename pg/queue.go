@@ -69,8 +69,7 @@ func (db *DB) JoinQueue(ctx context.Context, connections int) (q *Queue, err err
 	control := config.ConnConfig.Copy()
 	config.ConnConfig.RuntimeParams["application_name"] = q.name + "/pool"
 	control.RuntimeParams["application_name"] = q.name
-	control.RuntimeParams["idle_session_timeout"] = workerTimeout.String()
-	control.RuntimeParams["idle_in_transaction_session_timeout"] = workerTimeout.String()
+	withSettings(&control.Config, settings{"idle_session_timeout": workerTimeout.String(), "idle_in_transaction_session_timeout": workerTimeout.String()})
 	if q.DB.pool, err = pgxpool.NewWithConfig(context.WithoutCancel(ctx), config); err != nil {
 		return nil, safe(err)
 	}
