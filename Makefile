@@ -24,7 +24,7 @@ demo: build
 # The end-to-end tests all drive one binary. Go's test cache cannot see it, hence -count=1.
 test:
 	@scripts/need postgres ps openssl faketime
-	@scripts/need --advise chromium
+	@scripts/need --advise chromium pgbouncer postgis ogrinfo
 	go build $(RACE) -ldflags "-s -w" -o bin/test$(RACE)/crumbs ./cmd/crumbs
 	CRUMBS_TEST_BINARY="$(CURDIR)/bin/test$(RACE)/crumbs" go test $(RACE) -count=1 $(TESTFLAGS) ./...
 
