@@ -6,6 +6,7 @@ package importers
 import (
 	"crumbs/model/day"
 	"crumbs/model/outcome"
+	"crumbs/model/phones"
 )
 
 // MaxDocumentBytes limits one device document in any format. A full day with
@@ -40,4 +41,6 @@ type SkippingSink interface {
 	WantsBodies(bodies []Fingerprint) ([]bool, error)
 	// Fingerprinted is Document for one that WantsBodies was asked about.
 	Fingerprinted(at Place, doc *day.Export, body Fingerprint) error
+	// Phone is told of all the days in a phone's database that was read whole, wanted or not.
+	Phone(database *phones.Database)
 }

@@ -50,6 +50,23 @@ groups:
           summary: No export has been imported for days
           description: Check whatever uploads to the inbox.
 
+      # People on leave are silent too. In a large fleet, compare with a share of crumbs_employees.
+      - alert: CrumbsPhonesSilent
+        expr: crumbs_phones_silent > 0
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: "Phones that have stopped reporting: {{ $value }}"
+          description: Run `crumbs list --silent-for 3d`.
+
+      - alert: CrumbsPhonesKeepExpired
+        expr: crumbs_phones_keep_expired > 0
+        for: 1d
+        labels: {severity: warning}
+        annotations:
+          summary: "Phones that keep days past their expiry: {{ $value }}"
+          description: Run `crumbs list --keeps-expired`.
+
       - alert: CrumbsFilesFailed
         expr: crumbs_files_failed > 0
         labels: {severity: warning}

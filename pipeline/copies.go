@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"crumbs/model/ledger"
+	"crumbs/model/phones"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/backfill"
@@ -68,6 +69,11 @@ var managedCopies = []managedCopy{{
 	survey:  surveyLog,
 	destroy: purgeLog,
 }, {
+	place:   retention.Phones,
+	survey:  surveyPhones,
+	destroy: purgePhones,
+	left:    advice{"checks of the employee's phones", runPurge},
+}, {
 	place: retention.Table,
 	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (_ retention.Holdings, err error) {
 		inv.days, err = table.TakeSurvey(ctx, db, inv.Rules, inv.skipLocked)
@@ -101,6 +107,7 @@ type Inventory struct {
 	days          *table.Survey
 	files         inboxFiles
 	logEntriesDue int64
+	phones        []phones.Check // the live ones
 
 	skipLocked  bool // pass over what another session has locked, rather than wait
 	readUploads bool // read the waiting files that an erasure may concern, as a sweep does

@@ -38,8 +38,8 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 	return audit.Build(audit.Evidence{
 		Now: snapshot.Rules.Now, Database: db.ID, Policy: snapshot.Rules.Policy, RulesDigest: snapshot.Rules.Digest(),
 		Ledger: snapshot.Ledger.Entries, Breaks: snapshot.Ledger.Breaks, Head: snapshot.Ledger.Head,
-		Organization: snapshot.Rules.Organization,
-		Faults:       check.Found, ObjectsUnchecked: check.Unchecked != "",
+		Organization: snapshot.Rules.Organization, Phones: sumUpPhones(inv.phones),
+		Faults: check.Found, ObjectsUnchecked: check.Unchecked != "",
 		Table: snapshot.Table, Server: snapshot.Server, Copies: inv.Copies, Receipts: ledger.Receipts(snapshot.Ledger.Entries, snapshot.Rules),
 		Inbox: retention.FileCounts{Standing: files.Standing, Failed: files.Failed}, InboxesUnseen: files.NextSweep.InboxesUnseen,
 	}, from, to)

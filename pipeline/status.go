@@ -37,6 +37,7 @@ type Status struct {
 	ErasuresUnfinished int64                     `json:"erasuresUnfinished"`
 	// WrongTimes says that the ledger has entries dated after Now, which stops every job.
 	WrongTimes bool `json:"wrongTimes"`
+	Fleet
 }
 
 // LastJob is how the last job of a kind ended.
@@ -46,7 +47,7 @@ type LastJob struct {
 	Failed  bool        `json:"failed"`
 }
 
-// ReadStatus costs little however many days and files are live.
+// ReadStatus reads the ids of the last month's days, and no document or file.
 func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
 	var inv Inventory
 	err := inv.take(ctx, db)
@@ -63,6 +64,9 @@ func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
 		s.Jobs = append(s.Jobs, last)
 	}
 	if s.UnpurgedSince, err = db.UnpurgedSince(ctx); err != nil {
+		return s, err
+	}
+	if s.Fleet, err = countFleet(ctx, db, &inv); err != nil {
 		return s, err
 	}
 	s.InboxesUnseen = files.NextSweep.InboxesUnseen

@@ -100,6 +100,9 @@ func (m *monitor) metrics(w http.ResponseWriter, request *http.Request) {
 	gauge("files_failed", "Files in failed/.", s.FilesFailed)
 	gauge("files_waiting", "Inbox files that are not yet imported.", s.FilesWaiting)
 	gauge("inboxes_unseen", "Inboxes of the database that this host cannot see.", int64(s.InboxesUnseen))
+	gauge("employees", "Employees with a live day in the last 30.", s.Employees)
+	gauge("phones_silent", "Those of them who have sent no day for 3 days or more.", s.PhonesSilent)
+	gauge("phones_keep_expired", "Phones whose latest export shows that they keep expired days.", s.PhonesKeepExpired)
 	gauge("holds", "Holds in force.", int64(s.HoldsInForce))
 
 	// Prometheus keeps the label "job" for itself.

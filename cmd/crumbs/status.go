@@ -58,6 +58,10 @@ func writeStatus(w io.Writer, s *pipeline.Status) {
 	}
 	line("Days", "%s overdue, %s awaiting their purge", grouped(s.DaysOverdue), grouped(s.DaysAwaiting))
 	line("Inbox files", "%s overdue, %s in failed/, %s waiting", grouped(s.FilesOverdue), grouped(s.FilesFailed), grouped(s.FilesWaiting))
+	if s.Employees > 0 {
+		line("Phones", "%s of %s silent for %d days or more, %s keeping expired days; see `crumbs list`",
+			grouped(s.PhonesSilent), grouped(s.Employees), pipeline.SilentAfterDays, grouped(s.PhonesKeepExpired))
+	}
 	for _, fault := range s.OpenFaults {
 		line("Fault", "%s, found %s", fault.Code.Label(), moment(fault.FoundAt))
 	}

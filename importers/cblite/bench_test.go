@@ -10,6 +10,7 @@ import (
 	"crumbs/importers/scratch"
 	"crumbs/model/day"
 	"crumbs/model/outcome"
+	"crumbs/model/phones"
 	"crumbs/pipeline/sample"
 )
 
@@ -68,3 +69,5 @@ func BenchmarkReadPhone(b *testing.B) {
 		})
 	}
 }
+
+func (*lastDays) Phone(*phones.Database) {}

@@ -21,6 +21,7 @@ const FileName = "db.sqlite3"
 const (
 	infoTable     = "kv_info"
 	sharedKeysRow = "SharedKeys"
+	identityRow   = "publicUUID"
 )
 
 // collection names the tables of one collection.
@@ -61,40 +62,50 @@ func readSnapshot(ctx context.Context, file *snapshot, sink importers.SkippingSi
 		return err
 	}
 	defer func() { db.close(err == nil) }()
-	keys, keysHash, err := readSharedKeys(db)
+	sharedKeys, identity, err := readInfo(db)
 	if err != nil {
 		return err
 	}
-	r := newReader(file, sink, keys, keysHash)
+	var keys fleece.SharedKeys
+	if len(sharedKeys) > 0 {
+		if keys, err = fleece.ParseSharedKeys(sharedKeys); err != nil {
+			return errDamagedKeys
+		}
+	}
+	r := newReader(file, sink, keys, xxh3.Hash128(sharedKeys))
+	r.phone.ID = string(identity)
 	defer r.release()
 	for _, c := range []collection{trackingCollection, defaultCollection} {
 		if err := r.readCollection(ctx, db, c); err != nil {
 			return err
 		}
 	}
+	// Part of a file could make a phone look better than it is.
+	if !db.metDamage && !file.changed() {
+		sink.Phone(&r.phone)
+	}
 	return nil
 }
 
-func readSharedKeys(db *database) (keys fleece.SharedKeys, hash xxh3.Uint128, err error) {
+func readInfo(db *database) (sharedKeys, identity []byte, err error) {
 	if !db.has(infoTable) {
-		return nil, hash, nil
+		return nil, nil, nil
 	}
 	info, err := db.table(infoTable)
 	if err != nil {
-		return nil, hash, err
+		return nil, nil, err
 	}
-	var data []byte
 	err = info.rows(func(r row) (err error) {
-		if r.key == sharedKeysRow {
-			data, _, err = info.appendBody(nil, r)
+		switch r.key {
+		case sharedKeysRow:
+			sharedKeys, _, err = info.appendBody(nil, r)
+		case identityRow:
+			identity, _, _ = info.appendBody(nil, r) // the documents can be read without it
 		}
 		return err
 	})
-	if len(data) > 0 {
-		keys, err = fleece.ParseSharedKeys(data)
+	if err != nil && len(sharedKeys) == 0 {
+		return nil, nil, errDamagedKeys
 	}
-	if err != nil {
-		return nil, hash, errDamagedKeys
-	}
-	return keys, xxh3.Hash128(data), nil
+	return sharedKeys, identity, nil
 }

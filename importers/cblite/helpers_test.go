@@ -17,6 +17,7 @@ import (
 	"crumbs/importers/scratch"
 	"crumbs/model/day"
 	"crumbs/model/outcome"
+	"crumbs/model/phones"
 )
 
 // recorder is a sink that keeps what it is given, documents as parsed JSON.
@@ -173,3 +174,5 @@ func rewrite(tb testing.TB, path string, change func([]byte) []byte) {
 	tb.Helper()
 	check(tb, os.WriteFile(path, change(contentOf(tb, path)), 0o600))
 }
+
+func (*recorder) Phone(*phones.Database) {}

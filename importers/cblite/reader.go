@@ -12,6 +12,7 @@ import (
 	"crumbs/importers/cblite/fleece"
 	"crumbs/model/day"
 	"crumbs/model/outcome"
+	"crumbs/model/phones"
 )
 
 // A batch is as much as the sink is asked about at once. A phone's month fits in one.
@@ -30,6 +31,7 @@ type reader struct {
 	decoder  documentDecoder
 	keysHash [16]byte
 	mixed    bool // of the collection being read
+	phone    phones.Database
 
 	bodies       *[]byte
 	batch        []pending
@@ -90,16 +92,18 @@ func (r *reader) countDeleted(db *database, name string) {
 
 // add settles a row, or puts its body in the batch.
 func (r *reader) add(ctx context.Context, t *table, row row) error {
-	switch {
-	case row.deleted:
+	if row.deleted {
 		r.sink.PassOver(outcome.Deleted)
+		return nil
+	}
+	switch noted := r.noteDay(row); {
 	case !r.sink.WantsID(row.key):
 	case row.lost:
 		r.reject(row.key, errDamagedPage)
 	case row.size > importers.MaxDocumentBytes:
 		r.reject(row.key, errHugeBody)
 	default:
-		if err := r.addBody(t, row); err != nil {
+		if err := r.addBody(t, row, noted); err != nil {
 			return err
 		}
 	}
@@ -109,7 +113,7 @@ func (r *reader) add(ctx context.Context, t *table, row row) error {
 	return nil
 }
 
-func (r *reader) addBody(t *table, row row) error {
+func (r *reader) addBody(t *table, row row, noted *phones.Day) error {
 	start := len(*r.bodies)
 	bodies, bare, err := t.appendBody(*r.bodies, row)
 	if errors.Is(err, errDamagedPage) {
@@ -125,10 +129,16 @@ func (r *reader) addBody(t *table, row row) error {
 			return nil
 		}
 		if deleted {
+			if noted != nil {
+				r.phone.Days = r.phone.Days[:len(r.phone.Days)-1]
+			}
 			r.sink.PassOver(outcome.Deleted)
 			return nil
 		}
 		bodies = append(bodies[:start], data...)
+	}
+	if noted != nil {
+		noted.ExpiresAt, noted.WrittenAt = r.decoder.times(bodies[start:])
 	}
 	*r.bodies = bodies
 	r.batch = append(r.batch, pending{row.key, start, len(bodies)})

@@ -25,7 +25,8 @@ type row struct {
 	key     string
 	deleted bool
 	size    int64
-	lost    bool // only the index still knows of it
+	purgeAt int64 // in Unix seconds; 0 for never
+	lost    bool  // only the index still knows of it
 }
 
 func (db *database) table(name string) (*table, error) {
@@ -53,8 +54,12 @@ func (t *table) prepare() error {
 	if slices.Contains(columns, "extra") {
 		hasExtra = "typeof(extra) != 'null'"
 	}
+	expiration := "0"
+	if slices.Contains(columns, "expiration") {
+		expiration = "CASE WHEN typeof(expiration) IN ('integer', 'real') THEN expiration END"
+	}
 	from := " FROM " + quoted + " NOT INDEXED"
-	t.list = "SELECT rowid, key, flags, octet_length(body)" + from
+	t.list = "SELECT rowid, key, flags, octet_length(body), " + expiration + from
 	var errs [2]error
 	t.scan, errs[0] = t.db.prepare(t.list + " ORDER BY rowid")
 	t.bodyOf, errs[1] = t.db.prepare("SELECT body, version, " + hasExtra + from + " WHERE rowid = ?")
@@ -97,6 +102,7 @@ func (r *row) readFrom(stmt *sqlite3.Stmt) (bytes int) {
 		key:     stmt.ColumnText(1),
 		deleted: stmt.ColumnInt64(2)&deletedFlag != 0,
 		size:    stmt.ColumnInt64(3),
+		purgeAt: stmt.ColumnInt64(4) / 1000,
 	}
 	return 1 + len(r.key)
 }

@@ -19,7 +19,7 @@ import (
 
 // readerVersion must rise whenever the same input would be read differently,
 // so that an upgrade reads again what an earlier release remembered.
-const readerVersion = 2
+const readerVersion = 3
 
 // importCache lets an import skip files and documents that an earlier one stored. A
 // token covers everything that decides the result, so a change to any of it
@@ -123,8 +123,8 @@ func (c *importCache) flush(ctx context.Context) error {
 	unsaved := c.unsaved
 	c.unsaved = nil
 	c.mutex.Unlock()
-	if len(unsaved) == 0 {
-		return nil
+	if err := c.run.savePhones(ctx); err != nil || len(unsaved) == 0 {
+		return err
 	}
 	return c.run.store.Remember(ctx, unsaved)
 }

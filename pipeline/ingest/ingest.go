@@ -18,6 +18,7 @@ import (
 	"crumbs/importers/scratch"
 	"crumbs/importers/source"
 	"crumbs/model/day"
+	"crumbs/model/phones"
 	"crumbs/model/retention"
 	"crumbs/model/zones"
 	"crumbs/pg"
@@ -59,6 +60,7 @@ type run struct {
 
 	mutex   sync.Mutex
 	summary Summary
+	phones  []phones.Check // not yet saved
 }
 
 // Run imports the inputs. A bad input is in the summary; the error is for what

@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 
+	"crumbs/model/phones"
 	"crumbs/model/retention"
 	"crumbs/pg"
 )
@@ -14,4 +15,5 @@ type store interface {
 	Write(ctx context.Context, batch pg.Batch, decide pg.Decide) error
 	Recall(ctx context.Context, tokens []retention.Token) (map[retention.Token]pg.Known, error)
 	Remember(ctx context.Context, inputs []pg.Known) error
+	SavePhoneChecks(ctx context.Context, checks []phones.Check) error
 }

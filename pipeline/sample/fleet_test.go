@@ -17,6 +17,7 @@ import (
 	"crumbs/importers/scratch"
 	"crumbs/model/day"
 	"crumbs/model/outcome"
+	"crumbs/model/phones"
 )
 
 // census reads a fleet with the real importers.
@@ -125,3 +126,5 @@ func TestTheFleetHasEverythingThatTheDemoShowsAtAnyHour(t *testing.T) {
 		}
 	}
 }
+
+func (*census) Phone(*phones.Database) {}
