@@ -15,10 +15,11 @@ import (
 	"crumbs/pipeline/table"
 )
 
-// Query asks for one employee's days: one Day, All, or else the Last few.
+// Query asks for one employee's days: one Day, All, a range, or else the Last few.
 type Query struct {
 	Employee    string
 	Day         *day.Date
+	From, To    *day.Date // either may be nil
 	All         bool
 	Last        int
 	Zone        *time.Location // whose today Last counts back from; may be nil
@@ -31,6 +32,8 @@ func (q *Query) covers(date day.Date, now time.Time) bool {
 		return true
 	case q.Day != nil:
 		return date == *q.Day
+	case q.From != nil || q.To != nil:
+		return (q.From == nil || *q.From <= date) && (q.To == nil || date <= *q.To)
 	case q.Zone != nil:
 		age := int(day.DateOf(now, q.Zone) - date)
 		return age >= 0 && age < q.Last
@@ -53,7 +56,7 @@ type Found struct {
 
 // Get shows an employee's days, oldest first. The ledger notes the read before
 // any of them is shown.
-func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Document) error) (Found, error) {
+func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Row) error) (Found, error) {
 	rules, err := db.Rules(ctx)
 	if err != nil {
 		return Found{}, err
@@ -75,7 +78,7 @@ func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Document) e
 		// An edited day may have expired, whatever it says. Under a hold that does not matter.
 		opened, err := stored.Open(&rules.Key, row)
 		if err == nil || opened != nil && query.IncludeHeld && table.Judge(rules, row.RowMeta).Held {
-			return show(&opened.Document)
+			return show(opened)
 		}
 		found.Shown, found.Edited = found.Shown-1, append(found.Edited, redact.Printable(row.RawID))
 		return nil

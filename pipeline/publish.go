@@ -60,9 +60,9 @@ func checkReplaceable(path, what string, isOurs func(start []byte) bool) error {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
-		return fmt.Errorf("write the report: %w", err)
+		return fmt.Errorf("write the %s: %w", what, err)
 	case !info.Mode().IsRegular():
-		return fmt.Errorf("%s is a folder, link or device; name a plain file for the report", path)
+		return fmt.Errorf("%s is a folder, link or device; name a plain file for the %s", path, what)
 	}
 	file, err := os.Open(path)
 	if err != nil {

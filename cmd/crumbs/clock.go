@@ -9,7 +9,7 @@ import (
 // anyClock lists the commands that a doubtful clock does not stop: those that
 // only read, and those that must work in an emergency. All others are checked.
 var anyClock = []string{
-	"get", "status", "report", "verify", "psql", "list", "log",
+	"get", "export", "status", "report", "verify", "psql", "list", "log",
 	"policy show", "hold list", "inbox list", "key show", "incident list",
 	"hold add", "incident close",
 }

@@ -24,9 +24,10 @@ func (a *app) getCommand() *cobra.Command {
 		Short: "Print an employee's days",
 		Long: `Get prints an employee's stored days, oldest first: the last seven unless told
 otherwise. Expired days are hidden. "crumbs log" shows who read whose days, and
-why. To answer an access request, use --all --include-held.`,
+why. To answer an access request, use "crumbs export".`,
 		Example: `  crumbs get E-4412
   crumbs get E-4412 --day 2026-12-14 --format gpx > day.gpx
+  crumbs get E-4412 --from 2026-12-01 --to 2026-12-14 --format csv
   crumbs get E-4412 --all --format geojson`,
 		Args:              oneEmployee,
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -37,12 +38,15 @@ why. To answer an access request, use --all --include-held.`,
 	}
 	flags := command.Flags()
 	dateFlag(flags, &query.Day, "day", "one `DATE`, as YYYY-MM-DD")
+	dateFlag(flags, &query.From, "from", "first `DATE` of a range")
+	dateFlag(flags, &query.To, "to", "last `DATE` of a range")
 	numberFlag(flags, &query.Last, "last", 7, "the last `N` days, today included")
 	flags.BoolVar(&query.All, "all", false, "every stored day")
 	flags.BoolVar(&query.IncludeHeld, "include-held", false, "also expired days that a hold keeps")
-	flags.StringVar(&format, "format", "json", "`FORMAT`: json (a document a line), gpx or geojson")
+	flags.StringVar(&format, "format", "json", "`FORMAT`: json (a document a line), csv (a point a line), gpx or geojson")
 	timezoneFlag(flags, &query.Zone, "`ZONE` whose today --last counts from (default: UTC's, and the day after)")
-	command.MarkFlagsMutuallyExclusive("day", "last", "all")
+	command.MarkFlagsMutuallyExclusive("day", "last", "all", "from")
+	command.MarkFlagsMutuallyExclusive("day", "last", "all", "to")
 	completeWith(command, "format", slices.Sorted(maps.Keys(formats.ByName))...)
 	return command
 }
@@ -51,9 +55,12 @@ func (a *app) runGet(ctx context.Context, query pipeline.Query, formatName strin
 	format, ok := formats.ByName[strings.ToLower(formatName)]
 	switch {
 	case !ok:
-		return usagef("--format must be json, gpx or geojson")
+		return usagef("--format must be json, csv, gpx or geojson")
 	case query.Last < 1:
 		return usagef("--last must be at least 1")
+	}
+	if err := checkPeriod(query.From, query.To); err != nil {
+		return err
 	}
 	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
 		out := format.NewWriter(a.stdout)

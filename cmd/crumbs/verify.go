@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,8 +13,8 @@ import (
 	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/pg"
+	"crumbs/pipeline"
 	"crumbs/pipeline/verify"
-	"crumbs/reports"
 	"crumbs/reports/signing"
 )
 
@@ -51,9 +50,9 @@ With --report and --key it checks a report's signature, and needs no database.`,
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&report, "report", "", "check the signature of this report `FILE`")
+	flags.StringVar(&report, "report", "", "check the signature of this `FILE`, a report or an export's package")
 	flags.StringVar(&key, "key", "", "`FILE` of the public key that signed it")
-	flags.StringVar(&against, "against", "", "also check that the ledger still holds what this earlier report `FILE` saw")
+	flags.StringVar(&against, "against", "", "also check that the ledger still holds what this earlier report or package `FILE` saw")
 	flags.StringVar(&receipt, "receipt", "", "confirm the `RECEIPT` of an erasure, and say whether it is complete by now")
 	flags.Func("employee", "with --receipt, also confirm that it is for this `ID`", func(id string) error {
 		employee = id
@@ -67,14 +66,11 @@ With --report and --key it checks a report's signature, and needs no database.`,
 func (a *app) verifyDatabase(ctx context.Context, against string) error {
 	var anchor *verify.Anchor
 	if against != "" {
-		content, err := os.ReadFile(against)
-		if err != nil {
+		signed, err := pipeline.ReadSigned(against)
+		if err = cmp.Or(err, signed.NoAnchor); err != nil {
 			return err
 		}
-		anchor = &verify.Anchor{}
-		if anchor.Database, anchor.Head, err = reports.Anchor(content); err != nil {
-			return err
-		}
+		anchor = &signed.Anchor
 	}
 	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
 		result, err := verify.Check(ctx, db, verify.EveryRow)
@@ -140,22 +136,25 @@ func (a *app) showRefuted(why error) error {
 }
 
 func (a *app) verifyReport(path, keyPath string) error {
-	content, err := signing.Verify(path, keyPath)
+	signed, err := pipeline.ReadSigned(path)
+	if err == nil {
+		err = signing.Verify(signed.Message, path, keyPath)
+	}
 	if errors.Is(err, signing.ErrBadSignature) {
 		return a.showRefuted(err)
-	} else if err != nil {
+	} else if err = cmp.Or(err, signed.NoAnchor); err != nil {
 		return err
 	}
-	database, head, err := reports.Anchor(content)
-	if err != nil {
-		return err
+	database, head, what := signed.Anchor.Database, signed.Anchor.Head, "report"
+	if signed.Anchor.Package != nil {
+		what = "package"
 	}
 	key, err := signing.LoadPublic(keyPath)
 	if err != nil {
 		return err
 	}
 	return show(a, confirmation{Valid: true, Key: key.Fingerprint.String(), Database: &database, Head: &head}, func(w io.Writer) {
-		fmt.Fprintf(w, "The signature is valid: the report is unchanged since key %s signed it.\n", key.Fingerprint)
+		fmt.Fprintf(w, "The signature is valid: the %s is unchanged since key %s signed it.\n", what, key.Fingerprint)
 		fmt.Fprintf(w, "It is of database %s, up to ledger entry %d.\n", database, head.Seq)
 	})
 }

@@ -16,18 +16,27 @@ import (
 // Format is one way to write a series of days.
 type Format struct {
 	head, separator, tail string
-	encode                func(*day.Document) ([]byte, error)
+	encode                func(*day.Row) ([]byte, error)
 	escape                func([]byte) []byte
 }
 
+const (
+	gpxHead = xml.Header + `<gpx version="1.1" creator="crumbs" xmlns="http://www.topografix.com/GPX/1/1">` + "\n"
+	gpxTail = "</gpx>\n"
+)
+
+// The formats that have every stored point, with those that a day's document leaves out.
+var (
+	WholeCSV = Format{head: csvHead, encode: func(row *day.Row) ([]byte, error) { return csvLines(row, true) }, escape: redact.Escape}
+	WholeGPX = Format{head: gpxHead, tail: gpxTail, encode: wholeGPXTrack, escape: redact.EscapeXML}
+)
+
 // ByName holds the formats under the names that users give.
 var ByName = map[string]Format{
-	"json": {encode: func(doc *day.Document) ([]byte, error) { return append(doc.AppendExport(nil), '\n'), nil }, escape: redact.Escape},
-	"gpx": {
-		head: xml.Header + `<gpx version="1.1" creator="crumbs" xmlns="http://www.topografix.com/GPX/1/1">` + "\n",
-		tail: "</gpx>\n", encode: gpxTrack, escape: redact.EscapeXML,
-	},
-	"geojson": {head: `{"type":"FeatureCollection","features":[` + "\n", separator: ",\n", tail: "\n]}\n", encode: geoJSONFeature, escape: redact.Escape},
+	"json":    {encode: func(row *day.Row) ([]byte, error) { return append(row.AppendExport(nil), '\n'), nil }, escape: redact.Escape},
+	"csv":     {head: csvHead, encode: func(row *day.Row) ([]byte, error) { return csvLines(row, false) }, escape: redact.Escape},
+	"gpx":     {head: gpxHead, tail: gpxTail, encode: func(row *day.Row) ([]byte, error) { return gpxTrack(row.ID, row.Points) }, escape: redact.EscapeXML},
+	"geojson": {head: `{"type":"FeatureCollection","features":[` + "\n", separator: ",\n", tail: "\n]}\n", encode: func(row *day.Row) ([]byte, error) { return geoJSONFeature(&row.Document) }, escape: redact.Escape},
 }
 
 // Writer writes days one at a time, and nothing before the first Write or Close.
@@ -40,8 +49,8 @@ type Writer struct {
 // NewWriter starts a series.
 func (f Format) NewWriter(out io.Writer) *Writer { return &Writer{format: f, out: out} }
 
-func (w *Writer) Write(doc *day.Document) error {
-	text, err := w.format.encode(doc)
+func (w *Writer) Write(row *day.Row) error {
+	text, err := w.format.encode(row)
 	if err != nil {
 		return err
 	}
@@ -69,11 +78,19 @@ func timeText(p day.Point) string { return time.Unix(p.Time, 0).UTC().Format(tim
 // decimal writes no exponent, which GPX does not allow.
 func decimal(n float64) string { return strconv.FormatFloat(n, 'f', -1, 64) }
 
-func gpxTrack(doc *day.Document) ([]byte, error) {
+func wholeGPXTrack(row *day.Row) ([]byte, error) {
+	part, err := row.Part()
+	if err != nil {
+		return nil, err
+	}
+	return gpxTrack(row.ID, part.Points())
+}
+
+func gpxTrack(id day.ID, points []day.Point) ([]byte, error) {
 	track := bytes.NewBufferString("<trk><name>")
-	err := xml.EscapeText(track, []byte(doc.ID.String()))
+	err := xml.EscapeText(track, []byte(id.String()))
 	track.WriteString("</name><trkseg>\n")
-	for _, p := range doc.Points {
+	for _, p := range points {
 		if p.Lon == 180 { // GPX knows this meridian only as -180
 			p.Lon = -180
 		}

@@ -14,7 +14,7 @@ func write(t *testing.T, format string, longitudes ...float64) string {
 		doc.Points = append(doc.Points, day.Point{Time: int64(60 * i), Lat: float64(i), Lon: lon})
 	}
 	var out strings.Builder
-	if err := ByName[format].NewWriter(&out).Write(doc); err != nil {
+	if err := ByName[format].NewWriter(&out).Write(&day.Row{Document: *doc}); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()

@@ -103,6 +103,8 @@ func holdEveryone(ctx context.Context, db *pg.DB, caseRef string) error {
 type Anchor struct {
 	Database ledger.DatabaseID
 	Head     ledger.Head
+	// Package is the hash of the file, if it is an export's package.
+	Package *ledger.Hash
 }
 
 // Against checks that the ledger still holds what a report saw. Nothing vouches
@@ -120,6 +122,10 @@ func (r *Result) Against(anchor Anchor) {
 		return b.Seq <= anchor.Head.Seq && anchor.Head.Seq < b.By
 	}):
 		r.describe("the ledger was rewritten: up to entry %d it is not the one that the report saw", anchor.Head.Seq)
+	case anchor.Package != nil && !slices.ContainsFunc(entries[i:], func(entry ledger.Entry) bool {
+		return entry.Package != nil && *entry.Package == *anchor.Package
+	}):
+		r.describe("the ledger does not have this package's hash: one of the two was changed")
 	default:
 		r.ReportEntry = anchor.Head.Seq
 	}

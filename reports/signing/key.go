@@ -104,7 +104,7 @@ func generate(path string, move func(from, to string) error) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	return place(move, 0o600, file{path, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})})
+	return place(move, 0o600, fileWith(path, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der})))
 }
 
 // readPEM gives nothing for a file that is not PEM.

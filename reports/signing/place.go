@@ -4,9 +4,11 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 )
@@ -14,12 +16,19 @@ import (
 const draftPrefix = ".crumbs-draft-"
 
 type file struct {
-	path    string
-	content []byte
+	path  string
+	write func(io.Writer) error
+}
+
+func fileWith(path string, content []byte) file {
+	return file{path, func(w io.Writer) error {
+		_, err := w.Write(content)
+		return err
+	}}
 }
 
 // place writes files of one folder under temporary names and, once all are on
-// disk, has move give each its own name. A full disk thus replaces none of them.
+// disk, has move give each its own name, the first last. A full disk thus replaces none of them.
 func place(move func(from, to string) error, mode fs.FileMode, files ...file) error {
 	folder, err := os.Open(filepath.Dir(files[0].path))
 	if err != nil {
@@ -41,11 +50,11 @@ func place(move func(from, to string) error, mode fs.FileMode, files ...file) er
 	}()
 	for i, f := range files {
 		drafts = append(drafts, filepath.Join(folder.Name(), draftPrefix+rand.Text()))
-		if err := writeSynced(drafts[i], f.content, mode); err != nil {
+		if err := writeSynced(drafts[i], f.write, mode); err != nil {
 			return fmt.Errorf("%s: %w", f.path, err)
 		}
 	}
-	for i, f := range files {
+	for i, f := range slices.Backward(files) {
 		if err := move(drafts[i], f.path); err != nil {
 			return err
 		}
@@ -62,11 +71,10 @@ func removeDrafts(folder *os.File) {
 	}
 }
 
-func writeSynced(path string, content []byte, mode fs.FileMode) error {
+func writeSynced(path string, write func(io.Writer) error, mode fs.FileMode) error {
 	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
-	_, err = f.Write(content)
-	return errors.Join(err, f.Sync(), f.Close())
+	return errors.Join(write(f), f.Sync(), f.Close())
 }

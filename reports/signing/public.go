@@ -84,7 +84,7 @@ func savePublic(path string, key ledger.PublicKey) error {
 	if saved, err := LoadPublic(path); err == nil && saved == key {
 		return nil
 	}
-	if err := place(os.Rename, 0o644, file{path, PEM(key)}); err != nil {
+	if err := place(os.Rename, 0o644, fileWith(path, PEM(key))); err != nil {
 		return fmt.Errorf("save the public key: %w", err)
 	}
 	return nil

@@ -16,7 +16,7 @@ var ErrBadSignature = errors.New("the signature does not match: the report was c
 // Publish writes a report and its signature. Neither is ever seen half written,
 // and the signature is there before the report.
 func (k *Key) Publish(path string, content []byte) error {
-	if err := place(os.Rename, 0o644, file{path + Suffix, ed25519.Sign(k.private, content)}, file{path, content}); err != nil {
+	if err := place(os.Rename, 0o644, fileWith(path, content), fileWith(path+Suffix, ed25519.Sign(k.private, content))); err != nil {
 		return fmt.Errorf("write the report: %w", err)
 	}
 	return nil
@@ -25,22 +25,19 @@ func (k *Key) Publish(path string, content []byte) error {
 // IsSignature says whether content could be a signature, which has no mark but its length.
 func IsSignature(content []byte) bool { return len(content) == ed25519.SignatureSize }
 
-// Verify checks a report against the signature beside it, and gives the very
-// bytes that it checked. keyPath names the public key.
-func Verify(reportPath, keyPath string) (content []byte, err error) {
+// Verify checks what was read of the file at path against the signature beside it.
+// keyPath names the public key.
+func Verify(message []byte, path, keyPath string) error {
 	public, err := LoadPublic(keyPath)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	if content, err = os.ReadFile(reportPath); err != nil {
-		return nil, fmt.Errorf("read the report: %w", err)
-	}
-	signature, err := os.ReadFile(reportPath + Suffix)
+	signature, err := os.ReadFile(path + Suffix)
 	if err != nil {
-		return nil, fmt.Errorf("read the signature, which must lie beside the report: %w", err)
+		return fmt.Errorf("read the signature, which must lie beside the report: %w", err)
 	}
-	if !ed25519.Verify(public.Bytes[:], content, signature) {
-		return nil, ErrBadSignature
+	if !ed25519.Verify(public.Bytes[:], message, signature) {
+		return ErrBadSignature
 	}
-	return content, nil
+	return nil
 }

@@ -2,6 +2,7 @@ package signing_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,28 +48,28 @@ func expectFiles(t *testing.T, folder string, want ...string) {
 
 func TestVerifyTakesOnlyWhatTheKeySigned(t *testing.T) {
 	key, keyPath, report := published(t)
-	if got, err := signing.Verify(report, signing.PublicPath(keyPath)); err != nil || !bytes.Equal(got, content) {
+	if got, err := verified(report, signing.PublicPath(keyPath)); err != nil || !bytes.Equal(got, content) {
 		t.Errorf("got %q, %v", got, err)
 	}
 	_, otherPath, _ := published(t)
-	if _, err := signing.Verify(report, signing.PublicPath(otherPath)); !errors.Is(err, signing.ErrBadSignature) {
+	if _, err := verified(report, signing.PublicPath(otherPath)); !errors.Is(err, signing.ErrBadSignature) {
 		t.Errorf("another key: %v", err)
 	}
 	for _, wrong := range []string{keyPath, report, report + ".missing"} {
-		if _, err := signing.Verify(report, wrong); err == nil || errors.Is(err, signing.ErrBadSignature) {
+		if _, err := verified(report, wrong); err == nil || errors.Is(err, signing.ErrBadSignature) {
 			t.Errorf("%s as the public key: %v", wrong, err)
 		}
 	}
 	for _, changed := range []string{report, report + signing.Suffix} {
 		must(t, key.Publish(report, content))
 		must(t, os.Truncate(changed, 9))
-		if got, err := signing.Verify(report, signing.PublicPath(keyPath)); got != nil || !errors.Is(err, signing.ErrBadSignature) {
+		if got, err := verified(report, signing.PublicPath(keyPath)); got != nil || !errors.Is(err, signing.ErrBadSignature) {
 			t.Errorf("%s cut short: %q, %v", changed, got, err)
 		}
 	}
 	expectFiles(t, filepath.Dir(report), "q4.txt", "q4.txt.sig")
 	must(t, os.Remove(report+signing.Suffix))
-	if _, err := signing.Verify(report, signing.PublicPath(keyPath)); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := verified(report, signing.PublicPath(keyPath)); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("no signature: %v", err)
 	}
 }
@@ -126,9 +127,9 @@ func TestAnotherPublicKeyIsKept(t *testing.T) {
 	must(t, os.Rename(signing.PublicPath(otherPath), signing.PublicPath(keyPath)))
 	public, err := key.SavePublic()
 	must(t, err)
-	_, err = signing.Verify(report, public)
+	_, err = verified(report, public)
 	must(t, err)
-	_, err = signing.Verify(otherReport, fmt.Sprintf("%s/signing-key.%x.pub.pem", filepath.Dir(keyPath), other.Public.Fingerprint[:]))
+	_, err = verified(otherReport, fmt.Sprintf("%s/signing-key.%x.pub.pem", filepath.Dir(keyPath), other.Public.Fingerprint[:]))
 	must(t, err)
 }
 
@@ -152,4 +153,13 @@ func TestWhatIsNoKeyIsRefusedAndLeftAlone(t *testing.T) {
 	if got, err := os.ReadFile(report); err != nil || !bytes.Equal(got, content) {
 		t.Errorf("the file that was no key now holds %q (%v)", got, err)
 	}
+}
+
+// verified gives a report's content if its signature is valid.
+func verified(path, keyPath string) ([]byte, error) {
+	content, err := os.ReadFile(path)
+	if err = cmp.Or(err, signing.Verify(content, path, keyPath)); err != nil {
+		return nil, err
+	}
+	return content, nil
 }

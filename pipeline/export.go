@@ -1,0 +1,134 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/oplog"
+	"crumbs/model/redact"
+	"crumbs/pg"
+	"crumbs/pipeline/export"
+	"crumbs/pipeline/stored"
+	"crumbs/pipeline/table"
+	"crumbs/reports/signing"
+)
+
+// ExportRequest asks for the package of one Employee, or of a Case.
+type ExportRequest struct {
+	Employee, Case string
+	Out            string
+	WithReasons    bool
+	Version        string
+}
+
+// Exported says what went into a package, and what did not.
+type Exported struct {
+	Package     string             `json:"package"`
+	SHA256      ledger.Hash        `json:"sha256"`
+	Signature   string             `json:"signature"`
+	PublicKey   string             `json:"publicKey"`
+	Fingerprint ledger.Fingerprint `json:"keyFingerprint"`
+	NewKey      bool               `json:"newKey,omitempty"`
+
+	People int `json:"people"`
+	Days   int `json:"days"`
+	Points int `json:"points"`
+	// HeldDays are those among Days that a hold keeps, which the package tells its reader.
+	HeldDays int `json:"heldDays"`
+
+	AwaitingPurge int `json:"daysAwaitingPurge"`
+	// Edited are the ids of days that were left out, because they were changed by hand.
+	Edited        []string `json:"editedDays,omitempty"`
+	NearSpellings []string `json:"nearSpellings,omitempty"`
+	// RawFiles are the paths of the uploads that the package mentions.
+	RawFiles []string `json:"rawFiles"`
+}
+
+// Export writes a signed package. The ledger notes the reading before any day is
+// fetched, and the package's hash before the file gets its name.
+func Export(ctx context.Context, db *pg.DB, signer Signer, request ExportRequest) (*Exported, error) {
+	out := request.Out
+	publicPath, err := signer.key.SavePublicOr(filepath.Dir(out))
+	if err = cmp.Or(err, checkReplaceable(out, "package", export.IsPackage), checkReplaceable(out+signing.Suffix, "signature", signing.IsSignature)); err != nil {
+		return nil, err
+	}
+	scope, err := findScope(ctx, db, &request)
+	if err != nil {
+		return nil, db.ExplainBusy(ctx, err)
+	}
+	result := &Exported{
+		Package: out, Signature: out + signing.Suffix, PublicKey: publicPath, Fingerprint: signer.key.Public.Fingerprint, NewKey: signer.isNew,
+		People: len(scope.people), NearSpellings: scope.nearSpellings, RawFiles: scope.rawPaths,
+	}
+	about := oplog.Employees(scope.ids()...)
+	err = signer.key.PublishPrivate(out, func(file io.Writer) error {
+		reading := ledger.Access{Days: scope.days(), All: request.Case == "", IncludeHeld: true}
+		head, err := db.Record(ctx, ledger.Event{Kind: ledger.Read, About: about, Read: &reading})
+		if err != nil {
+			return err
+		}
+		return result.write(ctx, db, file, scope, export.About{
+			Organization: scope.rules.Organization, MadeAt: scope.rules.Now.Truncate(time.Second), Version: request.Version,
+			Database: db.ID, LedgerHead: head, SignedBy: result.Fingerprint, Case: request.Case,
+		})
+	}, func(sum ledger.Hash) error {
+		result.SHA256 = sum
+		_, err := db.Record(ctx, ledger.Event{Kind: ledger.Export, About: about, Package: &sum})
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("no package was written: %w", db.ExplainBusy(ctx, err))
+	}
+	return result, nil
+}
+
+// write holds one person's days in memory at a time.
+func (e *Exported) write(ctx context.Context, db *pg.DB, file io.Writer, scope *exportScope, about export.About) error {
+	log, err := ReadLog(ctx, db, LogQuery{})
+	if err != nil {
+		return err
+	}
+	writer, err := export.NewWriter(file, about)
+	for i := 0; err == nil && i < len(scope.people); i++ {
+		subject := scope.people[i]
+		person := subject.Person
+		scope.addReadings(&person, subject, &log)
+		if err = e.fetchDays(ctx, db, scope, subject, &person); err == nil {
+			err = writer.AddPerson(&person)
+		}
+	}
+	if err == nil && about.Case != "" {
+		err = writer.AddCase(&scope.Case)
+	}
+	if err != nil {
+		return err
+	}
+	return writer.Close()
+}
+
+// fetchDays leaves out a day that was changed by hand, since it may hold anyone's points.
+func (e *Exported) fetchDays(ctx context.Context, db *pg.DB, scope *exportScope, subject *exportSubject, person *export.Person) error {
+	slices.SortFunc(subject.days, func(a, b day.ID) int { return cmp.Compare(a.String(), b.String()) })
+	e.AwaitingPurge += person.AwaitingPurge
+	return db.Fetch(ctx, subject.days, func(row pg.StoredRow) (err error) {
+		d := export.Day{State: table.Judge(scope.rules, row.RowMeta)}
+		if d.Row, err = stored.Open(&scope.rules.Key, row); err == nil {
+			d.Every, err = d.AllPoints()
+		}
+		if err != nil {
+			person.Edited, e.Edited = append(person.Edited, row.ID.Date), append(e.Edited, redact.Printable(row.RawID))
+			return nil
+		}
+		if person.Days, e.Days, e.Points = append(person.Days, d), e.Days+1, e.Points+len(d.Every); d.State.Held {
+			e.HeldDays++
+		}
+		return nil
+	})
+}

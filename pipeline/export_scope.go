@@ -1,0 +1,230 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
+	"crumbs/pg"
+	"crumbs/pipeline/export"
+	"crumbs/pipeline/inbox"
+	"crumbs/pipeline/table"
+)
+
+// exportScope is whose days, and which, go into a package.
+type exportScope struct {
+	export.Case
+	request *ExportRequest
+	rules   *retention.Rules
+	// caseRules have no holds but the case's. They are nil for one person's package.
+	caseRules *retention.Rules
+
+	people        []*exportSubject
+	byPerson      map[retention.Person]*exportSubject
+	nearSpellings []string
+	rawPaths      []string
+}
+
+// exportSubject is one person of a package, before their days are fetched.
+type exportSubject struct {
+	export.Person
+	days []day.ID
+}
+
+func (s *exportSubject) ids() []string { return append([]string{s.Employee}, s.OtherIDs...) }
+
+func findScope(ctx context.Context, db *pg.DB, request *ExportRequest) (*exportScope, error) {
+	s := &exportScope{request: request, byPerson: map[retention.Person]*exportSubject{}, rawPaths: []string{}}
+	err := db.Snapshot(ctx, func(view *pg.View) error {
+		if s.rules = view.Rules; request.Case != "" {
+			return s.findCase(ctx, view)
+		}
+		return s.findEmployee(ctx, view)
+	})
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(s.people, func(a, b *exportSubject) int { return cmp.Compare(a.Employee, b.Employee) })
+	return s, s.findRawFiles(ctx, db)
+}
+
+func (s *exportScope) findEmployee(ctx context.Context, view *pg.View) error {
+	subject, err := s.subjectOf(ctx, view, s.request.Employee)
+	if err != nil {
+		return err
+	}
+	matches, err := table.Find(ctx, view, pg.Filter{}, subject.ids()...)
+	for _, match := range matches {
+		for _, row := range match.Days {
+			s.addDay(subject, row)
+		}
+		s.nearSpellings = append(s.nearSpellings, slices.DeleteFunc(match.NearSpellings, func(id string) bool {
+			return s.byPerson[s.rules.Key.Person(id)] != nil
+		})...)
+	}
+	// The id may have been typed in another letter case than it is stored in.
+	if len(subject.days) > 0 && !slices.ContainsFunc(subject.days, func(id day.ID) bool { return id.Employee == subject.Employee }) {
+		if i := slices.IndexFunc(subject.OtherIDs, func(id string) bool { return day.Fold(id) == day.Fold(subject.Employee) }); i >= 0 {
+			subject.Employee = subject.OtherIDs[i]
+			subject.OtherIDs = slices.Delete(subject.OtherIDs, i, i+1)
+		}
+	}
+	return err
+}
+
+func (s *exportScope) findCase(ctx context.Context, view *pg.View) error {
+	holds, err := view.Holds(ctx)
+	if err != nil {
+		return err
+	}
+	if s.Holds = slices.DeleteFunc(holds, func(h retention.NamedHold) bool { return h.Case != s.request.Case }); len(s.Holds) == 0 {
+		return ErrNoSuchHold
+	}
+	s.caseRules = new(*s.rules)
+	s.caseRules.Holds = slices.DeleteFunc(slices.Clone(s.rules.Holds), func(h retention.Hold) bool { return !s.isOfCase(h.Number) })
+	var covered []pg.RowMeta
+	err = view.EachRow(ctx, pg.Filter{}, func(row pg.RowMeta) {
+		if s.covers(s.rules.Key.Person(row.ID.Employee), row.ID.Date) {
+			covered = append(covered, row)
+		}
+	})
+	for i := 0; err == nil && i < len(covered); i++ {
+		var subject *exportSubject
+		if subject, err = s.subjectOf(ctx, view, covered[i].ID.Employee); err == nil {
+			s.addDay(subject, covered[i])
+		}
+	}
+	// Someone who is named in a hold is listed even if nothing is stored.
+	for i := 0; err == nil && i < len(s.Holds); i++ {
+		if !s.Holds[i].Everyone {
+			_, err = s.subjectOf(ctx, view, s.Holds[i].Employee)
+		}
+	}
+	return err
+}
+
+func (s *exportScope) isOfCase(hold int64) bool {
+	return slices.ContainsFunc(s.Holds, func(h retention.NamedHold) bool { return h.Number == hold })
+}
+
+func (s *exportScope) covers(person retention.Person, date day.Date) bool {
+	return s.caseRules == nil || s.caseRules.JudgePerson(person, date, s.rules.Now).Held
+}
+
+// subjectOf gives the person with this id, and adds them if they are new.
+func (s *exportScope) subjectOf(_ context.Context, _ *pg.View, employee string) (*exportSubject, error) {
+	if known := s.byPerson[s.rules.Key.Person(employee)]; known != nil {
+		return known, nil
+	}
+	subject := &exportSubject{Person: export.Person{Employee: employee, RetentionDays: s.rules.Policy.RetentionDays, LogDays: s.rules.Policy.LogDays}}
+	for _, id := range subject.ids() {
+		s.byPerson[s.rules.Key.Person(id)] = subject
+	}
+	s.people = append(s.people, subject)
+	return subject, nil
+}
+
+// addDay takes what a hold keeps too, whether it has expired or was erased. A day
+// that only awaits its purge is hidden from everyone, so it is only counted.
+func (s *exportScope) addDay(subject *exportSubject, row pg.RowMeta) {
+	if !slices.Contains(subject.ids(), row.ID.Employee) {
+		subject.OtherIDs = append(subject.OtherIDs, row.ID.Employee)
+	}
+	if table.Judge(s.rules, row).MustDestroy() {
+		subject.AwaitingPurge++
+	} else {
+		subject.days = append(subject.days, row.ID)
+	}
+}
+
+func (s *exportScope) ids() (all []string) {
+	for _, subject := range s.people {
+		all = append(all, subject.ids()...)
+	}
+	return all
+}
+
+func (s *exportScope) days() (n int64) {
+	for _, subject := range s.people {
+		n += int64(len(subject.days))
+	}
+	return n
+}
+
+// findRawFiles counts an inbox that it cannot read as unseen.
+func (s *exportScope) findRawFiles(ctx context.Context, db *pg.DB) error {
+	var unreadable int
+	unseen, err := eachInbox(ctx, db, func(box *inbox.Inbox, _ *pg.Inbox) error {
+		if box.EachUpload(s.rules, s.addRawFile) != nil {
+			unreadable++
+		}
+		return ctx.Err()
+	})
+	s.RawFiles.InboxesUnseen = len(unseen) + unreadable
+	for _, subject := range s.people {
+		subject.RawFiles.InboxesUnseen = s.RawFiles.InboxesUnseen
+	}
+	return err
+}
+
+func (s *exportScope) addRawFile(file inbox.FileInfo, dates map[retention.Person][]day.Date) {
+	in := map[*exportSubject]bool{}
+	for person, dates := range dates {
+		if subject := s.byPerson[person]; subject != nil && slices.ContainsFunc(dates, func(date day.Date) bool { return s.covers(person, date) }) {
+			in[subject] = true
+		}
+	}
+	for _, subject := range s.people {
+		switch files := &subject.RawFiles; {
+		case in[subject] && len(file.Holds) > 0:
+			files.Count, files.Held = files.Count+1, files.Held+1
+		case in[subject]:
+			files.Count, files.LastExpiry = files.Count+1, retention.Later(files.LastExpiry, file.Expires)
+		case file.MayHoldAnyone:
+			files.Unknown++
+		}
+	}
+	if len(in) > 0 || slices.ContainsFunc(file.Holds, s.isOfCase) {
+		s.RawFiles.Count, s.rawPaths = s.RawFiles.Count+1, append(s.rawPaths, file.Path)
+	}
+}
+
+// addReadings words each entry anew, because the log's own words count other people's days.
+func (s *exportScope) addReadings(person *export.Person, subject *exportSubject, log *Log) {
+	var own []retention.Person
+	for _, id := range subject.ids() {
+		own = append(own, s.rules.Key.Person(id))
+	}
+	person.Readings = []export.Reading{}
+	for i := range log.Entries {
+		switch entry := &log.Entries[i]; {
+		case !entry.IsReading():
+		case entry.State != ledger.LogIntact:
+			person.UnknownReadings++
+		case slices.ContainsFunc(own, entry.Concerns):
+			reading := export.Reading{At: entry.At.UTC().Truncate(time.Second), By: entry.By, What: readingInWords(entry)}
+			if s.request.WithReasons {
+				reading.Reason = entry.Reason
+			}
+			person.Readings = append(person.Readings, reading)
+		}
+	}
+}
+
+func readingInWords(entry *ledger.LogEntry) string {
+	switch {
+	case entry.Kind == ledger.Psql:
+		return "Opened the database, where everyone's days can be read"
+	case entry.Kind != ledger.Read:
+		return "Ran crumbs " + entry.Command
+	case entry.Command == "export":
+		return "Exported the days to a package like this one"
+	case entry.Read != nil && entry.Read.Days == 0:
+		return "Looked for days, and found none"
+	}
+	return "Looked at stored days"
+}

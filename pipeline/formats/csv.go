@@ -1,0 +1,44 @@
+package formats
+
+import (
+	"bytes"
+	"encoding/csv"
+	"strconv"
+	"strings"
+	"time"
+
+	"crumbs/model/day"
+)
+
+const csvHead = "employee,day,local_time,time_zone,utc_time,latitude,longitude,source,in_document\n"
+
+// Cell keeps a spreadsheet from taking text for a formula.
+func Cell(text string) string {
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
+		return "'" + text
+	}
+	return text
+}
+
+func csvLines(row *day.Row, hiddenToo bool) ([]byte, error) {
+	points, err := row.AllPoints()
+	if err != nil {
+		return nil, err
+	}
+	var text bytes.Buffer
+	lines, zone, employee, date := csv.NewWriter(&text), row.Zone(), Cell(row.ID.Employee), row.ID.Date.String()
+	for _, p := range points {
+		source := "phone"
+		if p.FromGPX {
+			source = "gpx"
+		}
+		if hiddenToo || !p.Hidden {
+			_ = lines.Write([]string{ // an error shows at the end
+				employee, date, time.Unix(p.Time, 0).In(zone).Format(time.DateTime), zone.String(), timeText(p.Point),
+				decimal(p.Lat), decimal(p.Lon), source, strconv.FormatBool(!p.Hidden),
+			})
+		}
+	}
+	lines.Flush()
+	return text.Bytes(), lines.Error()
+}
