@@ -99,7 +99,7 @@ func (e *Exported) write(ctx context.Context, db *pg.DB, file io.Writer, scope *
 	for i := 0; err == nil && i < len(scope.people); i++ {
 		subject := scope.people[i]
 		person := subject.Person
-		scope.addReadings(&person, subject, &log)
+		scope.addReadings(&person, subject, &log, about.LedgerHead.Seq)
 		if err = e.fetchDays(ctx, db, scope, subject, &person); err == nil {
 			err = writer.AddPerson(&person)
 		}

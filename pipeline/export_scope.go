@@ -194,10 +194,11 @@ func (s *exportScope) addRawFile(file inbox.FileInfo, dates map[retention.Person
 }
 
 // addReadings words each entry anew, because the log's own words count other people's days.
-func (s *exportScope) addReadings(person *export.Person, subject *exportSubject, log *Log) {
-	var own []retention.Person
+// own is the entry of this export.
+func (s *exportScope) addReadings(person *export.Person, subject *exportSubject, log *Log, own int64) {
+	var people []retention.Person
 	for _, id := range subject.ids() {
-		own = append(own, s.rules.Key.Person(id))
+		people = append(people, s.rules.Key.Person(id))
 	}
 	person.Readings = []export.Reading{}
 	for i := range log.Entries {
@@ -205,8 +206,11 @@ func (s *exportScope) addReadings(person *export.Person, subject *exportSubject,
 		case !entry.IsReading():
 		case entry.State != ledger.LogIntact:
 			person.UnknownReadings++
-		case slices.ContainsFunc(own, entry.Concerns):
+		case slices.ContainsFunc(people, entry.Concerns):
 			reading := export.Reading{At: entry.At.UTC().Truncate(time.Second), By: entry.By, What: readingInWords(entry)}
+			if entry.Seq == own {
+				reading.What = "Made this package"
+			}
 			if s.request.WithReasons {
 				reading.Reason = entry.Reason
 			}
@@ -222,7 +226,7 @@ func readingInWords(entry *ledger.LogEntry) string {
 	case entry.Kind != ledger.Read:
 		return "Ran crumbs " + entry.Command
 	case entry.Command == "export":
-		return "Exported the days to a package like this one"
+		return "Exported the days to a package"
 	case entry.Read != nil && entry.Read.Days == 0:
 		return "Looked for days, and found none"
 	}

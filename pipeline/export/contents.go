@@ -3,6 +3,7 @@
 package export
 
 import (
+	"slices"
 	"time"
 
 	"crumbs/model/day"
@@ -80,8 +81,10 @@ func (p *Person) points() (n int) {
 
 // zone is the one in which to show times that belong to no day.
 func (p *Person) zone() *time.Location {
-	if len(p.Days) == 0 {
-		return time.UTC
+	for _, d := range slices.Backward(p.Days) {
+		if len(d.Every) > 0 {
+			return d.Zone()
+		}
 	}
-	return p.Days[len(p.Days)-1].Zone()
+	return time.UTC
 }

@@ -51,10 +51,13 @@ func counted(n int, noun string) string {
 }
 
 func distance(metres float64) string {
-	if metres < 995 {
+	switch {
+	case metres < 995:
 		return fmt.Sprintf("%.0f\u00a0m", math.Round(metres/10)*10)
+	case metres < 9950:
+		return fmt.Sprintf("%g\u00a0km", math.Round(metres/100)/10)
 	}
-	return humanize.CommafWithDigits(math.Round(metres/100)/10, 1) + "\u00a0km"
+	return humanize.Comma(int64(math.Round(metres/1000))) + "\u00a0km"
 }
 
 func moment(t time.Time, zone *time.Location) string {
@@ -118,7 +121,10 @@ func (p *personPage) Cards() iter.Seq[dayCard] {
 }
 
 func (p *personPage) card(d Day) dayCard {
-	zone := d.Zone()
+	zone := p.Zone
+	if len(d.Every) > 0 {
+		zone = d.Zone()
+	}
 	card := dayCard{Day: d, Title: d.ID.Date.UTC().Format("Monday 2 January 2006"), Expires: moment(time.Unix(d.ExpiresAt, 0), zone)}
 	if zone.String() != p.Zone.String() {
 		card.Where = zone
