@@ -1,19 +1,14 @@
 package audit_test
 
 import (
-	"context"
 	"encoding/json"
-	"html"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
-	"os"
-	"os/exec"
-	"regexp"
 	"testing"
-	"time"
 
 	"crumbs/reports"
+	"crumbs/reports/browsertest"
 )
 
 func TestThePageInChromium(t *testing.T) {
@@ -39,7 +34,7 @@ func TestThePageInChromium(t *testing.T) {
 		Faults []string
 		look
 	}
-	if err := json.Unmarshal(resultInChromium(t, server.URL+"/measure.html?"+query.Encode()), &seen); err != nil {
+	if err := json.Unmarshal(browsertest.Result(t, server.URL+"/measure.html?"+query.Encode()), &seen); err != nil {
 		t.Fatal(err)
 	}
 	want := map[string]look{
@@ -59,30 +54,4 @@ func TestThePageInChromium(t *testing.T) {
 			t.Errorf("%s at %d px: got %+v with faults %q, want %+v", page.Name, page.Width, page.look, page.Faults, want[page.Name])
 		}
 	}
-}
-
-// resultInChromium gives the text that a page's script has put in its pre element.
-func resultInChromium(t *testing.T, address string) []byte {
-	t.Helper()
-	chromium, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("CI") == "" {
-		t.Skip("chromium is not on PATH; install it to test the HTML report")
-	} else if err != nil {
-		t.Fatal(err)
-	}
-	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--hide-scrollbars", "--user-data-dir=" + t.TempDir(), "--dump-dom",
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox") // Chromium will not start as root otherwise
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
-	defer cancel()
-	dom, err := exec.CommandContext(ctx, chromium, append(args, address)...).Output()
-	result := regexp.MustCompile(`<pre id="result">(.+)</pre>`).FindSubmatch(dom)
-	if err != nil || result == nil {
-		t.Fatalf("chromium gave no result (%v):\n%s", err, dom)
-	}
-	return []byte(html.UnescapeString(string(result[1])))
 }
