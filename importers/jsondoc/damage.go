@@ -72,7 +72,13 @@ func (o *object) isSpliced() bool {
 	const fewestPoints, shortestRun = 8, 3
 	entries := len(o.Points) + o.Malformed
 	stated, err := strconv.Atoi(string(o.get("pointCount")))
-	if err != nil || stated == entries || len(o.Points) < fewestPoints {
+	if err != nil || stated == entries {
+		return false
+	}
+	if o.endsWithOtherPoints() {
+		return true
+	}
+	if len(o.Points) < fewestPoints {
 		return false
 	}
 	var stepsBack []int
@@ -98,10 +104,37 @@ func (o *object) repeatedPoints() int {
 	return len(sorted) - len(slices.Compact(sorted))
 }
 
+// last gives the point that the document states to be its newest.
+func (o *object) last() (day.Point, bool) {
+	var last [3]float64
+	err := json.Unmarshal(o.get("last"), &last)
+	return day.Point{Time: int64(last[2]), Lat: last[0], Lon: last[1]}, err == nil && last[2] > 0
+}
+
 // holdsItsLast reports whether "last" is in the map, which shows that the
 // writer keeps such fields up to date.
 func (o *object) holdsItsLast() bool {
-	var last [3]float64
-	return json.Unmarshal(o.get("last"), &last) == nil &&
-		slices.ContainsFunc(o.Points, func(p day.Point) bool { return p.Time == int64(last[2]) || p.Lon == last[1] })
+	last, stated := o.last()
+	return stated && slices.ContainsFunc(o.Points, func(p day.Point) bool { return p.Time == last.Time || p.Lon == last.Lon })
+}
+
+// endsWithOtherPoints reports whether the map has lost the document's "last" and
+// goes on with another trail: past that time, back in time, or out of reach. A
+// "last" that is only stale is still in the map, as no point is ever taken out.
+func (o *object) endsWithOtherPoints() bool {
+	const longestDay = 50 * 60 * 60 // a date lasts this long in all zones together
+	last, stated := o.last()
+	if !stated || len(o.Points) == 0 || slices.ContainsFunc(o.Points, func(p day.Point) bool { return p.Time == last.Time }) {
+		return false
+	}
+	// A "last" that this trail could not have led to is nonsense, and shows nothing.
+	if first := o.Points[0]; last.Time <= first.Time || last.Time > first.Time+longestDay || !day.Reachable(first, last) {
+		return false
+	}
+	for i := 1; i < len(o.Points); i++ {
+		if before, p := o.Points[i-1], o.Points[i]; p.Time > last.Time || p.Time < before.Time || !day.Reachable(before, p) {
+			return true
+		}
+	}
+	return false
 }

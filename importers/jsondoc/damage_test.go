@@ -134,3 +134,54 @@ func TestAStaleCountAloneIsNoDamage(t *testing.T) {
 		}
 	}
 }
+
+func TestACutFromOneMapToAnotherIsDamage(t *testing.T) {
+	date, _ := day.ParseDate("2026-12-14")
+	stamp := day.Stamp{DT: firstSecond, Ver: "1.0", By: "tech"}
+	// trail gives a document, and where in it each point starts.
+	trail := func(employee string, date day.Date, start int64, size int, lon float64) (text string, starts []int) {
+		doc := day.Document{ID: day.ID{Date: date, Employee: employee}, Created: stamp, Updated: stamp, ThresholdM: 100, ExpiresAt: date.Expiry(30, time.UTC)}
+		for i := range size {
+			doc.Points = append(doc.Points, day.Point{Time: start + int64(60*i), Lat: 41 + float64(i)/512, Lon: lon})
+		}
+		text = string(doc.AppendExport(nil))
+		for _, p := range doc.Points {
+			starts = append(starts, strings.Index(text, fmt.Sprintf(`"%d":`, p.Time)))
+		}
+		return text, starts
+	}
+	for name, second := range map[string]struct {
+		date  day.Date
+		start int64
+		lon   float64
+	}{
+		"an earlier shift": {date, firstSecond - 7201, -87.01},
+		"a later shift":    {date, firstSecond + 7201, -87.01},
+		"the same shift":   {date, firstSecond + 1, -87.01},
+		"the next day":     {date + 1, firstSecond + 86400, -87},
+	} {
+		for _, size := range []int{3, 12} {
+			a, inA := trail("E-1", date, firstSecond, size, -87)
+			b, inB := trail("E-2", second.date, second.start, size+1, second.lon)
+			for keep := 1; keep < size; keep++ {
+				for skip := range size + 1 {
+					// A count that is right by chance leaves only one trace.
+					if got := importAll([]byte(a[:inA[keep]] + b[inB[skip]:])); skip != keep+1 && (!got.named || len(got.points) > 0) {
+						t.Errorf("%s, %d points of %d and then from point %d: %d imported, named %v", name, keep, size, skip, len(got.points), got.named)
+					}
+				}
+			}
+		}
+	}
+}
+
+func TestAStaleLastIsNoDamage(t *testing.T) {
+	const points = `"tracking":{"1797249600":[41,-87],"1797249720":[41.02,-87],"1797249660":[41.01,-87]}}`
+	doc := fleetDay(rand.New(rand.NewPCG(1, 1)))[0]
+	head, _, _ := strings.Cut(doc, `"pointCount"`)
+	for _, last := range []string{"null", "[41,-87,1797249600]", "[41.5,-87,1797249660]", "[1,2,3]", "[0,0,1797249700]"} {
+		if got := importAll([]byte(head + `"pointCount":1,"last":` + last + "," + points)); got.named || len(got.points) != 3 {
+			t.Errorf("last %s: %d points, named %v", last, len(got.points), got.named)
+		}
+	}
+}

@@ -74,7 +74,8 @@ type leg struct {
 
 func rangeM(from, to Point) float64 { return wanderM + topSpeedMS*float64(to.Time-from.Time) }
 
-func reachable(from, to Point) bool { return !moved(from, to, rangeM(from, to)) }
+// Reachable reports whether any vehicle could have got from one point to a later one.
+func Reachable(from, to Point) bool { return !moved(from, to, rangeM(from, to)) }
 
 func splitIntoLegs(count int, fix func(int) Point) []leg {
 	const nearDegrees = wanderM / (earthRadiusM * radiansInDegree)
@@ -98,7 +99,7 @@ func markRoute(legs []leg, fix func(int) Point) {
 		this := &legs[i]
 		this.previous = -1
 		consider := func(earlier int) {
-			if legs[earlier].routeFixes > this.routeFixes && reachable(fix(int(legs[earlier].to)), fix(int(this.from))) {
+			if legs[earlier].routeFixes > this.routeFixes && Reachable(fix(int(legs[earlier].to)), fix(int(this.from))) {
 				this.routeFixes, this.previous = legs[earlier].routeFixes, int32(earlier)
 			}
 		}
@@ -124,7 +125,7 @@ func findStrays(count int, fix func(int) Point) (strays []stray) {
 	eachBetween(legs, func(l *leg) bool { return l.onRoute }, func(l, before, after *leg) {
 		first, last := fix(int(l.from)), fix(int(l.to))
 		l.stray = l.to-l.from < briefFixes || last.Time-first.Time <= briefSeconds ||
-			before != nil && after != nil && !reachable(fix(int(before.to)), first) && !reachable(last, fix(int(after.from)))
+			before != nil && after != nil && !Reachable(fix(int(before.to)), first) && !Reachable(last, fix(int(after.from)))
 	})
 	eachBetween(legs, func(l *leg) bool { return !l.stray }, func(l, before, after *leg) {
 		var neighbour Point
