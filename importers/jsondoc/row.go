@@ -3,6 +3,7 @@ package jsondoc
 import (
 	"bytes"
 	"slices"
+	"strconv"
 	"strings"
 
 	"crumbs/importers"
@@ -32,13 +33,17 @@ func (o *object) isBookkeeping() bool {
 }
 
 // errorMembers are what gateways and the proxies before them put in an error reply.
-var errorMembers = []string{"error", "errors", "reason", "message", "status", "statusCode", "code", "error_description", "path", "timestamp"}
+var errorMembers = []string{"error", "errors", "reason", "message", "status", "statusCode", "code", "error_description", "path", "timestamp", "title", "detail"}
 
 // errorReply gives the fault of a file in which a script saved a server's error
 // in place of an export, or nil if o is something else.
 func (o *object) errorReply() *outcome.Fault {
 	stated := o.get("error")
-	isError := isSet(stated) || isSet(o.get("errors")) || len(unquote(stated)) > 0 || bytes.HasPrefix(stated, []byte{'{'})
+	if len(o.Fields) == 1 && o.has("message") { // API gateways answer {"message":"Forbidden"}
+		stated = o.get("message")
+	}
+	isError := isSet(stated) || isSet(o.get("errors")) || len(unquote(stated)) > 0 || bytes.HasPrefix(stated, []byte{'{'}) ||
+		slices.ContainsFunc([]string{"status", "statusCode", "code"}, func(name string) bool { return isErrorStatus(o.get(name)) })
 	if !isError || o.HasTracking || slices.ContainsFunc(o.Fields, func(field day.Field) bool { return !slices.Contains(errorMembers, field.Name) }) {
 		return nil
 	}
@@ -55,6 +60,11 @@ func (o *object) errorReply() *outcome.Fault {
 		fault.Fix = "check the URL, which must name the keyspace, as in /mfs.field.tracking/_changes, and export again"
 	}
 	return fault
+}
+
+func isErrorStatus(value []byte) bool {
+	status, _ := strconv.Atoi(string(value))
+	return 400 <= status && status < 600
 }
 
 // FeedSink is a sink that wants to know that a file is an answer of Sync

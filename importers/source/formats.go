@@ -59,7 +59,7 @@ func init() {
 		otherTrail("KML", "-i kml -f FILE"+pointsToTrack, isKML, ".kml"),
 		otherTrail("TCX", "-t -i gtrnctr -f FILE", isTCX, ".tcx"),
 		otherTrail("FIT", "-t -i garmin_fit -f FILE", isFIT, ".fit"),
-		otherTrail("NMEA", "-t -i nmea -f FILE", isNMEA, ".nmea"),
+		{Name: "NMEA", exts: []string{".nmea"}, matches: isNMEA, mayBe: notEmpty, refusal: faultNMEA},
 		otherTrail("a Garmin MapSource file", "-t -i gdb -f FILE", startsWith("MsRcf"), ".gdb"),
 		otherTrail("an OziExplorer track", "-t -i ozi -f FILE", startsWith("OziExplorer Track"), ".plt"),
 		otherTrail("an IGC flight log", "-t -i igc -f FILE", startsWith(), ".igc"),

@@ -41,6 +41,8 @@ var (
 
 	faultGeoJSON = unsupported("GeoJSON", fixExportGPX+"; or, if it has points with a time property, "+
 		"run `ogr2ogr -f GPX -select time POINTS.gpx FILE`, "+convertWith("-i gpx -f POINTS.gpx"+pointsToTrack))
+	faultNMEA = unsupported("NMEA", convertWith("-t -i nmea -f FILE")+"; if that finds no points, as when the fixes are undated or "+
+		"marked invalid, use `-i nmea,ignore_fix,date=YYYYMMDD` with the UTC date of the first")
 	faultTimeline = unsupported("a Google location history", fixFromCSV)
 	faultCSV      = unsupported("a CSV file of positions", fixFromCSV)
 	faultWorkbook = unsupported("a workbook of positions", fixFromCSV)
