@@ -25,6 +25,19 @@ func (e Expiry) IsExplained(date Date) bool {
 	return days != math.MaxInt && e.At >= date.EarliestExpiry(days) || slices.Contains(e.Basis.OwnExpiries(), e.At)
 }
 
+// FollowsFromBasis reports whether some part gives exactly this expiry. It passes
+// over parts that need the zone of a position, which is slow to find.
+func (e Expiry) FollowsFromBasis(date Date) bool {
+	days := e.Basis.Days()
+	return days != math.MaxInt && slices.ContainsFunc(e.Basis.parts(), func(part string) bool {
+		if strings.Contains(part, ",") {
+			return strings.HasPrefix(part, strconv.FormatInt(e.At, 10)+"@")
+		}
+		at, ok := expiryOfPart(date, days, part)
+		return ok && at == e.At
+	})
+}
+
 // OutlivesBasis reports whether a phone's own expiry, or the midnight of a part's
 // zone, comes before the expiry.
 func (e Expiry) OutlivesBasis(date Date) bool {

@@ -17,14 +17,19 @@ import (
 
 // isDoubtful reports whether the expiry is later than the policy or its basis allow,
 // or has come sooner than anything explains.
-func isDoubtful(rules *retention.Rules, row pg.RowMeta) bool {
+func (e *expiries) isDoubtful(rules *retention.Rules, row pg.RowMeta) bool {
 	date, latest := row.ID.Date, rules.LatestExpiry(row.ID.Date)
 	expiry := day.Expiry{At: row.ExpiresAt.Unix(), Basis: row.Basis}
 	if row.ExpiresAt.After(latest) || expiry.OutlivesBasis(date) {
 		return true
 	}
-	return !row.ExpiresAt.After(rules.Now) && latest.After(rules.Now) &&
-		expiry.At < date.EarliestExpiry(rules.Policy.RetentionDays) && !expiry.IsExplained(date)
+	switch {
+	case row.ExpiresAt.After(rules.Now) || !latest.After(rules.Now):
+		return false
+	case e.destroying:
+		return !expiry.FollowsFromBasis(date)
+	}
+	return expiry.At < date.EarliestExpiry(rules.Policy.RetentionDays) && !expiry.IsExplained(date)
 }
 
 // closerLook gives the dates on which a purge lists the live rows too, since no
@@ -43,11 +48,14 @@ type expiries struct {
 	of map[string]time.Time
 	// edited says that one of them is not the stored one, or that no seal confirms it.
 	edited bool
+	// destroying doubts even an expiry that is some zone's midnight. A mere count can
+	// afford to be a few hours early, and stays quick.
+	destroying bool
 }
 
 // judge takes a doubtful row that was not looked into for one that has not expired.
 func (e *expiries) judge(rules *retention.Rules, row pg.RowMeta) retention.State {
-	if isDoubtful(rules, row) {
+	if e.isDoubtful(rules, row) {
 		var known bool
 		if row.ExpiresAt, known = e.of[row.RawID]; !known {
 			row.ExpiresAt = rules.Now.Add(time.Second)

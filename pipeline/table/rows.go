@@ -34,7 +34,7 @@ type handEdits struct {
 // scanOptions may be left empty.
 type scanOptions struct {
 	onBusy func(day.Date) // as in pg.Filter
-	// whole chooses the dates on which every row is looked at.
+	// whole chooses the dates on which every row is looked at. Only a purge sets it.
 	whole func(day.Date) bool
 }
 
@@ -42,7 +42,7 @@ type scanOptions struct {
 // those that a hold keeps. Unless an erasure is unsettled, its cost follows the
 // number of expired, doubtful and stray rows, not of live ones.
 func eachEnded(ctx context.Context, rows pg.Lister, rules *retention.Rules, how scanOptions, visit func(pg.RowMeta, retention.State)) (*handEdits, error) {
-	edits := &handEdits{expiries: expiries{of: map[string]time.Time{}}}
+	edits := &handEdits{expiries: expiries{of: map[string]time.Time{}, destroying: how.whole != nil}}
 	judge := func(row pg.RowMeta) {
 		if state := edits.judge(rules, row); state.Expired || state.Erased {
 			visit(row, state)
@@ -50,7 +50,7 @@ func eachEnded(ctx context.Context, rows pg.Lister, rules *retention.Rules, how 
 	}
 	doubtful := map[pg.DayTable][]pg.RowMeta{}
 	take := func(row pg.RowMeta) {
-		if !isDoubtful(rules, row) {
+		if !edits.isDoubtful(rules, row) {
 			judge(row)
 			return
 		}
