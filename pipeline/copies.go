@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"crumbs/model/ledger"
 	"crumbs/model/phones"
 	"crumbs/model/retention"
 	"crumbs/pg"
@@ -20,6 +19,9 @@ type managedCopy struct {
 	survey func(context.Context, *pg.DB, *Inventory) (retention.Holdings, error)
 	// destroy removes what has expired or was erased, and that no hold keeps.
 	destroy func(context.Context, *pg.DB, *Purged) error
+	// recordsLateness says that destroy puts on record what it finds overdue. For
+	// any other place, a survey does so first.
+	recordsLateness bool
 	// These say what an erasure's Remains are in this place, and what removes them.
 	held, left, unknown advice
 }
@@ -35,7 +37,8 @@ const (
 // go through. The table follows the inboxes, where its days tell whose a folder is.
 // It follows the other tables because its purge ends by removing the write-ahead log.
 var managedCopies = []managedCopy{{
-	place: retention.Inboxes,
+	place:           retention.Inboxes,
+	recordsLateness: true,
 	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (_ retention.Holdings, err error) {
 		inv.files, err = surveyInboxes(ctx, db, inv.Rules, inv.readUploads)
 		return inv.files.Holdings, err
@@ -51,7 +54,8 @@ var managedCopies = []managedCopy{{
 		"`crumbs inbox list` shows them; retry or discard such files, and " + runPurge + " where each inbox can be seen",
 	},
 }, {
-	place: retention.Queue,
+	place:           retention.Queue,
+	recordsLateness: true,
 	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (retention.Holdings, error) {
 		return backfill.Survey(ctx, db, inv.Rules)
 	},
@@ -74,7 +78,8 @@ var managedCopies = []managedCopy{{
 	destroy: purgePhones,
 	left:    advice{"checks of the employee's phones", runPurge},
 }, {
-	place: retention.Table,
+	place:           retention.Table,
+	recordsLateness: true,
 	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (_ retention.Holdings, err error) {
 		inv.days, err = table.TakeSurvey(ctx, db, inv.Rules, inv.skipLocked)
 		return inv.days.Holdings, err
@@ -142,11 +147,18 @@ func recordOverdue(ctx context.Context, db *pg.DB) error {
 // recordOverdue puts on record what is overdue now, so that nothing done later can hide it.
 func (inv *Inventory) recordOverdue(ctx context.Context, db *pg.DB) (err error) {
 	for _, c := range managedCopies {
-		if overdue := ledger.OverdueOf(inv.Copies[c.place].Standing); overdue != nil && err == nil {
-			_, err = db.Record(ctx, ledger.Event{Kind: ledger.OverdueFound, Place: c.place, Overdue: overdue})
-		}
+		err = cmp.Or(err, db.RecordOverdue(ctx, c.place, inv.Copies[c.place].Standing))
 	}
 	return err
+}
+
+func (c *managedCopy) recordOverdue(ctx context.Context, db *pg.DB) error {
+	rules, err := db.Rules(ctx)
+	if err != nil {
+		return err
+	}
+	holdings, err := c.survey(ctx, db, &Inventory{Rules: rules})
+	return cmp.Or(err, db.RecordOverdue(ctx, c.place, holdings.Standing))
 }
 
 // Remainder is something that keeps an erasure from being complete.
@@ -188,6 +200,9 @@ func destroyCopies(ctx context.Context, db *pg.DB) (purged Purged, err error) {
 		return purged, db.ExplainBusy(ctx, err)
 	}
 	for _, c := range managedCopies {
+		if !c.recordsLateness {
+			err = cmp.Or(err, c.recordOverdue(ctx, db))
+		}
 		err = cmp.Or(err, c.destroy(ctx, db, &purged))
 	}
 	return purged, db.ExplainBusy(ctx, err)

@@ -1,6 +1,7 @@
 package backfill
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -28,8 +29,12 @@ type judged struct {
 
 // Survey counts the backfills in the queue, and changes nothing. One that may
 // name an erased person is left of that person until it has been removed.
-func Survey(ctx context.Context, db *pg.DB, rules *retention.Rules) (holdings retention.Holdings, err error) {
+func Survey(ctx context.Context, db *pg.DB, rules *retention.Rules) (retention.Holdings, error) {
 	backfills, err := judgeAll(ctx, db, rules, surveyLockWait)
+	return holdingsOf(rules, backfills), err
+}
+
+func holdingsOf(rules *retention.Rules, backfills []judged) (holdings retention.Holdings) {
 	for _, b := range backfills {
 		if b.state.Erased { // one that is merely abandoned breaks no policy
 			holdings.Count(rules, b.state, 1)
@@ -38,7 +43,7 @@ func Survey(ctx context.Context, db *pg.DB, rules *retention.Rules) (holdings re
 			holdings.Note(person, retention.Remains{Left: 1})
 		}
 	}
-	return holdings, err
+	return holdings
 }
 
 // Destroy ends the backfills that are abandoned or may name an erased person, and
@@ -47,6 +52,9 @@ func Survey(ctx context.Context, db *pg.DB, rules *retention.Rules) (holdings re
 func Destroy(ctx context.Context, db *pg.DB, rules *retention.Rules) (destroyed int64, err error) {
 	backfills, err := judgeAll(ctx, db, rules, destroyLockWait)
 	if err != nil || len(backfills) == 0 {
+		return 0, err
+	}
+	if err := db.RecordOverdue(ctx, retention.Queue, holdingsOf(rules, backfills).Standing); err != nil {
 		return 0, err
 	}
 	var ended int64
@@ -80,8 +88,13 @@ func Destroy(ctx context.Context, db *pg.DB, rules *retention.Rules) (destroyed 
 }
 
 // endAbandoned is Destroy without the erasures, so that resuming never costs a
-// backfill its progress.
+// backfill its progress. It records those that are overdue for an erasure, since
+// one that is resumed or abandoned leaves no other trace.
 func endAbandoned(ctx context.Context, db *pg.DB, rules retention.Rules) error {
+	holdings, err := Survey(ctx, db, &rules)
+	if err = cmp.Or(err, db.RecordOverdue(ctx, retention.Queue, holdings.Standing)); err != nil {
+		return err
+	}
 	rules.Erasures = nil
 	if _, err := Destroy(ctx, db, &rules); !errors.Is(err, pg.ErrBusy) {
 		return err
