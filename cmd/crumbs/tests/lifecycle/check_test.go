@@ -97,7 +97,7 @@ func (s *site) checkNoMarker(e *erasure) {
 	mayBeNamed := s.mayBeNamed(e)
 	for seen := range s.search() {
 		if e.covers(seen.day) && (seen.date != 0 || !mayBeNamed) && !s.cameAfter(e, seen.where) {
-			s.t.Fatalf("the erasure of %s is called complete, but %s holds %s", e.person, seen.where, seen.day)
+			s.t.Fatalf("the erasure of %s is called complete, but %s holds their marker", e.person, seen.where)
 		}
 	}
 }

@@ -29,8 +29,8 @@ func (m *model) overdueFrom() (latest, earliest time.Time) {
 	if m.backfill != nil {
 		latest, earliest = earlier(latest, m.backfill.erasedAt(m)), earlier(earliest, m.backfill.erasedAt(m))
 	}
-	// No rule lets a temporary file outlive its import.
-	earliest = earlier(earliest, m.killed)
+	// A temporary file has one retention period at most.
+	latest, earliest = earlier(latest, later(m.killed.AddDate(0, 0, m.retention), m.retentionSet)), earlier(earliest, m.killed)
 	return latest.Add(m.grace), earliest.Add(m.grace)
 }
 

@@ -64,6 +64,14 @@ func (m *model) importInbox() {
 	}
 }
 
+// retry reads files again, which does not lengthen their lives.
+func (m *model) retry(files []*file) {
+	for _, f := range files {
+		m.store(f.parts...)
+		f.read = m.now
+	}
+}
+
 // fileErasedAt is when the first erasure of a readable day in the file was made.
 func (m *model) fileErasedAt(f *file) time.Time {
 	at := never

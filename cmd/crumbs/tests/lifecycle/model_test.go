@@ -69,6 +69,7 @@ type model struct {
 	now, created time.Time
 	zone         *time.Location // where everybody works
 	retention    int
+	retentionSet time.Time
 	grace        time.Duration
 	holds        []*hold
 	erasures     []*erasure
@@ -172,7 +173,7 @@ func (m *model) store(parts ...part) {
 
 // setRetention only ever brings an expiry forward. Nothing is late for the time before the change.
 func (m *model) setRetention(days int) {
-	m.retention = days
+	m.retention, m.retentionSet = days, m.now
 	for d, expires := range m.rows {
 		m.rows[d] = earlier(expires, later((d.date+date(days)).start(m.zone), m.now))
 	}

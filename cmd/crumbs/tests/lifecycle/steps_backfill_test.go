@@ -8,20 +8,24 @@ import (
 func init() {
 	register(
 		step{name: "pause a backfill", weight: 2, when: func(s *site) bool { return s.backfill == nil }, do: (*site).pauseBackfill},
-		step{name: "resume the backfill", weight: 1, when: func(s *site) bool { return s.backfill != nil }, do: func(s *site) {
-			s.crumbs([]int{0}, s.backfill.args...)
-			s.store(s.backfill.part)
-			s.backfill = nil
-		}},
+		step{name: "resume the backfill", weight: 1, when: func(s *site) bool { return s.backfill != nil }, do: (*site).resumeBackfill},
 	)
+}
+
+func (s *site) resumeBackfill() {
+	s.crumbs([]int{0}, s.backfill.args...)
+	s.store(s.backfill.part)
+	s.backfill = nil
 }
 
 // pauseBackfill interrupts a backfill while a lock keeps it from writing its one day.
 func (s *site) pauseBackfill() {
-	p := part{day: day{pick(s, people...), s.today()}, gpx: true}
-	if !s.admits(p) {
-		return
+	if p := (part{day: day{pick(s, people...), s.today()}, gpx: true}); s.admits(p) {
+		s.pauseBackfillOf(p)
 	}
+}
+
+func (s *site) pauseBackfillOf(p part) {
 	args := []string{"backfill", s.c.Write(s.newName("input")+".gpx", s.track(p.day)), "--employee", p.person}
 	s.note("crumbs %s, with %v", strings.Join(args, " "), p)
 	s.sql(`BEGIN; LOCK crumbs.unfinished_writes`)

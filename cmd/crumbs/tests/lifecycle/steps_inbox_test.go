@@ -10,6 +10,9 @@ const inboxName, unmountedName = "inbox", "unmounted"
 func init() {
 	register(
 		step{name: "run", weight: 8, do: (*site).run},
+		step{name: "retry the failed files", weight: 4, when: canRetry, do: func(s *site) {
+			s.runWith(s.failedFiles(), "--retry")
+		}},
 		step{name: "unmount the inbox", weight: 3, when: isMounted, do: (*site).unmount},
 		step{name: "remount the inbox", weight: 12, when: func(s *site) bool { return !s.mounted }, do: (*site).remount},
 		step{name: "discard a file", weight: 3, when: func(s *site) bool { return s.mounted && len(s.failedFiles()) > 0 }, do: (*site).discard},
@@ -26,12 +29,21 @@ func (s *site) inboxDir() string {
 	return s.path(unmountedName)
 }
 
-func (s *site) run() {
-	s.crumbs([]int{0, 3, 4}, "run", "--inbox", inboxName)
+// canRetry passes over the states in which the model cannot tell whether a run's purge leaves a file to retry.
+func canRetry(s *site) bool {
+	failed := s.failedFiles()
+	return s.mounted && len(failed) > 0 && len(filter(failed, s.mustStay)) == len(failed)
+}
+
+func (s *site) run() { s.runWith(nil) }
+
+func (s *site) runWith(retried []*file, flags ...string) {
+	s.crumbs([]int{0, 3, 4}, append([]string{"run", "--inbox", inboxName}, flags...)...)
 	s.destroyDue()
 	s.purgeJob = s.now
 	if s.strayInbox = !s.mounted; s.mounted {
 		s.importInbox()
+		s.retry(retried)
 	}
 	s.checkInbox()
 }

@@ -18,8 +18,12 @@ func init() {
 			if s.diligent {
 				grace = max(grace, 25*time.Hour)
 			}
-			s.crumbs([]int{0}, "policy", "set", "--grace", grace.String(), "--yes")
-			s.grace = grace
+			s.setGrace(grace)
 		}},
 	)
+}
+
+func (s *site) setGrace(grace time.Duration) {
+	s.crumbs([]int{0}, "policy", "set", "--grace", grace.String(), "--yes")
+	s.grace = grace
 }
