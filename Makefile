@@ -24,6 +24,7 @@ demo: build
 # The end-to-end tests all drive one binary. Go's test cache cannot see it, hence -count=1.
 test:
 	@scripts/need postgres ps openssl faketime
+	@scripts/need minio || echo "The tests of buckets will be skipped." >&2
 	@scripts/need --advise chromium pgbouncer postgis ogrinfo
 	go build $(RACE) -ldflags "-s -w" -o bin/test$(RACE)/crumbs ./cmd/crumbs
 	CRUMBS_TEST_BINARY="$(CURDIR)/bin/test$(RACE)/crumbs" go test $(RACE) -count=1 $(TESTFLAGS) ./...
@@ -39,6 +40,7 @@ lint:
 
 bench: build
 	@scripts/need postgres gpsbabel ogr2ogr
+	@scripts/need minio || echo "The bucket will be left out." >&2
 	go run ./cmd/bench $(BENCHFLAGS)
 
 dist: build

@@ -6,26 +6,42 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"iter"
+	"io"
+	"slices"
 	"time"
 
 	"crumbs/importers/source"
 	"crumbs/model/ledger"
 	"crumbs/pg"
 	"crumbs/pipeline/ingest"
+	"crumbs/pipeline/inputs"
 )
 
 // ErrNothingToImport says that no file was one of ours.
 var ErrNothingToImport = errors.New("found nothing to import: no GPX file, phone database or JSON export among the paths given")
 
-// Import runs the import pipeline and records its outcome.
-func Import(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options ingest.Options) (ingest.Summary, error) {
-	summary, err := ingest.Run(ctx, db, inputs, options)
+// StdinPath is the path that stands for standard input.
+const StdinPath = "-"
+
+// Import reads what is at and below paths, and records the outcome.
+func Import(ctx context.Context, db *pg.DB, paths []string, stdin io.Reader, options ingest.Options) (ingest.Summary, error) {
+	summary, err := importFiles(ctx, db, paths, stdin, options)
 	if options.DryRun {
 		return summary, err
 	}
 	_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &summary.Tally}, err)
 	return summary, err
+}
+
+func importFiles(ctx context.Context, db *pg.DB, paths []string, stdin io.Reader, options ingest.Options) (ingest.Summary, error) {
+	var unlisted error
+	named := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == StdinPath })
+	summary, err := ingest.Run(ctx, db, func(yield func(source.Input) bool) {
+		if len(named) == len(paths) || yield(source.Stream("standard input", stdin)) {
+			inputs.Walk(ctx, named, &unlisted)(yield)
+		}
+	}, options)
+	return summary, cmp.Or(err, unlisted)
 }
 
 // recordEnd writes a job's last entry, even if the job was interrupted, and

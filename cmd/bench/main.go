@@ -37,6 +37,7 @@ var workloads = []workload{
 	{"again", true, (*bench).again},
 	{"night", true, (*bench).night},
 	{"backfill", true, (*bench).backfill},
+	{"bucket", true, (*bench).bucket},
 	{"purge", true, (*bench).purge},
 	{"server", true, (*bench).onServer},
 	{"private", true, (*bench).onPrivate},

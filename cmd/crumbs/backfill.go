@@ -20,7 +20,8 @@ func (a *app) backfillCommand() *cobra.Command {
 		Short: "Import with the help of workers on other machines",
 		Long: `Backfill is import, cut into batches that wait in a queue in the database. It
 works on them itself, and so does every "crumbs worker" that sees the same paths.
-It ends with import's summary and exit code.
+It ends with import's summary and exit code. With s3://BUCKET/PREFIX the workers
+need no shared disk, only credentials of their own.
 
 Ctrl-C pauses the workers too. The same command resumes, within 7 days.`,
 		Example: `  crumbs backfill /mnt/tracks --employee-from-folder --dry-run
@@ -42,7 +43,7 @@ func (a *app) runBackfill(ctx context.Context, paths []string, flags *importFlag
 	if err != nil {
 		return err
 	}
-	if err := someExists(paths); err != nil {
+	if err := someExists(ctx, paths); err != nil {
 		return err
 	}
 	meter, err := a.newBackfillMeter()

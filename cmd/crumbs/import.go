@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"iter"
 	"os"
 	"regexp"
 	"slices"
@@ -13,13 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"crumbs/importers/bucket"
 	"crumbs/importers/roster"
-	"crumbs/importers/source"
 	"crumbs/model/day"
 	"crumbs/model/redact"
 	"crumbs/pg"
 	"crumbs/pipeline"
 	"crumbs/pipeline/ingest"
+	"crumbs/pipeline/inputs"
 )
 
 // importFlags are the flags of every command that imports.
@@ -77,10 +76,12 @@ func (a *app) importCommand() *cobra.Command {
 		Long: `Import reads files, folders and archives, and merges the days in them into the
 table. It never changes its input, and importing the same input again changes
 nothing. Days that have already expired are counted and not stored, unless a
-hold covers them. A PATH of - reads standard input.
+hold covers them. A PATH of - reads standard input, and s3://BUCKET/PREFIX a
+bucket, with the usual AWS_* variables and files.
 
 GPX names no employee, so give --employee, --employee-from-folder or --roster.`,
 		Example: `  crumbs import exports/
+  crumbs import s3://fleet-exports/phones
   crumbs import monday.gpx --employee E-4412
   crumbs import tracks/ --employee-from-folder --timezone America/Chicago
   crumbs import fleet.zip --roster roster.csv --dry-run`,
@@ -98,13 +99,13 @@ func (a *app) runImport(ctx context.Context, paths []string, flags *importFlags)
 	if err != nil {
 		return err
 	}
-	if err := someExists(paths); err != nil {
+	if err := someExists(ctx, paths); err != nil {
 		return err
 	}
 	work := func(db *pg.DB) error {
 		bar := a.startProgress(ctx, paths)
 		options.Progress = bar.add
-		summary, err := pipeline.Import(ctx, db, inputsAt(paths, os.Stdin), options)
+		summary, err := pipeline.Import(ctx, db, paths, os.Stdin, options)
 		bar.stop()
 		if err != nil {
 			return err
@@ -120,26 +121,14 @@ func (a *app) runImport(ctx context.Context, paths []string, flags *importFlags)
 	return work(nil)
 }
 
-const stdinPath = "-"
-
-// inputsAt yields the inputs at and below paths, of which "-" is standard input.
-func inputsAt(paths []string, stdin io.Reader) iter.Seq[source.Input] {
-	onDisk := slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return path == stdinPath })
-	return func(yield func(source.Input) bool) {
-		if len(onDisk) == len(paths) || yield(source.Stream("standard input", stdin)) {
-			source.Walk(onDisk)(yield)
-		}
-	}
-}
-
 // someExists keeps a mistyped path from creating a database.
-func someExists(paths []string) error {
+func someExists(ctx context.Context, paths []string) error {
 	exists := func(path string) bool {
 		_, err := os.Stat(path)
-		return path == stdinPath || !errors.Is(err, os.ErrNotExist)
+		return path == pipeline.StdinPath || bucket.IsURL(path) || !errors.Is(err, os.ErrNotExist)
 	}
 	if !slices.ContainsFunc(paths, exists) {
 		return fmt.Errorf("%s does not exist", redact.Printable(paths[0]))
 	}
-	return nil
+	return inputs.Reach(ctx, paths)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
-	"crumbs/importers/source"
+	"crumbs/pipeline/inputs"
 )
 
 // progress is a bar of input bytes on a terminal, and nothing elsewhere.
@@ -33,7 +33,7 @@ func (a *app) startProgress(ctx context.Context, paths []string) progress {
 	if p.bar != nil {
 		go func() {
 			var total int64
-			for input := range source.Walk(paths) {
+			for input := range inputs.Walk(ctx, paths, new(error)) {
 				if total += input.Size; ctx.Err() != nil {
 					return
 				}

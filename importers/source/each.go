@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"crumbs/importers/remote"
 	"crumbs/importers/roster"
 	"crumbs/importers/scratch"
 	"crumbs/model/day"
@@ -20,9 +21,27 @@ import (
 // bytes of in.Size as they are read.
 //
 // What is wrong with the input is an entry's Fault or an error of its Reader,
-// never both. The error is visit's, the context's, or a failure of space.
+// never both. The error is visit's, the context's, a failure of space, or a
+// *remote.Error if the input's server cannot be used.
 func Each(ctx context.Context, in Input, space *scratch.Space, progress func(bytes int64), visit func(Entry) error) error {
-	u := &unpacker{ctx: ctx, space: space, progress: progress, visit: visit, unreported: in.Size}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	u := &unpacker{ctx: ctx, stop: stop, space: space, progress: progress, visit: visit, unreported: in.Size}
+	err := u.readInput(in)
+	if outage, ok := errors.AsType[*remote.Error](context.Cause(ctx)); ok {
+		return outage
+	}
+	return err
+}
+
+// stopAtOutage keeps a server that is down from passing for a damaged file.
+func (u *unpacker) stopAtOutage(err error) {
+	if outage, ok := errors.AsType[*remote.Error](err); ok {
+		u.stop(outage)
+	}
+}
+
+func (u *unpacker) readInput(in Input) error {
 	databases := &databaseSet{unpacker: u}
 	defer databases.clear()
 	for i, name := range in.Names() {
@@ -40,7 +59,7 @@ func Each(ctx context.Context, in Input, space *scratch.Space, progress func(byt
 		return err
 	}
 	u.consume(u.unreported)
-	return ctx.Err()
+	return u.ctx.Err()
 }
 
 // open reads one of the input's own files.
@@ -49,6 +68,7 @@ func (u *unpacker) open(in Input, f file) error {
 		return u.emit(f.entry())
 	}
 	opened, err := in.Open(u.ctx, f.path)
+	u.stopAtOutage(err)
 	if errors.Is(err, &faultSpecial) {
 		return u.skip(f, faultSpecial)
 	} else if err != nil {
@@ -67,6 +87,7 @@ func (u *unpacker) open(in Input, f file) error {
 // unpacker is the state of one call of Each.
 type unpacker struct {
 	ctx        context.Context
+	stop       context.CancelCauseFunc
 	space      *scratch.Space
 	progress   func(int64)
 	visit      func(Entry) error

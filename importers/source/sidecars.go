@@ -7,7 +7,7 @@ import (
 )
 
 // findSidecars maps each file among paths that has sidecars to them, and those to nil.
-func findSidecars(paths []string) map[string][]string {
+func findSidecars(paths []string, isFolder func(string) bool) map[string][]string {
 	families, sidecars := map[string][]string{}, map[string][]string{}
 	for _, path := range paths {
 		if key, suffix := FamilyOf(path); suffix != "" && !isFolder(path) && !slices.Contains(families[key], path) {

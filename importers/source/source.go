@@ -23,13 +23,16 @@ type Input struct {
 	Inside roster.Inside // the folder below Folder, in case that is the owner's
 	// Files is set for a .cblite2 folder and for a file that has a -wal, -shm or
 	// -journal beside it: the database first, then those.
-	Files  []string
-	Origin Origin // nil is the disk; a queue stores the input without it
+	Files []string
+	// Objects describes each of Names, for an input that comes from a listing.
+	Objects []Object
+	Origin  Origin // nil is the disk; a queue stores the input without it
 }
 
 // Origin is where inputs lie.
 type Origin interface {
-	// Open opens one of in.Names. It and the file may fail with an *outcome.Fault.
+	// Open opens one of in.Names. It and the file may fail with an *outcome.Fault,
+	// or with a *remote.Error, which stops the import.
 	Open(ctx context.Context, in Input, name string) (File, error)
 	// Version changes whenever a file of the input does. ok is false if it might not.
 	Version(in Input) (version []byte, ok bool)

@@ -69,6 +69,7 @@ type metered struct {
 
 func (m metered) Read(p []byte) (int, error) {
 	n, err := m.file.Read(p)
+	m.stopAtOutage(err)
 	m.consume(int64(n))
 	return n, err
 }
@@ -81,6 +82,7 @@ type meteredRanges struct {
 
 func (m meteredRanges) ReadAt(p []byte, offset int64) (int, error) {
 	n, err := m.file.ReadAt(p, offset)
+	m.stopAtOutage(err)
 	m.consume(min(int64(n), max(m.file.Size()-m.budget.consumed, 0))) // a bomb reads the same bytes over and over
 	return n, err
 }

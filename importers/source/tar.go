@@ -80,7 +80,7 @@ func (u *unpacker) readTarMember(m file, header *tar.Header, content io.Reader) 
 // findLogs reads a tar once more for the keys of its logs. It gives nil
 // if it cannot get to the end.
 func (u *unpacker) findLogs(f file) map[string]bool {
-	lookAhead := &unpacker{ctx: u.ctx}
+	lookAhead := &unpacker{ctx: u.ctx, stop: u.stop}
 	var content io.Reader = metered{lookAhead, io.NewSectionReader(f.ranges, 0, f.ranges.Size())}
 	if f.packing != nil {
 		unpacked, release, err := f.packing.decompress(bufio.NewReader(content))

@@ -59,7 +59,7 @@ type walker struct {
 // siblings visits paths that share place's Folder and Below, and reports
 // whether to go on.
 func (w *walker) siblings(paths []string, place Input) bool {
-	sidecars := findSidecars(paths)
+	sidecars := findSidecars(paths, isFolder)
 	for _, path := range paths {
 		own, related := sidecars[path]
 		if related && own == nil {

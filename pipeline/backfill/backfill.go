@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -93,7 +94,15 @@ func (p *process) lead(ctx context.Context, plan *plan, request Request) error {
 	all, ctx := errgroup.WithContext(ctx)
 	r := newRunner(p, plan.id, request.Options, true)
 	// River looks for jobs as it starts, and then not until its next poll.
-	startWork := sync.OnceFunc(func() { all.Go(func() error { return r.work(ctx) }) })
+	startWork := sync.OnceFunc(func() {
+		all.Go(func() error {
+			err := r.work(ctx)
+			if outage := r.outage.Load(); outage != nil && ctx.Err() == nil {
+				return fmt.Errorf("%w. The backfill is paused, and the same command resumes it", *outage)
+			}
+			return err
+		})
+	})
 	var listed atomic.Bool
 	workers := p.workers
 	all.Go(func() error {

@@ -1,10 +1,14 @@
 package backfill
 
 import (
-	"os"
+	"cmp"
+	"context"
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
+	"crumbs/importers/bucket"
 	"crumbs/importers/source"
 	"crumbs/model/redact"
 	"crumbs/pipeline/ingest"
@@ -21,7 +25,7 @@ type batch struct {
 // absolute does not clean the path, because what ".." means depends on symbolic
 // links. It inserts "/./" so that nameAsTyped can find the prefix that it added.
 func absolute(dir, path string) string {
-	if path == "" || filepath.IsAbs(path) {
+	if path == "" || filepath.IsAbs(path) || bucket.IsURL(path) {
 		return path
 	}
 	return dir + "/./" + path
@@ -37,12 +41,19 @@ func (b batch) locate(input source.Input) source.Input {
 	return input
 }
 
-func (b batch) located(yield func(source.Input) bool) {
+// located gives the inputs ready to be read, with this machine's own credentials.
+func (b batch) located() (inputs []source.Input, err error) {
 	for _, input := range b.Inputs {
-		if !yield(b.locate(input)) {
-			return
+		if bucket.IsURL(input.Path) {
+			client, err := bucket.Default()
+			if err != nil {
+				return nil, err
+			}
+			input = client.Attach(input)
 		}
+		inputs = append(inputs, b.locate(input))
 	}
+	return inputs, nil
 }
 
 // nameAsTyped undoes locate.
@@ -53,21 +64,20 @@ func (b batch) nameAsTyped(problems []ingest.Problem) {
 	}
 }
 
-// visible reports whether an input's files can be opened, and have the size
-// that they were listed with.
-func visible(input source.Input) bool {
-	var size int64
-	for _, path := range input.Names() {
-		info, err := os.Stat(path)
-		if err != nil || !info.Mode().IsRegular() {
-			return false
-		}
-		file, err := os.Open(path)
-		if err != nil {
-			return false
-		}
-		file.Close()
-		size += info.Size()
+// unseen marks the inputs that this machine does not see as they were listed.
+// With an error it sees none.
+func (b batch) unseen(ctx context.Context) ([]bool, error) {
+	const atOnce = 16 // in a bucket, each is a request
+	inputs, err := b.located()
+	marks := make([]bool, len(b.Inputs))
+	all, ctx := errgroup.WithContext(ctx)
+	all.SetLimit(atOnce)
+	for i, input := range inputs {
+		all.Go(func() error {
+			visible, err := input.Visible(ctx)
+			marks[i] = !visible
+			return err
+		})
 	}
-	return size == input.Size
+	return marks, cmp.Or(err, all.Wait())
 }

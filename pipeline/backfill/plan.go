@@ -1,6 +1,7 @@
 package backfill
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,6 +14,7 @@ import (
 	"crumbs/importers/source"
 	"crumbs/model/retention"
 	"crumbs/pg"
+	"crumbs/pipeline/inputs"
 )
 
 const (
@@ -55,30 +57,23 @@ func newPlan(codec *codec, request Request) (p *plan, err error) {
 
 func (p *plan) canonical(path string) []byte { return []byte(filepath.Clean(absolute(p.dir, path))) }
 
-// versionOf changes when an input is written to. Unlike Input.Version, it is the
-// same on every machine and after a restart.
-func versionOf(input source.Input) (version []byte) {
-	for _, path := range input.Names() {
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
-			version = fmt.Appendln(version, info.Size(), info.ModTime().UnixNano())
-		}
-	}
-	return version
-}
-
 // enqueue queues the inputs that an earlier run has not, or that have changed
 // since. It calls queued after each window of inputs.
 func (p *plan) enqueue(ctx context.Context, queue *pg.Queue, workers int, queued func()) error {
-	var inputs []source.Input
+	var (
+		listed   []source.Input
+		unlisted error
+	)
 	flush := func() error {
 		defer queued()
-		tokens := make([][16]byte, len(inputs))
-		for i, input := range inputs {
-			tokens[i] = p.codec.key.Token(p.token[:], p.canonical(input.Path), []byte(input.Folder), versionOf(input))
+		tokens := make([][16]byte, len(listed))
+		for i, input := range listed {
+			tokens[i] = p.codec.key.Token(p.token[:], p.canonical(input.Path), []byte(input.Folder), input.Stamp())
+			listed[i].Origin = nil // it has credentials, and each worker has its own
 		}
 		return queue.Enqueue(ctx, p.id, tokens, func(isNew map[[16]byte]bool) ([]pg.QueuedBatch, error) {
-			fresh := inputs[:0]
-			for i, input := range inputs {
+			fresh := listed[:0]
+			for i, input := range listed {
 				if isNew[tokens[i]] {
 					fresh = append(fresh, input)
 				}
@@ -86,15 +81,15 @@ func (p *plan) enqueue(ctx context.Context, queue *pg.Queue, workers int, queued
 			return p.codec.encodeBatches(p.cut(byDate(fresh), workers))
 		})
 	}
-	for input := range source.Walk(p.paths) {
-		if inputs = append(inputs, input); len(inputs) == window || ctx.Err() != nil {
+	for input := range inputs.Walk(ctx, p.paths, &unlisted) {
+		if listed = append(listed, input); len(listed) == window || ctx.Err() != nil {
 			if err := flush(); err != nil {
 				return err
 			}
-			inputs = inputs[:0]
+			listed = listed[:0]
 		}
 	}
-	return flush()
+	return cmp.Or(flush(), unlisted)
 }
 
 var dateInPath = regexp.MustCompile(`20\d\d[-_./]?[01]\d[-_./]?[0-3]\d`)

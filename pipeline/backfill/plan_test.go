@@ -96,7 +96,7 @@ func TestAPhonesVersionChangesWithItsLog(t *testing.T) {
 		if err := os.WriteFile(filepath.Join(dir, file), make([]byte, i), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		seen[string(versionOf(input))] = true
+		seen[string(input.Stamp())] = true
 	}
 	if len(seen) != 3 {
 		t.Errorf("3 states have %d versions", len(seen))

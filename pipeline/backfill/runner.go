@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"crumbs/importers/remote"
 	"crumbs/importers/source"
 	"crumbs/model/outcome"
 	"crumbs/model/redact"
@@ -42,6 +43,7 @@ type runner struct {
 
 	finished, failures atomic.Int64
 	unseen             atomic.Pointer[string] // set if the runner stopped because it saw no file of a batch
+	outage             atomic.Pointer[error]  // set if it stopped because it cannot use a bucket
 }
 
 func newRunner(p *process, id pg.BackfillID, options ingest.Options, leads bool) *runner {
@@ -82,7 +84,11 @@ func (r *runner) handle(ctx context.Context, attempt *pg.Attempt) (err error) {
 			rest = append(rest, batch{Dir: b.Dir, Inputs: one, isolated: true, reserved: attempt.Reserved})
 		}
 	default:
-		if unseen := r.takeUnseen(&b); len(unseen) > 0 {
+		unseen, err := r.takeUnseen(ctx, &b)
+		if err != nil {
+			return r.postpone(err)
+		}
+		if len(unseen) > 0 {
 			first := redact.Printable(absolute(b.Dir, unseen[0].Path))
 			if len(b.Inputs) == 0 {
 				r.unseen.Store(&first)
@@ -92,7 +98,9 @@ func (r *runner) handle(ctx context.Context, attempt *pg.Attempt) (err error) {
 			r.log.Warn("cannot see some files, and leaves them to the backfill command", "backfill", r.backfill, "files", len(unseen), "first", first)
 			rest = append(rest, batch{Dir: b.Dir, Inputs: unseen, reserved: true})
 		}
-		if summary, err = r.read(ctx, attempt, b); err != nil {
+		if summary, err = r.read(ctx, attempt, b); errors.As(err, new(*remote.Error)) {
+			return r.postpone(err)
+		} else if err != nil {
 			return err
 		}
 	}
@@ -107,16 +115,30 @@ func (r *runner) handle(ctx context.Context, attempt *pg.Attempt) (err error) {
 	return attempt.Finish(ctx, result, queued)
 }
 
+// postpone stops the runner and hands its batch back. An outage says nothing of
+// the batch's files, so it must not count towards giving them up.
+func (r *runner) postpone(outage error) error {
+	r.outage.CompareAndSwap(nil, &outage)
+	r.stop()
+	return pg.ErrPostponed
+}
+
 // takeUnseen removes and returns the inputs that this machine does not see as they were listed.
-func (r *runner) takeUnseen(b *batch) (unseen []source.Input) {
-	b.Inputs = slices.DeleteFunc(b.Inputs, func(input source.Input) bool {
-		missing := !r.leads && !visible(b.locate(input))
-		if missing {
+func (r *runner) takeUnseen(ctx context.Context, b *batch) (unseen []source.Input, err error) {
+	if r.leads {
+		return nil, nil
+	}
+	marks, err := b.unseen(ctx)
+	var seen []source.Input
+	for i, input := range b.Inputs {
+		if marks[i] {
 			unseen = append(unseen, input)
+		} else {
+			seen = append(seen, input)
 		}
-		return missing
-	})
-	return unseen
+	}
+	b.Inputs = seen
+	return unseen, err
 }
 
 func (r *runner) read(ctx context.Context, attempt *pg.Attempt, b batch) (ingest.Summary, error) {
@@ -126,9 +148,13 @@ func (r *runner) read(ctx context.Context, attempt *pg.Attempt, b batch) (ingest
 	}
 	lock.Lock()
 	defer lock.Unlock()
+	inputs, err := b.located()
+	if err != nil {
+		return ingest.Summary{}, err
+	}
 	options := r.options
 	options.Progress = attempt.Progress
-	summary, err := ingest.Run(ctx, r.queue.DB, b.located, options)
+	summary, err := ingest.Run(ctx, r.queue.DB, slices.Values(inputs), options)
 	b.nameAsTyped(summary.Problems)
 	return summary, err
 }

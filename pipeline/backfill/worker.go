@@ -74,6 +74,9 @@ func (p *process) help(ctx context.Context, id pg.BackfillID) error {
 			p.log.Warn("cannot see the backfill's files, and leaves them to others; check this machine's mounts and permissions",
 				"backfill", id, "file", *unseen)
 		}
+		if outage := r.outage.Load(); outage != nil && ctx.Err() == nil && (!said || r.finished.Load() > 0) {
+			p.log.Warn("cannot read the backfill's bucket, and leaves its files to others", "backfill", id, "error", *outage)
+		}
 		if err != nil || sleep(ctx, unseenPause) != nil {
 			return err
 		}

@@ -73,12 +73,15 @@ func (j *job) rejectDocument(problem Problem) {
 // dispatch hands out the inputs that are not known to be unchanged. It asks
 // about many at once, as there may be a hundred thousand.
 func (r *run) dispatch(ctx context.Context, inputs iter.Seq[source.Input], jobs chan<- *job) error {
-	const atOnce = 256
+	const atOnce, prefetched = 256, 16
 	var waiting []*job
 	send := func() error {
 		unknown, err := r.cache.skipKnownInputs(ctx, waiting)
 		waiting = nil
-		for i := 0; err == nil && i < len(unknown); i++ {
+		for i, ahead := 0, 0; err == nil && i < len(unknown); i++ {
+			for ; ahead < min(i+prefetched, len(unknown)); ahead++ {
+				unknown[ahead].result.Input.Prefetch(ctx)
+			}
 			select {
 			case jobs <- unknown[i]:
 			case <-ctx.Done():
