@@ -83,8 +83,9 @@ func (t *Tx) ForgetInputs(ctx context.Context) error { return newGeneration(ctx,
 
 // RestorePolicy undoes an edit of the policy. The ledger has this one already.
 func (t *Tx) RestorePolicy(ctx context.Context, policy retention.Policy) error {
-	_, err := t.tx.Exec(ctx, `UPDATE crumbs.settings SET retention_days = $1, threshold_m = $2, grace_seconds = $3, log_days = $4, generation = generation + 1`,
-		policy.RetentionDays, policy.ThresholdM, policy.GraceSeconds, policy.LogDays)
+	_, err := t.tx.Exec(ctx, `UPDATE crumbs.settings SET retention_days = $1, threshold_m = $2, grace_seconds = $3, log_days = $4,
+		hours = $5, home_radius_m = $6, generation = generation + 1`,
+		policy.RetentionDays, policy.ThresholdM, policy.GraceSeconds, policy.LogDays, policy.Hours.String(), policy.HomeRadiusM)
 	return err
 }
 

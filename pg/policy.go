@@ -9,12 +9,18 @@ import (
 	"crumbs/model/retention"
 )
 
-// SetPolicy stores the policy, and the time if it keeps days for less long.
+// SetPolicy stores the default policy.
 func (t *Tx) SetPolicy(ctx context.Context, policy retention.Policy) error {
 	_, err := t.tx.Exec(ctx, `
-		UPDATE crumbs.settings SET retention_days = $1, threshold_m = $2, grace_seconds = $3, log_days = $4,
+		UPDATE crumbs.settings SET retention_days = $1, threshold_m = $2, grace_seconds = $3, log_days = $4, hours = $5, home_radius_m = $6,
 			shortened_at = CASE WHEN $1 < retention_days THEN clock_timestamp() ELSE shortened_at END`,
-		policy.RetentionDays, policy.ThresholdM, policy.GraceSeconds, policy.LogDays)
+		policy.RetentionDays, policy.ThresholdM, policy.GraceSeconds, policy.LogDays, policy.Hours.String(), policy.HomeRadiusM)
+	return err
+}
+
+// SetGroups stores the groups' policies.
+func (t *Tx) SetGroups(ctx context.Context, groups []retention.Group) error {
+	_, err := t.tx.Exec(ctx, `UPDATE crumbs.settings SET groups = $1`, append([]retention.Group{}, groups...))
 	return err
 }
 
@@ -24,10 +30,13 @@ func (t *Tx) SetOrganization(ctx context.Context, name string) error {
 	return err
 }
 
-// SetExpiries gives stored days the expiry, the basis and the seal that the rows have.
+// SetExpiries gives stored days the expiry, the basis and the seal that the rows have, and
+// notes that retention was cut.
 func (t *Tx) SetExpiries(ctx context.Context, byDate map[day.Date][]RowMeta) error {
 	// What imports that were rolled back left on disk may now be due too.
-	_, err := t.tx.Exec(ctx, `UPDATE crumbs.unfinished_writes SET first_expiry = least(first_expiry, now())`)
+	_, err := t.tx.Exec(ctx, `
+		UPDATE crumbs.unfinished_writes SET first_expiry = least(first_expiry, now());
+		UPDATE crumbs.settings SET shortened_at = clock_timestamp()`)
 	for date, rows := range byDate {
 		if err != nil {
 			break
@@ -76,7 +85,7 @@ func readHistory(ctx context.Context, q querier) (terms []retention.Term, err er
 	ledger.CorrectTimes(entries)
 	for _, entry := range entries {
 		if entry.Policy != nil && entry.Policy.Check() == nil {
-			terms = append(terms, retention.Term{Since: entry.At, Days: entry.Policy.RetentionDays, LogDays: entry.Policy.LogDays})
+			terms = append(terms, retention.Term{Since: entry.At, Days: entry.Policy.RetentionDays, LogDays: entry.Policy.LogDays, Groups: entry.Groups})
 		}
 	}
 	return terms, err

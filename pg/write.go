@@ -22,6 +22,7 @@ type Batch struct {
 // Existing is what a Batch finds. During a write, none of it can change.
 type Existing struct {
 	Rules   *retention.Rules
+	Roster  *Roster
 	Present map[day.ID]RowMeta
 	// Load gives whole rows, which costs about as much as writing them.
 	Load func(ids []day.ID) ([]StoredRow, error)
@@ -142,7 +143,7 @@ func (db *DB) existing(ctx context.Context, q querier, batch Batch) (Existing, e
 	if err != nil {
 		return Existing{}, err
 	}
-	existing := Existing{Rules: rules, Present: map[day.ID]RowMeta{}, Load: func(ids []day.ID) ([]StoredRow, error) {
+	existing := Existing{Rules: rules, Roster: (&View{Rules: rules, q: q}).Roster(), Present: map[day.ID]RowMeta{}, Load: func(ids []day.ID) ([]StoredRow, error) {
 		return fetchWhere(ctx, q, `id = ANY($1)`, idStrings(ids))
 	}}
 	err = forEachMeta(ctx, q, `crumbs.tracking WHERE id = ANY($1)`, []any{idStrings(batch.IDs)},

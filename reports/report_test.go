@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"crumbs/model/hours"
 	"crumbs/model/ledger"
 	"crumbs/model/outcome"
 )
@@ -17,7 +18,7 @@ func TestAReportCannotHoldText(t *testing.T) {
 	check = func(path string, typ reflect.Type) {
 		switch typ {
 		case reflect.TypeFor[time.Time](), reflect.TypeFor[ledger.Hash](), reflect.TypeFor[ledger.DatabaseID](), reflect.TypeFor[outcome.Counts](),
-			reflect.TypeFor[ledger.Fingerprint](), reflect.TypeFor[Version](), reflect.TypeFor[Organization]():
+			reflect.TypeFor[ledger.Fingerprint](), reflect.TypeFor[Version](), reflect.TypeFor[Organization](), reflect.TypeFor[hours.Week]():
 			return
 		}
 		switch kind := typ.Kind(); {
@@ -28,7 +29,7 @@ func TestAReportCannotHoldText(t *testing.T) {
 		case kind == reflect.Pointer, kind == reflect.Slice && typ.Elem().Kind() == reflect.Struct:
 			check(path, typ.Elem())
 		case kind == reflect.Bool, kind >= reflect.Int && kind <= reflect.Uint64:
-		case kind == reflect.Float64 && strings.HasSuffix(path, ".ThresholdM"):
+		case kind == reflect.Float64 && (strings.HasSuffix(path, ".ThresholdM") || strings.HasSuffix(path, ".HomeRadiusM")):
 		default:
 			t.Errorf("%s is a %s, which could hold text or a coordinate", path, typ)
 		}

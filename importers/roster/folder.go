@@ -40,8 +40,8 @@ func (r *Roster) folderOwner(claims Claims) (string, *outcome.Fault) {
 
 // knownID gives the id that a folder's name is known to be, or "".
 func (r *Roster) knownID(folder string, claims Claims) string {
-	if person := r.find(folder); person != nil {
-		return person.id
+	if id := r.spelling(folder, claims.Stored); id != "" {
+		return id
 	}
 	// Whoever gives both a roster and --employee-from-folder allows only the roster's ids.
 	if claims.Known == nil || r != nil && !claims.Unattended || day.CheckEmployee(folder) != nil {

@@ -30,11 +30,13 @@ var (
 
 // header says which columns hold what.
 type header struct {
+	text      string // of the whole file
 	separator rune
 	row       int
 	cells     []string
 
 	ids, zones, emails, devices []int
+	details                     []int // the columns that only a stored roster has
 }
 
 // findHeader takes the row and the separator that give most known headings.
@@ -48,7 +50,7 @@ func findHeader(text string) (*header, error) {
 			if err != nil {
 				break
 			}
-			h := &header{separator: separator, row: row, cells: cells}
+			h := &header{text: text, separator: separator, row: row, cells: cells}
 			if score := h.recognise(); len(h.ids) > 0 && score > bestScore {
 				best, bestScore = h, score
 			}

@@ -6,6 +6,7 @@ import (
 
 	"crumbs/model/day"
 	"crumbs/model/outcome"
+	"crumbs/model/staff"
 )
 
 // Claims are what the command line and a file's place say about its owner.
@@ -18,7 +19,8 @@ type Claims struct {
 	// id. A file in no folder may still be owned through the roster.
 	Unattended bool
 	// Known, if set, gives the id that a name is known to be without the roster, or "".
-	Known func(name string) string
+	Known  func(name string) string
+	Stored Stored
 }
 
 // Inside is set where a file's Folder has folders below it. People zip a whole
@@ -46,22 +48,22 @@ func (r *Roster) Owners(claims Claims, tracks []Track) ([]string, *outcome.Fault
 	owners := make([]string, len(tracks))
 	byAuthor := map[string]string{}
 	for i, track := range tracks {
-		listed, fault := r.listedOwner(track, file, given.id != "")
+		listed, fault := r.listedOwner(track, file, given.id != "", claims.Stored)
 		if fault != nil {
 			return nil, fault
 		}
-		owners[i] = cmp.Or(listed, given.id)
+		owners[i] = cmp.Or(given.id, listed)
 		switch {
 		case owners[i] == "":
 			return nil, r.unowned(claims, len(tracks))
-		case given.id != "" && owners[i] != given.id:
+		case given.id != "" && listed != "" && !claims.Stored.samePerson(given.id, listed):
 			return nil, disagree(given.source+" names one employee, but the roster gives a track in the file to another",
 				"correct one of them; import a file of several people with --roster alone, outside any employee's folder")
 		case track.OneOfMany:
 			continue
 		}
 		// Here a track's name is only a title, which is too little to split a file by.
-		author := matchKey(track.AuthorEmail)
+		author := staff.MatchKey(track.AuthorEmail)
 		if earlier, seen := byAuthor[author]; seen && earlier != owners[i] {
 			return nil, disagree("the tracks are named after different employees' devices, but the file's producer does not write a track a device",
 				"export each device to a file of its own")
@@ -82,11 +84,7 @@ func (r *Roster) givenOwner(claims Claims) (claim, *outcome.Fault) {
 	if folder != "" && day.Fold(folder) != day.Fold(claims.Employee) {
 		return claim{}, disagree("--employee and the folder name different employees", "use only one of them")
 	}
-	given := claim{claims.Employee, "--employee"}
-	if person := r.find(given.id); person != nil {
-		given.id = person.id
-	}
-	return given, nil
+	return claim{cmp.Or(r.spelling(claims.Employee, claims.Stored), claims.Employee), "--employee"}, nil
 }
 
 // sourceCounts counts the signs that a file holds more than one person's trail.
@@ -99,10 +97,10 @@ func countSources(tracks []Track) sourceCounts {
 	devices, authors := map[string]bool{}, map[string]bool{}
 	for _, track := range tracks {
 		if track.OneOfMany {
-			devices[matchKey(track.Device)] = true
+			devices[staff.MatchKey(track.Device)] = true
 		}
 		if track.AuthorEmail != "" {
-			authors[matchKey(track.AuthorEmail)] = true
+			authors[staff.MatchKey(track.AuthorEmail)] = true
 		}
 	}
 	return sourceCounts{len(devices), len(authors)}
@@ -110,11 +108,13 @@ func countSources(tracks []Track) sourceCounts {
 
 // listedOwner gives the employee whom the roster matches to a track, or "" if
 // there is none and an owner from outside the file would do.
-func (r *Roster) listedOwner(track Track, file sourceCounts, claimed bool) (string, *outcome.Fault) {
-	var byDevice, byEmail string
-	if r != nil {
-		byDevice, byEmail = r.devices[matchKey(track.Device)].id, r.emails[matchKey(track.AuthorEmail)].id
+func (r *Roster) listedOwner(track Track, file sourceCounts, claimed bool, stored Stored) (string, *outcome.Fault) {
+	byDevice, fault := r.holder(staff.Device, track.Device, stored)
+	byEmail, emailFault := r.holder(staff.Email, track.AuthorEmail, stored)
+	if fault = cmp.Or(fault, emailFault); fault != nil {
+		return "", fault
 	}
+	listsDevices := stored.HasDevices || r != nil && len(r.devices) > 0
 	// A server's export names as its author whoever asked for it.
 	switch fleet := track.OneOfMany && file.devices > 1; {
 	case fleet && byDevice == "":
@@ -122,11 +122,11 @@ func (r *Roster) listedOwner(track Track, file sourceCounts, claimed bool) (stri
 			"list every device with its employee in a --roster, or export each device to a file of its own")
 	case fleet:
 		return byDevice, nil
-	case byDevice != "" && byEmail != "" && byDevice != byEmail:
+	case byDevice != "" && byEmail != "" && !stored.samePerson(byDevice, byEmail):
 		return "", disagree("the roster gives the file's author email to one employee and its device to another", "correct the roster, or remove the author from the file")
 	case byDevice != "":
 		return byDevice, nil
-	case byEmail != "" && track.OneOfMany && track.Device != "" && len(r.devices) > 0 && !claimed:
+	case byEmail != "" && track.OneOfMany && track.Device != "" && listsDevices && !claimed:
 		return "", noOwner("the track's device is not in the roster, and the author may only have exported it", "add the device to the roster")
 	case byEmail == "" && track.AuthorEmail != "" && file.authors > 1:
 		return "", disagree(fmt.Sprintf("the file joins documents by %d authors, and not all of them are in a roster", file.authors),
@@ -141,7 +141,7 @@ func (r *Roster) unowned(claims Claims, tracks int) *outcome.Fault {
 		flags = "the file a folder named after the employee's id"
 	}
 	switch {
-	case r == nil:
+	case r == nil && claims.Stored.Find == nil:
 		return noOwner("GPX names no employee", "give "+flags+", or a --roster with the author's email or the device's name")
 	case tracks > 1:
 		return noOwner("the roster has neither the author's email nor the device's name of one of the tracks", "add one of them to the roster, or give "+flags)

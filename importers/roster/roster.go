@@ -17,9 +17,9 @@ import (
 
 	textunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-	"golang.org/x/text/unicode/norm"
 
 	"crumbs/model/day"
+	"crumbs/model/staff"
 	"crumbs/model/zones"
 )
 
@@ -49,22 +49,27 @@ type listing struct {
 }
 
 // Load reads a CSV or .xlsx file. Its errors name the row and the cause, and quote no cell.
-func Load(path string) (*Roster, error) {
+func Load(path string) (*Roster, error) { return load(path, Parse) }
+
+func load[T any](path string, parse func(text string) (*T, error)) (parsed *T, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("roster: %w", err)
 	}
 	defer file.Close()
-	r, err := read(file)
+	text, err := readText(file)
+	if err == nil {
+		parsed, err = parse(text)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("roster %s: %w", path, err)
 	}
-	return r, nil
+	return parsed, nil
 }
 
-var errTooLarge = fmt.Errorf("the file is larger than a roster may be (%d MiB as text); keep only the id, email, device and time zone columns", maxBytes>>20)
+var errTooLarge = fmt.Errorf("the file is larger than a roster may be (%d MiB as text); keep only the columns that crumbs reads", maxBytes>>20)
 
-func read(src io.Reader) (*Roster, error) {
+func readText(src io.Reader) (string, error) {
 	content, err := io.ReadAll(io.LimitReader(transform.NewReader(src, textunicode.BOMOverride(transform.Nop)), maxBytes+1))
 	text := string(content)
 	switch {
@@ -76,20 +81,27 @@ func read(src io.Reader) (*Roster, error) {
 	case strings.HasPrefix(text, "\xd0\xcf\x11\xe0"):
 		err = errors.New(`the file is an old .xls workbook, or has a password; save it as .xlsx without one, or as "CSV UTF-8"`)
 	}
-	if err != nil {
-		return nil, err
-	}
-	return Parse(text)
+	return text, err
+}
+
+var errNobody = errors.New("no employee is listed below the header")
+
+func newRoster(text string) *Roster {
+	return &Roster{employees: map[string]*employee{}, emails: map[string]listing{}, devices: map[string]listing{}, text: text}
 }
 
 // Parse reads what Text gave.
 func Parse(text string) (*Roster, error) {
-	r := &Roster{employees: map[string]*employee{}, emails: map[string]listing{}, devices: map[string]listing{}, text: text}
-	if err := readEntries(text, r.add); err != nil {
+	h, err := readHeader(text)
+	if err != nil {
+		return nil, err
+	}
+	r := newRoster(text)
+	if err := h.each(r.add); err != nil {
 		return nil, err
 	}
 	if len(r.employees) == 0 {
-		return nil, errors.New("no employee is listed below the header")
+		return nil, errNobody
 	}
 	r.digest = r.hash()
 	return r, nil
@@ -98,17 +110,23 @@ func Parse(text string) (*Roster, error) {
 // mangledNumber is what a spreadsheet makes of an id that it takes for a number.
 var mangledNumber = regexp.MustCompile(`^\d[.,]\d+[eE]\+?\d+$|^\d[eE]\+\d+$|^\d+[.,]0{1,2}$`)
 
+var errMangledID = errors.New("a spreadsheet has rewritten the employee id as a number; format the column as text and enter the ids again")
+
+func checkID(id string) error {
+	if mangledNumber.MatchString(id) {
+		return errMangledID
+	}
+	return day.CheckEmployee(id)
+}
+
 func (r *Roster) add(e entry) error {
 	for _, cell := range slices.Concat([]string{e.id}, e.emails, e.devices) {
 		if !utf8.ValidString(cell) {
 			return errors.New(`the text is not UTF-8; save the roster as "CSV UTF-8"`)
 		}
 	}
-	if err := day.CheckEmployee(e.id); err != nil {
+	if err := checkID(e.id); err != nil {
 		return err
-	}
-	if mangledNumber.MatchString(e.id) {
-		return errors.New("a spreadsheet has rewritten the employee id as a number; format the column as text and enter the ids again")
 	}
 	person := r.find(e.id)
 	if person == nil {
@@ -117,14 +135,9 @@ func (r *Roster) add(e entry) error {
 	} else if person.id != e.id {
 		return fmt.Errorf("the employee id differs from that in row %d only in letter case; spell it one way", person.row)
 	}
-	for _, cell := range e.emails {
-		for _, email := range strings.FieldsFunc(cell, separatesEmails) {
-			if !strings.Contains(email, "@") {
-				continue
-			}
-			if err := list(r.emails, "email", strings.TrimPrefix(email, "mailto:"), e); err != nil {
-				return err
-			}
+	for _, email := range e.addresses() {
+		if err := list(r.emails, "email", email, e); err != nil {
+			return err
 		}
 	}
 	for _, device := range e.devices {
@@ -135,10 +148,22 @@ func (r *Roster) add(e entry) error {
 	return person.setZone(e)
 }
 
+// addresses are the emails in the row's cells, which may have several each.
+func (e entry) addresses() (emails []string) {
+	for _, cell := range e.emails {
+		for _, email := range strings.FieldsFunc(cell, separatesEmails) {
+			if strings.Contains(email, "@") {
+				emails = append(emails, strings.TrimPrefix(email, "mailto:"))
+			}
+		}
+	}
+	return emails
+}
+
 func separatesEmails(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(",;<>", c) }
 
 func list(listings map[string]listing, kind, name string, e entry) error {
-	key := matchKey(name)
+	key := staff.MatchKey(name)
 	if earlier, listed := listings[key]; listed && earlier.id != e.id {
 		return fmt.Errorf("the %s is already listed for another employee in row %d; list it for one of them", kind, earlier.row)
 	}
@@ -159,15 +184,6 @@ func (p *employee) setZone(e entry) error {
 	}
 	p.zone, p.zoneRow = zone, e.row
 	return nil
-}
-
-// matchKey is the same for names that differ only in case, spacing or the way
-// that accents are encoded. Bytes that are no text match nothing.
-func matchKey(name string) string {
-	if !utf8.ValidString(name) {
-		return name
-	}
-	return norm.NFC.String(day.Fold(strings.Join(strings.Fields(name), " ")))
 }
 
 func (r *Roster) find(id string) *employee {

@@ -2,6 +2,7 @@ package roster
 
 import (
 	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -120,4 +121,12 @@ func FuzzRead(f *testing.F) {
 			t.Errorf("got %+v, %v", r, err)
 		}
 	})
+}
+
+func read(src io.Reader) (*Roster, error) {
+	text, err := readText(src)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(text)
 }

@@ -16,22 +16,24 @@ type entry struct {
 	row             int
 	id, zone        string
 	emails, devices []string
+	cells           []string
 }
 
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
-func readEntries(text string, add func(entry) error) error {
+func readHeader(text string) (*header, error) {
 	text = lineEnds.Replace(text)
 	for line := range strings.Lines(text) {
 		if len(line) > maxLineBytes {
-			return fmt.Errorf(`a line is longer than %d KiB; save the roster as "CSV UTF-8"`, maxLineBytes>>10)
+			return nil, fmt.Errorf(`a line is longer than %d KiB; save the roster as "CSV UTF-8"`, maxLineBytes>>10)
 		}
 	}
-	h, err := findHeader(text)
-	if err != nil {
-		return err
-	}
-	for rows := newRows(text, h.separator); ; {
+	return findHeader(text)
+}
+
+// each visits the rows below the header.
+func (h *header) each(add func(entry) error) error {
+	for rows := newRows(h.text, h.separator); ; {
 		row, cells, err := rows.next()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -64,8 +66,9 @@ func (h *header) readRow(row int, cells []string, add func(entry) error) error {
 		zone:    strings.Join(filled(cells, h.zones), ""),
 		emails:  filled(cells, h.emails),
 		devices: filled(cells, h.devices),
+		cells:   cells,
 	}
-	if e.id == "" && e.zone == "" && e.emails == nil && e.devices == nil {
+	if e.id == "" && e.zone == "" && e.emails == nil && e.devices == nil && filled(cells, h.details) == nil {
 		return nil
 	}
 	return add(e)

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/zip"
 )
@@ -28,9 +29,10 @@ const (
 var errWorkbook = errors.New(`the file is a damaged workbook or not an .xlsx; save it as .xlsx or as "CSV UTF-8"`)
 
 type workbook struct {
-	archive *zip.Reader
-	strings []string // that cells refer to
-	formats []string // the number format of each style
+	archive  *zip.Reader
+	strings  []string // that cells refer to
+	formats  []string // the number format of each style
+	from1904 bool     // its dates count from that year
 }
 
 // workbookText gives the visible sheet that lists employees, as CSV with the same row numbers.
@@ -110,7 +112,9 @@ func (t richText) String() string { return t.Whole + strings.Join(t.Runs, "") }
 
 // open reads what all sheets share, and gives the parts of the visible ones.
 func (w *workbook) open() (sheets []string, err error) {
-	parts, codes, inCellStyles := map[string]string{}, map[string]string{}, false
+	// Formats 14 to 17 and 22 are built in, and show dates.
+	codes := map[string]string{"14": "y", "15": "y", "16": "y", "17": "y", "22": "y"}
+	parts, inCellStyles := map[string]string{}, false
 	visit := func(decoder *xml.Decoder, e *xml.StartElement) error {
 		switch e.Name.Local {
 		case "Relationship":
@@ -123,6 +127,8 @@ func (w *workbook) open() (sheets []string, err error) {
 			if part := parts[attribute(e, "id")]; cmp.Or(attribute(e, "state"), "visible") == "visible" && !slices.Contains(sheets, part) {
 				sheets = append(sheets, part)
 			}
+		case "workbookPr":
+			w.from1904, _ = strconv.ParseBool(cmp.Or(attribute(e, "date1904"), "false"))
 		case "si":
 			var text richText
 			err := decoder.DecodeElement(&text, e)
@@ -223,7 +229,10 @@ func isLineEnd(c rune) bool { return c == '\n' || c == '\r' }
 // zeroPadded is a number format such as 00000 or "E-"0000, by which 417 is shown as an id.
 var zeroPadded = regexp.MustCompile(`^((?:"[^"]*"|\\.|-)*)(0{1,30})(;.*)?$`)
 
-// shown gives a cell's text as the spreadsheet shows it, as far as that matters for an id.
+// dateFormat has a year outside quotes and brackets.
+var dateFormat = regexp.MustCompile(`(?i)^(?:"[^"]*"|\[[^\]]*\]|\\.|[^"\[\\])*y`)
+
+// shown gives a cell's text as the spreadsheet shows it, as far as that matters for an id or a date.
 func (w *workbook) shown(c *cell) (string, error) {
 	switch c.Type {
 	case "s":
@@ -246,6 +255,9 @@ func (w *workbook) shown(c *cell) (string, error) {
 			return strconv.FormatFloat(number, 'E', 5, 64), nil
 		}
 		if c.Style < uint(len(w.formats)) {
+			if number >= 1 && dateFormat.MatchString(w.formats[c.Style]) {
+				return serialDate(int(number), w.from1904).Format(time.DateOnly), nil
+			}
 			if format := zeroPadded.FindStringSubmatch(w.formats[c.Style]); format != nil {
 				return fmt.Sprintf("%s%0*.0f", strings.NewReplacer(`"`, "", `\`, "").Replace(format[1]), len(format[2]), number), nil
 			}

@@ -24,10 +24,12 @@ type DeviceResult struct {
 	ID ID
 	// Tally counts the repairs, and every point that is not in Part.
 	Tally outcome.Tally
+	// Emptied is the rule of collection that leaves nothing of Part to store, or outcome.None.
+	Emptied outcome.Reason
 }
 
 // FromDevice checks and repairs a device document. It takes over export.Points.
-// The error is that of s.Zones.
+// The error is that of s.Zones or s.Terms.
 func (s *Settings) FromDevice(export *Export) (DeviceResult, error) {
 	total := export.pointCount()
 	result := read(export)
@@ -39,6 +41,14 @@ func (s *Settings) FromDevice(export *Export) (DeviceResult, error) {
 		return refused(part.ID, total, &outcome.Fault{
 			Reason: outcome.BadDay, Cause: "day is over two days ahead", Fix: "set the phone's clock right",
 		}), nil
+	}
+	s, err := s.of(part.ID.Employee)
+	if err == nil && s.limits.Restrict(part.ID.Date) {
+		part.device, err = s.sieve(part.ID.Employee).sift(part.ID.Date, part.device, &result.Tally.Points)
+		result.Emptied = s.limits.emptied(part, &result.Tally.Points)
+	}
+	if err != nil {
+		return result, err
 	}
 	first := startOf(part.device)
 	if part.ExpiresAt == noExpiry {
@@ -53,7 +63,7 @@ func (s *Settings) FromDevice(export *Export) (DeviceResult, error) {
 		return result, err
 	}
 	part.ExpiresAt = part.ID.Date.Expiry(s.RetentionDays, zone)
-	part.Basis = cmp.Or(part.Basis, newBasis(s.RetentionDays, "@"+zone.String()))
+	part.Basis = cmp.Or(part.Basis, newBasis(s.RetentionDays, "@"+s.zoneWord(part.ID.Employee, zone)))
 	return result, nil
 }
 

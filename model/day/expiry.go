@@ -32,14 +32,25 @@ type Basis string
 
 func newBasis(days int, part string) Basis { return Basis(strconv.Itoa(days) + " " + part) }
 
+// byPosition comes before a zone that nobody gave. The rules of collection then judge
+// each point in the zone of its own position.
+const byPosition = "~"
+
+func (s *Settings) zoneWord(employee string, zone *time.Location) string {
+	if s.Zones.Of(employee) == nil {
+		return byPosition + zone.String()
+	}
+	return zone.String()
+}
+
 // expiryIn gives the expiry of a GPX part.
-func (s *Settings) expiryIn(date Date, zone *time.Location) (int64, Basis) {
-	return date.Expiry(s.RetentionDays, zone), newBasis(s.RetentionDays, zone.String())
+func (s *Settings) expiryIn(id ID, zone *time.Location) (int64, Basis) {
+	return id.Date.Expiry(s.RetentionDays, zone), newBasis(s.RetentionDays, s.zoneWord(id.Employee, zone))
 }
 
 // ownBasis is that of a phone's document that states its expiry. first may be nil.
 func (s *Settings) ownBasis(part *Part, first *Point) Basis {
-	where := time.UTC.String()
+	where := byPosition + time.UTC.String()
 	if zone := s.Zones.Of(part.ID.Employee); zone != nil {
 		where = zone.String()
 	} else if first != nil {
@@ -121,13 +132,17 @@ func expiryOfPart(date Date, days int, part string) (at int64, ok bool) {
 }
 
 func findZone(where string) (*time.Location, error) {
+	if at, ok := parsePosition(where); ok {
+		return zones.At(at.Lat, at.Lon)
+	}
+	return zones.Load(strings.TrimPrefix(where, byPosition))
+}
+
+func parsePosition(where string) (Position, bool) {
 	latText, lonText, _ := strings.Cut(where, ",")
 	lat, badLat := strconv.ParseFloat(latText, 64)
 	lon, badLon := strconv.ParseFloat(lonText, 64)
-	if badLat != nil || badLon != nil {
-		return zones.Load(where)
-	}
-	return zones.At(lat, lon)
+	return Position{lat, lon}, badLat == nil && badLon == nil
 }
 
 // estimateExpiry shortens an expiry whose basis is unknown. It is exact if the

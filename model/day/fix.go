@@ -29,6 +29,29 @@ type Settings struct {
 	RetentionDays int
 	ThresholdM    float64
 	Zones         Zones
+	// Terms, if set, gives what applies to an employee in place of the above.
+	Terms func(employee string) (Terms, error)
+
+	limits Limits
+}
+
+// of gives the settings for one employee.
+func (s *Settings) of(employee string) (*Settings, error) {
+	if s.Terms == nil {
+		return s, nil
+	}
+	terms, err := s.Terms(employee)
+	own := *s
+	own.RetentionDays, own.limits = terms.RetentionDays, terms.Limits
+	if terms.Zone != nil {
+		own.Zones.Of = func(string) *time.Location { return terms.Zone }
+	}
+	return &own, err
+}
+
+// sieve judges the points of the employee whose settings these are.
+func (s *Settings) sieve(employee string) *sieve {
+	return newSieve(&s.limits, s.Zones.Of(employee), s.Zones.At)
 }
 
 // zoneOf gives the zone for a day that starts at first, which may be nil.

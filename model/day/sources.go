@@ -52,7 +52,7 @@ func (p *Part) Points() []Point { return oneASecond(slices.Concat(p.device, p.gp
 func (b Basis) ChosenZones() (names []string) {
 	for _, part := range b.parts() {
 		if name := strings.TrimPrefix(part, "@"); !isPhones(name) {
-			names = append(names, name)
+			names = append(names, strings.TrimPrefix(name, byPosition))
 		}
 	}
 	return names
@@ -63,7 +63,7 @@ func (b Basis) ChosenZones() (names []string) {
 func (r *Row) Zone() *time.Location {
 	var places []string
 	for _, part := range r.Basis.parts() {
-		places = append(places, part[strings.IndexByte(part, '@')+1:])
+		places = append(places, whereOf(part))
 	}
 	if len(places) == 0 && len(r.Points) > 0 {
 		places = []string{string(startOf(r.Points).appendPosition(nil))}

@@ -3,6 +3,7 @@ package day
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
@@ -54,20 +55,25 @@ func (t *Trail) at(i uint32) *packedFix { return &t.blocks[i/blockFixes][i%block
 
 // Replay dates the fixes, plays each day through the phone's rule, and hands
 // over a part a day with the count of the fixes that it left out. owners gives
-// the employee of each track; the fixes of a track without one are skipped.
+// the employee of each track; the fixes of a track without one are skipped. A part
+// has no point if the rules of collection keep out all of its day.
 func (s *Settings) Replay(t *Trail, owners []string, each func(*Part, *outcome.Counts) error) error {
 	days := map[ID]*datedFixes{}
 	for employee, fixes := range t.byOwner(owners) {
-		if err := s.date(t, employee, fixes, days); err != nil {
+		own, err := s.of(employee)
+		if err == nil {
+			err = own.date(t, employee, fixes, days)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	for _, id := range slices.SortedFunc(maps.Keys(days), compareIDs) {
-		var dropped outcome.Counts
+		dated := days[id]
 		part := &Part{ID: id, thresholdM: s.ThresholdM}
-		part.ExpiresAt, part.Basis = s.expiryIn(id.Date, days[id].zone)
-		part.gpx = t.record(days[id].runs, s.ThresholdM, &dropped)
-		if err := each(part, &dropped); err != nil {
+		part.ExpiresAt, part.Basis = dated.settings.expiryIn(id, dated.zone)
+		part.gpx = t.record(dated.runs, s.ThresholdM, &dated.dropped)
+		if err := each(part, &dated.dropped); err != nil {
 			return err
 		}
 	}
@@ -134,19 +140,24 @@ func (t *Trail) byOwner(owners []string) map[string][]uint32 {
 }
 
 // datedFixes are the fixes of one day, in time order. They come in several runs
-// where a trail crosses a zone's border around midnight.
+// where some are kept out, or a trail crosses a zone's border around midnight.
 type datedFixes struct {
-	zone *time.Location // of the first
-	runs [][]uint32
+	settings *Settings      // the employee's
+	zone     *time.Location // of the first
+	runs     [][]uint32
+	dropped  outcome.Counts
 }
 
-// date adds one employee's fixes, which are in time order, to their days.
+// date adds one employee's fixes, which are in time order, to their days. The rules
+// of collection apply here, so that a fix which they keep out displaces no other.
 func (s *Settings) date(t *Trail, employee string, fixes []uint32, days map[ID]*datedFixes) error {
-	zones := s.zonesAlong(employee, len(fixes), func(i int) Point { return t.at(fixes[i]).point() })
+	zones, sieve := s.zonesAlong(employee, len(fixes), func(i int) Point { return t.at(fixes[i]).point() }), s.sieve(employee)
 	var (
-		clock wallClock
-		date  Date
-		run   *[]uint32
+		clock      wallClock
+		date       Date
+		dated      *datedFixes
+		restricted bool
+		run        *[]uint32
 	)
 	for i, index := range fixes {
 		fix := t.at(index).point()
@@ -154,12 +165,25 @@ func (s *Settings) date(t *Trail, employee string, fixes []uint32, days map[ID]*
 		if err != nil {
 			return err
 		}
-		if next := clock.dateOf(fix.Time, zone); run == nil || next != date {
-			date = next
-			dated := days[ID{date, employee}]
-			if dated == nil {
-				dated = &datedFixes{zone: zone}
+		if next := Date(clock.shows(fix.Time, zone) / secondsPerDay); dated == nil || next != date {
+			date, restricted, run = next, s.limits.Restrict(next), nil
+			if dated = days[ID{date, employee}]; dated == nil {
+				dated = &datedFixes{settings: s, zone: zone}
 				days[ID{date, employee}] = dated
+			}
+		}
+		if restricted {
+			if why, err := sieve.judge(date, fix); err != nil {
+				return err
+			} else if why != outcome.None {
+				dated.dropped[why]++
+				run = nil
+				continue
+			}
+		}
+		if run == nil {
+			if dated.runs == nil {
+				dated.zone = zone
 			}
 			dated.runs = append(dated.runs, fixes[i:i])
 			run = &dated.runs[len(dated.runs)-1]
@@ -169,18 +193,22 @@ func (s *Settings) date(t *Trail, employee string, fixes []uint32, days map[ID]*
 	return nil
 }
 
-// wallClock remembers a zone's offset for a minute, since clocks change only
-// on the minute and looking it up is slow.
+// wallClock remembers a zone's offset for as long as it holds, since looking it up is slow.
 type wallClock struct {
-	zone   *time.Location
-	minute int64
-	offset int
+	zone        *time.Location
+	from, until int64
+	offset      int
 }
 
-func (c *wallClock) dateOf(second int64, zone *time.Location) Date {
-	if minute := second / 60; zone != c.zone || minute != c.minute {
-		c.zone, c.minute = zone, minute
-		_, c.offset = time.Unix(second, 0).In(zone).Zone()
+// shows gives the local time, in seconds since 1970.
+func (c *wallClock) shows(second int64, zone *time.Location) int64 {
+	if zone != c.zone || second < c.from || second >= c.until {
+		t := time.Unix(second, 0).In(zone)
+		_, c.offset = t.Zone()
+		c.zone, c.from, c.until = zone, second, math.MaxInt64
+		if _, end := t.ZoneBounds(); !end.IsZero() {
+			c.until = end.Unix()
+		}
 	}
-	return Date((second + int64(c.offset)) / secondsPerDay)
+	return second + int64(c.offset)
 }

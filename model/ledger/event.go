@@ -44,6 +44,9 @@ type Event struct {
 	Retraction *Retraction `json:"retraction,omitempty"` // RetractionOrdered, RetractionEnded
 	Package    *Hash       `json:"package,omitempty"`    // Export: the SHA-256 of the file
 
+	Groups []retention.GroupPolicy `json:"groups,omitempty"` // wherever Policy is set
+	Roster *Roster                 `json:"roster,omitempty"` // RosterLoaded, RosterPruned
+
 	Faults   []Fault   `json:"faults,omitempty"`   // FaultsFound
 	Baseline *Baseline `json:"baseline,omitempty"` // IncidentClosed
 
@@ -52,7 +55,7 @@ type Event struct {
 }
 
 // Rows counts stored days. Over the whole ledger, Stored - Purged - Erased -
-// Retracted + Adjusted is the number of rows present, and the Seals XOR to the same value as theirs.
+// Retracted - Emptied + Adjusted is the number of rows present, and the Seals XOR to the same value as theirs.
 type Rows struct {
 	Stored   int64 `json:"stored,omitempty"`
 	Merged   int64 `json:"merged,omitempty"`
@@ -62,6 +65,10 @@ type Rows struct {
 	// Retracted days were destroyed, and Reverted ones lost only their GPX points.
 	Retracted int64 `json:"retracted,omitempty"`
 	Reverted  int64 `json:"reverted,omitempty"`
+	// The rules of collection took TrimmedPoints: some points from Trimmed days, and all from Emptied ones.
+	Trimmed       int64 `json:"trimmed,omitempty"`
+	Emptied       int64 `json:"emptied,omitempty"`
+	TrimmedPoints int64 `json:"trimmedPoints,omitempty"`
 	// Adjusted is what the closing of an incident added or took away.
 	Adjusted int64 `json:"adjusted,omitempty"`
 	// Seal is the XOR of the seals of the row versions that came and went.
@@ -77,12 +84,17 @@ func (r *Rows) Add(other Rows) {
 	r.Erased += other.Erased
 	r.Retracted += other.Retracted
 	r.Reverted += other.Reverted
+	r.Trimmed += other.Trimmed
+	r.Emptied += other.Emptied
+	r.TrimmedPoints += other.TrimmedPoints
 	r.Adjusted += other.Adjusted
 	r.Seal ^= other.Seal
 }
 
 // Balance is the net number of rows added.
-func (r Rows) Balance() int64 { return r.Stored - r.Purged - r.Erased - r.Retracted + r.Adjusted }
+func (r Rows) Balance() int64 {
+	return r.Stored - r.Purged - r.Erased - r.Retracted - r.Emptied + r.Adjusted
+}
 
 // Delay says how long Count expired days or files waited to be destroyed. The
 // wait starts at expiry or, if later, at the release of the last hold or the
@@ -121,4 +133,10 @@ type Access struct {
 	Days        int64 `json:"days"`
 	All         bool  `json:"all,omitempty"`
 	IncludeHeld bool  `json:"includeHeld,omitempty"`
+}
+
+// Roster counts the entries that the stored roster has from then on.
+type Roster struct {
+	Entries   int `json:"entries"`
+	WithDates int `json:"withDates"` // of employment
 }

@@ -38,9 +38,17 @@ const (
 	RetractionOrdered              // the start of a retract command
 	RetractionEnded                // its end
 	Export                         // a package was written; a Read comes before it
+	RosterLoaded                   // with what it did to stored days
+	RosterShown                    // crumbs roster show
+	RosterPruned                   // a purge destroyed the entries of leavers
+	Trimmed                        // points that the rules of collection forbid were removed after a hold's release
 )
 
 var kindCodes = []string{
+	RosterLoaded:       "roster-loaded",
+	RosterShown:        "roster-shown",
+	RosterPruned:       "roster-pruned",
+	Trimmed:            "trimmed",
 	Created:            "created",
 	Write:              "write",
 	Import:             "import",

@@ -11,6 +11,7 @@ import (
 // routineKinds follow from the rules, and no person decides them. Entries of any
 // other kind are in the operator log.
 var routineKinds = []Kind{
+	RosterPruned, Trimmed,
 	Created, Write, Import, Destruction, Purge, Erasure, InboxSweep, Run, FaultsFound, OverdueFound, LogPurged, LogExcused,
 }
 
@@ -32,6 +33,8 @@ var actions = map[Kind]string{
 	Run:                "ran the nightly job",
 	Psql:               "opened psql, which can read and change everything",
 	PolicyChanged:      "changed the policy",
+	RosterLoaded:       "loaded a roster",
+	RosterShown:        "read the roster",
 	KeysChanged:        "changed the signing keys",
 	IncidentClosed:     "closed an incident",
 	TempFilesForgotten: "gave up the temporary files of a host that is gone",

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"reflect"
 	"slices"
 
 	"crumbs/model/retention"
@@ -10,6 +11,7 @@ import (
 type Actual struct {
 	Database    DatabaseID
 	Policy      retention.Policy
+	Groups      []retention.GroupPolicy
 	RulesDigest int64
 	Days        int64
 	DaysSeal    int64
@@ -58,6 +60,15 @@ func LastPolicy(entries []Entry) *retention.Policy {
 	return nil
 }
 
+func lastGroups(entries []Entry) (groups []retention.GroupPolicy) {
+	for i := range entries {
+		if entries[i].Policy != nil {
+			groups = entries[i].Groups
+		}
+	}
+	return groups
+}
+
 // Settle gives the event after which Reconcile finds nothing.
 func Settle(entries []Entry, present Actual) Event {
 	sums := Reconcile(entries, present)
@@ -65,8 +76,8 @@ func Settle(entries []Entry, present Actual) Event {
 		Kind: IncidentClosed, Database: &present.Database, RulesDigest: sums.rulesDigest ^ present.RulesDigest,
 		Rows: Rows{Adjusted: present.Days - sums.Rows.Balance(), Seal: sums.Rows.Seal ^ present.DaysSeal},
 	}
-	if last := LastPolicy(entries); last == nil || *last != present.Policy {
-		event.Policy = &present.Policy
+	if last := LastPolicy(entries); last == nil || *last != present.Policy || !reflect.DeepEqual(lastGroups(entries), present.Groups) {
+		event.Policy, event.Groups = &present.Policy, present.Groups
 	}
 	return event
 }

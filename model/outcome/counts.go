@@ -54,6 +54,27 @@ func (c *Counts) Rejected() (total int64) {
 	return total
 }
 
+// keptOut are the reasons of the rules of collection, in the order in which they apply.
+var keptOut = []Reason{NotEmployed, OffDuty, AtHome}
+
+// KeptOut is the sum over the rules of collection.
+func (c *Counts) KeptOut() (total int64) {
+	for _, r := range keptOut {
+		total += c[r]
+	}
+	return total
+}
+
+// FirstKeptOut gives the first rule of collection that has a count, or None.
+func (c *Counts) FirstKeptOut() Reason {
+	for _, r := range keptOut {
+		if c[r] > 0 {
+			return r
+		}
+	}
+	return None
+}
+
 // MarshalJSON writes the reasons that occurred, in summary order.
 func (c Counts) MarshalJSON() ([]byte, error) {
 	text := []byte{'{'}

@@ -27,6 +27,10 @@ const (
 	Deleted
 	NotTracking
 
+	NotEmployed
+	OffDuty
+	AtHome
+
 	BelowThreshold
 	SameSecond
 	Inaccurate
@@ -87,6 +91,9 @@ var descriptions = [reasonCount]description{
 	NotOurs:            plain("passed-over", "passed over: not location data"),
 	Deleted:            plain("deleted", "passed over: deleted on the phone"),
 	NotTracking:        plain("not-tracking", "passed over: not a tracking document"),
+	NotEmployed:        plain("not-employed", "outside the dates of employment"),
+	OffDuty:            plain("off-duty", "outside working hours"),
+	AtHome:             plain("at-home", "at home"),
 	BelowThreshold:     plain("below-threshold", "below the move threshold"),
 	SameSecond:         plain("same-second", "another point has that second"),
 	Inaccurate:         plain("inaccurate", "inaccurate"),

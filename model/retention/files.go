@@ -59,8 +59,17 @@ type FileSummary struct {
 func (h *Holdings) CountFiles(r *Rules, summary *FileSummary) {
 	cuts := r.CutsSince(summary.At)
 	for _, g := range summary.Groups {
+		expires := g.Expires
 		for _, cut := range cuts {
 			g.Expires = Earlier(g.Expires, Later(g.Expires.AddDate(0, 0, cut.To-cut.From), cut.At))
+		}
+		// Nothing says whose days the files hold, so any tightening may concern them.
+		for _, t := range r.TighteningsSince(summary.At) {
+			sooner := t.At
+			if t.Days > 0 {
+				sooner = Later(t.At, expires.AddDate(0, 0, t.Days-r.DaysAt(summary.At)))
+			}
+			g.Expires = Earlier(g.Expires, sooner)
 		}
 		state := r.JudgeFiles(&g)
 		h.Count(r, state, g.Files)

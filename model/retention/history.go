@@ -12,6 +12,27 @@ type Term struct {
 	Days  int
 	// LogDays is for the operator log.
 	LogDays int
+	// Groups are those that differ from the default.
+	Groups []GroupPolicy
+}
+
+func (t *Term) daysOf(group int) int {
+	for _, g := range t.Groups {
+		if g.Number == group && g.RetentionDays != nil {
+			return *g.RetentionDays
+		}
+	}
+	return t.Days
+}
+
+func (t *Term) longest() int {
+	longest := t.Days
+	for _, g := range t.Groups {
+		if g.RetentionDays != nil {
+			longest = max(longest, *g.RetentionDays)
+		}
+	}
+	return longest
 }
 
 // Cut is a change of policy that kept days for less long.
@@ -25,12 +46,23 @@ type Cut struct {
 func (r *Rules) DaysAt(t time.Time) int { return r.termsSince(t)[0].Days }
 
 // ShortestSince is the least number of retention days in force at any time from t on.
-func (r *Rules) ShortestSince(t time.Time) int {
-	shortest := r.Policy.RetentionDays
-	for _, term := range r.termsSince(t) {
-		shortest = min(shortest, term.Days)
+func (r *Rules) ShortestSince(t time.Time) int { return r.ShortestOf(0, t) }
+
+// ShortestOf is ShortestSince for the group with that number.
+func (r *Rules) ShortestOf(group int, since time.Time) int {
+	shortest := maxRetentionDays
+	for _, term := range r.termsSince(since) {
+		shortest = min(shortest, term.daysOf(group))
 	}
 	return shortest
+}
+
+// LongestEver is the most retention days that anyone has had.
+func (r *Rules) LongestEver() (longest int) {
+	for _, term := range r.termsSince(time.Time{}) {
+		longest = max(longest, term.longest())
+	}
+	return longest
 }
 
 // CutsSince lists the changes after t that shortened the life of something
@@ -48,13 +80,13 @@ func (r *Rules) CutsSince(t time.Time) (cuts []Cut) {
 }
 
 // LatestExpiry is the moment by which every stored day of the date has expired,
-// whatever its zone and whenever it was stored. A day that a cut moved into the
+// whatever its zone or group and whenever it was stored. A day that a cut moved into the
 // past counts as having expired at that cut.
 func (r *Rules) LatestExpiry(date day.Date) time.Time {
-	latest := time.Unix(date.LatestExpiry(r.Policy.RetentionDays), 0)
 	terms := r.termsSince(time.Time{})
+	latest := time.Unix(date.LatestExpiry(terms[len(terms)-1].longest()), 0)
 	for i, next := range terms[1:] {
-		latest = Later(latest, Earlier(next.Since, time.Unix(date.LatestExpiry(terms[i].Days), 0)))
+		latest = Later(latest, Earlier(next.Since, time.Unix(date.LatestExpiry(terms[i].longest()), 0)))
 	}
 	return latest.UTC()
 }
@@ -64,7 +96,7 @@ func (r *Rules) LatestExpiry(date day.Date) time.Time {
 func (r *Rules) termsSince(t time.Time) []Term {
 	terms := r.History
 	if n := len(terms); n == 0 || terms[n-1].Days != r.Policy.RetentionDays {
-		terms = append(terms[:n:n], Term{Since: r.Now, Days: r.Policy.RetentionDays})
+		terms = append(terms[:n:n], Term{Since: r.Now, Days: r.Policy.RetentionDays, Groups: r.GroupPolicies()})
 	}
 	first := len(terms) - 1
 	for first > 0 && terms[first].Since.After(t) {

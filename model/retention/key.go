@@ -4,6 +4,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"sync"
 
@@ -58,7 +59,8 @@ func (k *Key) Reseal(seal int64, id day.ID, oldExpiry, newExpiry day.Expiry) int
 	return seal ^ k.expirySeal(id, oldExpiry) ^ k.expirySeal(id, newExpiry)
 }
 
-// Digest changes with any hold or erasure, and with ShortenedAt and Organization. It is 0 for a new database.
+// Digest changes with any hold or erasure, and with ShortenedAt, Organization, the groups and the roster.
+// It is 0 for a new database.
 func (r *Rules) Digest() (digest int64) {
 	for _, h := range r.Holds {
 		digest ^= r.Key.ruleDigest(fmt.Sprintf("hold %d %t %x %d %d %d", h.Number, h.Everyone, h.Person, h.From, h.To, h.ReleasedAt.UnixMicro()))
@@ -67,6 +69,13 @@ func (r *Rules) Digest() (digest int64) {
 		for _, erasure := range latest.All() {
 			digest ^= r.Key.ErasureDigest(person, erasure)
 		}
+	}
+	for _, group := range r.Groups {
+		text, _ := json.Marshal(group) // it has nothing that JSON cannot hold
+		digest ^= r.Key.ruleDigest("group " + string(text))
+	}
+	if r.Roster != (RosterState{}) {
+		digest ^= r.Key.ruleDigest(fmt.Sprint("roster ", r.Roster.Entries, r.Roster.HasDevices, r.Roster.Seal))
 	}
 	if r.Organization != "" {
 		digest ^= r.Key.ruleDigest("organization " + r.Organization)

@@ -8,11 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"crumbs/model/hours"
 )
 
 const (
 	maxRetentionDays = 3650
 	maxThresholdM    = 100_000
+	maxHomeRadiusM   = 100_000
 	maxGrace         = 30 * 24 * time.Hour
 )
 
@@ -27,6 +30,9 @@ type Policy struct {
 	GraceSeconds int64 `json:"graceSeconds"`
 	// LogDays is how long the operator log keeps an entry.
 	LogDays int `json:"logDays"`
+	// Hours and HomeRadiusM are the rules of collection. Their zero values keep nothing out.
+	Hours       hours.Week `json:"hours,omitzero"`
+	HomeRadiusM float64    `json:"homeRadiusM,omitzero"`
 }
 
 // UnmarshalJSON gives the default to a policy that was recorded before there was a log.
@@ -55,6 +61,8 @@ func (p Policy) Check() error {
 		return fmt.Errorf("threshold-m must be above 0 and at most %d", maxThresholdM)
 	case p.GraceSeconds < 1 || p.Grace() > maxGrace:
 		return errors.New("grace must be from 1s to 720h")
+	case !(p.HomeRadiusM >= 0 && p.HomeRadiusM <= maxHomeRadiusM):
+		return fmt.Errorf("home-radius-m must be from 0 to %d", maxHomeRadiusM)
 	case p.LogDays < 1 || p.LogDays > maxRetentionDays:
 		return fmt.Errorf("log-days must be from 1 to %d", maxRetentionDays)
 	}

@@ -37,13 +37,16 @@ type Rules struct {
 	Policy Policy
 	// Organization is the name that reports carry, if one is set.
 	Organization string
+	Groups       []Group
+	Roster       RosterState
+	Tightenings  []Tightening // oldest first
 	// History lists every policy that has been in force, oldest first.
 	History []Term
 	// ShortenedAt is when retention was last cut, if ever.
 	ShortenedAt time.Time
 	Holds       []Hold // released ones too
 	Erasures    map[Person]Erasure
-	// Generation rises with every change to the policy, holds or erasures.
+	// Generation rises with every change to the policy, roster, holds or erasures.
 	Generation int64
 }
 

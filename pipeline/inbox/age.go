@@ -51,7 +51,7 @@ func (ib *Inbox) failedArrivals() map[uint64]time.Time {
 // whether it needs saving.
 func (ib *Inbox) refresh(r *record, rules *retention.Rules) (changed bool) {
 	limit := rules.Now.Add(clockSlack)
-	for _, t := range []*time.Time{&r.Arrived, &r.AgeFrom, &r.Read, &r.Identified} {
+	for _, t := range []*time.Time{&r.Arrived, &r.AgeFrom, &r.Read, &r.Identified, &r.Judged} {
 		if t.After(limit) {
 			*t, changed = rules.Now, true
 		}

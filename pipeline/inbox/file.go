@@ -156,5 +156,5 @@ func (in *Intake) note(a *attempt, rules *retention.Rules) []byte {
 func noteEnding(r *record, rules *retention.Rules) string {
 	return fmt.Sprintf("To try again, move it back into the inbox, or add --retry to `crumbs run`.\n"+
 		"To destroy it now, use `crumbs inbox discard`.\nUnless a hold keeps it, it is destroyed from %s on.\n",
-		retention.Later(r.expiry(), r.retryUntil(rules)).UTC().Format("2006-01-02 15:04 UTC"))
+		retention.Later(r.expiryUnder(rules), r.retryUntil(rules)).UTC().Format("2006-01-02 15:04 UTC"))
 }

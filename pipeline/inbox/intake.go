@@ -56,6 +56,7 @@ type Intake struct {
 
 	inbox    *Inbox
 	key      retention.Key
+	judged   time.Time // for record.Judged
 	attempts []*attempt
 	inputs   []source.Input
 	byInput  map[string]*attempt
@@ -112,7 +113,11 @@ func (ib *Inbox) Take(ctx context.Context, rules *retention.Rules, choice Choice
 }
 
 func (ib *Inbox) newIntake(rules *retention.Rules) *Intake {
-	return &Intake{inbox: ib, key: rules.Key, byInput: map[string]*attempt{}, arrivals: map[hash]time.Time{}}
+	in := &Intake{inbox: ib, key: rules.Key, byInput: map[string]*attempt{}, arrivals: map[hash]time.Time{}}
+	if len(rules.Tightenings) > 0 {
+		in.judged = rules.Now
+	}
+	return in
 }
 
 // stillFor says how long an upload has been unchanged. One that a wrong clock
@@ -198,11 +203,12 @@ func (in *Intake) Finished(result ingest.Result) error {
 	a.partial = a.partial || !namesEveryDay(&result)
 	a.problems = append(a.problems, result.Problems[:min(len(result.Problems), maxProblemsInNote)]...)
 	a.record.addResult(&result, &in.key)
+	a.record.Judged = in.judged
 	documents := &result.Documents
 	a.hasGPX = a.hasGPX || result.HasGPX
 	a.retracted += documents[outcome.Retracted]
 	a.expired += documents[outcome.Expired]
-	a.current += documents[outcome.Stored] + documents[outcome.Merged] + documents[outcome.Unchanged] + documents[outcome.Erased]
+	a.current += documents.KeptOut() + documents[outcome.Stored] + documents[outcome.Merged] + documents[outcome.Unchanged] + documents[outcome.Erased]
 	// A phone's export brings the same days every night, so one retracted day does not fail it.
 	if a.unread == 0 && a.retracted > 0 && (a.hasGPX || a.current == 0) {
 		a.failed, a.problems = true, append(a.problems, in.addProblem(a.upload, faultRetracted))

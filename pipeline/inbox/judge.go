@@ -10,7 +10,7 @@ import (
 
 // group describes the upload to the rules. It goes with its first day, unless any day is held.
 func (r *record) group(rules *retention.Rules) retention.FileGroup {
-	g := retention.FileGroup{Files: 1, Expires: r.expiry()}
+	g := retention.FileGroup{Files: 1, Expires: r.expiryUnder(rules)}
 	g.ErasedAt, g.Erased = r.erasures(rules)
 	if !r.AllKnown {
 		g.UnknownSince = r.Arrived
@@ -21,6 +21,26 @@ func (r *record) group(rules *retention.Rules) retention.FileGroup {
 		}
 	}
 	return g
+}
+
+// expiryUnder adds the rules of collection and the groups' retention to expiry. An
+// imported upload has points that its stored days lack, so it goes as soon as the
+// rules of anyone in it become stricter.
+func (r *record) expiryUnder(rules *retention.Rules) time.Time {
+	expiry := r.expiry()
+	if r.Read.IsZero() {
+		return expiry
+	} else if r.KeptOut {
+		return r.Read
+	}
+	for _, tightening := range rules.TighteningsSince(r.Judged) {
+		for _, days := range r.Days {
+			if tightening.Concerns(retention.Person(days.Person)) {
+				expiry = retention.Earlier(expiry, retention.Later(tightening.FileExpiry(days.Dates[0]), r.Read))
+			}
+		}
+	}
+	return expiry
 }
 
 func (r *record) judge(rules *retention.Rules) retention.State {

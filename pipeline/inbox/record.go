@@ -52,6 +52,10 @@ type record struct {
 	FirstDay    day.Date  `json:"firstDay,omitzero"`
 	FirstExpiry int64     `json:"firstExpiry,omitzero"`
 	Retried     bool      `json:"retried,omitzero"`
+	// KeptOut says that it has points which the rules of collection forbid. Judged is
+	// when those rules were read, if they had ever been tightened.
+	KeptOut bool      `json:"keptOut,omitzero"`
+	Judged  time.Time `json:"judged,omitzero"`
 	// Content recognizes a failed upload that is put back, under whatever name.
 	Content hash `json:"content,omitzero"`
 
@@ -97,6 +101,7 @@ func (r *record) addResult(result *ingest.Result, key *retention.Key) {
 		r.expireBy(result.FirstExpiry.Unix())
 	}
 	r.Erased = r.Erased || result.Documents[outcome.Erased] > 0
+	r.KeptOut = r.KeptOut || result.Points.KeptOut()+result.Documents.KeptOut() > 0
 }
 
 // namesEveryDay reports whether result.Days is all that the input holds. A

@@ -118,7 +118,7 @@ func (ib *Inbox) summaryOf(s *section, rules *retention.Rules, dueBy time.Time) 
 		break
 	}
 	if summary == nil || summary.At.After(rules.Now.Add(clockSlack)) || !summary.Changed.Equal(ib.folderChanged(s)) ||
-		summary.Erasures != erasuresDigest(rules) || len(rules.CutsSince(summary.At)) > 0 {
+		summary.Erasures != erasuresDigest(rules) || len(rules.CutsSince(summary.At))+len(rules.TighteningsSince(summary.At)) > 0 {
 		return nil
 	}
 	sameHolds := summary.Holds == holdsDigest(rules)

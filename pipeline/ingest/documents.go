@@ -92,12 +92,14 @@ func (s *documentSink) take(at importers.Place, doc *day.Export, token *retentio
 		s.reject(at, checked.Fault)
 	case checked.Part == nil:
 		s.PassOver(checked.PassedOver)
+	case checked.Emptied != outcome.None:
+		s.PassOver(checked.Emptied)
 	default:
 		s.tracking++
 		s.run.employees.add(checked.ID.Employee)
 		it := item{part: checked.Part, job: s.job, file: s.file, token: token}
-		if token != nil && checked.Tally.Repairs.Total() > 0 {
-			it.repairs = new(checked.Tally)
+		if token != nil && checked.Tally != (outcome.Tally{}) {
+			it.reading = new(checked.Tally)
 		}
 		return s.run.submit(s.ctx, it)
 	}

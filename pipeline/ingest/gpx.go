@@ -54,7 +54,7 @@ func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) erro
 	case r.trail.Len() == 0:
 		err = noUsableFix(&dropped, file)
 	default:
-		owners, err = r.ownersDespiteDamage(entry, file.Tracks, usable)
+		owners, err = r.ownersDespiteDamage(ctx, entry, file.Tracks, usable)
 	}
 	if fault := (*outcome.Fault)(nil); errors.As(err, &fault) {
 		dropped[outcome.InRejectedInput] += int64(r.trail.Len())
@@ -71,6 +71,11 @@ func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) erro
 	}
 	err = r.settings.Replay(&r.trail, owners, func(part *day.Part, leftOut *outcome.Counts) error {
 		dropped.Add(leftOut)
+		if part.Len() == 0 {
+			j.noteDay(part.ID)
+			j.update(func(result *Result) { result.Documents[leftOut.FirstKeptOut()]++ })
+			return nil
+		}
 		if fault := r.checkClock(part); fault != nil {
 			dropped[outcome.InRejectedInput] += int64(part.Len())
 			verdict = fault
@@ -98,14 +103,14 @@ func damageOf(file gpx.File) *outcome.Fault {
 
 // ownersDespiteDamage gives no owner to a track whose start was lost to damage,
 // if the file can only be filed without such tracks.
-func (r *run) ownersDespiteDamage(entry source.Entry, tracks []gpx.Track, usable []int64) ([]string, error) {
+func (r *run) ownersDespiteDamage(ctx context.Context, entry source.Entry, tracks []gpx.Track, usable []int64) ([]string, error) {
 	all, intact := make([]bool, len(usable)), make([]bool, len(usable))
 	for track, fixes := range usable {
 		all[track], intact[track] = fixes > 0, fixes > 0 && !tracks[track].AfterDamage
 	}
-	owners, err := r.owners(entry, tracks, all)
+	owners, err := r.owners(ctx, entry, tracks, all)
 	if err != nil && !slices.Equal(all, intact) && slices.Contains(intact, true) {
-		return r.owners(entry, tracks, intact)
+		return r.owners(ctx, entry, tracks, intact)
 	}
 	return owners, err
 }

@@ -53,6 +53,7 @@ type run struct {
 	rules     *retention.Rules    // as of the start; each write checks again
 	retracted retention.Retracted // empty unless the run is unattended
 	settings  day.Settings
+	staff     *pg.Roster // the stored one
 	cache     importCache
 	employees *employees
 	queue     *queue
@@ -84,6 +85,8 @@ func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options 
 		return Summary{}, err
 	}
 	r.settings = r.rules.Settings(day.Zones{Of: func(employee string) *time.Location { return cmp.Or(r.Roster.Zone(employee), r.Zone) }, At: zones.At})
+	r.staff = db.Roster(r.rules)
+	r.settings.Terms = func(employee string) (day.Terms, error) { return r.staff.TermsOf(ctx, employee) }
 	r.cache.init(r)
 	r.employees = newEmployees(ctx, r.store)
 	if r.Unattended { // before any write, so that the order of files does not decide which folders are known

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"crumbs/model/day"
 	"crumbs/model/outcome"
 	"crumbs/model/redact"
+	"crumbs/model/staff"
 )
 
 var errOtherEmployee = &outcome.Fault{
@@ -60,7 +62,7 @@ func (e *employees) importedLike(id string) []string {
 }
 
 // owners gives the employee of each track that has a usable fix.
-func (r *run) owners(entry source.Entry, tracks []gpx.Track, used []bool) ([]string, error) {
+func (r *run) owners(ctx context.Context, entry source.Entry, tracks []gpx.Track, used []bool) ([]string, error) {
 	stored, err := r.employees.stored()
 	if err != nil {
 		return nil, err
@@ -71,11 +73,22 @@ func (r *run) owners(entry source.Entry, tracks []gpx.Track, used []bool) ([]str
 			inUse = append(inUse, roster.Track{AuthorEmail: tracks[i].AuthorEmail, Device: tracks[i].Device, OneOfMany: tracks[i].OneOfMany})
 		}
 	}
+	var inDatabase roster.Stored
+	if state := r.rules.Roster; state.Entries > 0 {
+		inDatabase = roster.Stored{HasDevices: state.HasDevices, Find: func(kind staff.Kind, name string) *staff.Entry {
+			entry, failure := r.staff.Find(ctx, kind, name)
+			err = cmp.Or(err, failure)
+			return entry
+		}}
+	}
 	found, fault := r.Roster.Owners(roster.Claims{
+		Stored:   inDatabase,
 		Employee: r.Employee, FromFolder: r.FromFolder, Folder: entry.Folder, Unattended: r.Unattended, Inside: entry.Inside,
 		Known: func(folder string) string { return r.knownID(folder, stored[day.SpellingKey(folder)]) },
 	}, inUse)
-	if fault != nil {
+	if err != nil {
+		return nil, err
+	} else if fault != nil {
 		return nil, fault
 	}
 	owners := make([]string, len(used))
@@ -85,7 +98,7 @@ func (r *run) owners(entry source.Entry, tracks []gpx.Track, used []bool) ([]str
 		}
 		owner := found[0]
 		owners[track], found = owner, found[1:]
-		if err := r.checkSpelling(owner, slices.Concat(stored[day.SpellingKey(owner)], r.employees.importedLike(owner))); err != nil {
+		if err := r.checkSpelling(ctx, owner, slices.Concat(stored[day.SpellingKey(owner)], r.employees.importedLike(owner))); err != nil {
 			return nil, err
 		}
 		r.employees.add(owner)
@@ -110,9 +123,14 @@ func (r *run) knownID(folder string, stored []string) string {
 }
 
 // checkSpelling keeps one person from becoming two, of whom an erasure would find one.
-func (r *run) checkSpelling(owner string, others []string) error {
+func (r *run) checkSpelling(ctx context.Context, owner string, others []string) error {
 	for _, other := range others {
-		if day.NearSpelling(owner, other) && (!r.Roster.Lists(owner) || !r.Roster.Lists(other)) {
+		if !day.NearSpelling(owner, other) {
+			continue
+		}
+		if listed, err := r.listsAll(ctx, owner, other); err != nil {
+			return err
+		} else if !listed {
 			return &outcome.Fault{
 				Reason: outcome.OwnersDisagree,
 				Cause: fmt.Sprintf("its owner would be %s, but %s has days, and the two ids differ only by leading zeros",
@@ -122,4 +140,14 @@ func (r *run) checkSpelling(owner string, others []string) error {
 		}
 	}
 	return nil
+}
+
+// listsAll reports whether each id is in --roster or in the stored roster.
+func (r *run) listsAll(ctx context.Context, ids ...string) (bool, error) {
+	for _, id := range ids {
+		if entry, err := r.staff.Entry(ctx, id); entry == nil && !r.Roster.Lists(id) || err != nil {
+			return false, err
+		}
+	}
+	return true, nil
 }

@@ -26,7 +26,7 @@ type item struct {
 	file string
 	// These are for the import cache.
 	token   *retention.Token // nil for a part that cannot be recognized before it is decoded
-	repairs *outcome.Tally   // nil if it needed none
+	reading *outcome.Tally   // its repairs and the points left out; nil if there are none
 }
 
 // queue groups parts into batches of one date. It keeps two writers of this

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -23,7 +24,8 @@ type partResult struct {
 	item
 	outcome   outcome.Reason
 	points    outcome.Counts
-	expiresAt int64 // of the row
+	keptOut   outcome.Counts // by the rules of collection, since the part was read
+	expiresAt int64          // of the row
 }
 
 // pendingDay is a day that a batch may write.
@@ -55,7 +57,7 @@ func (r *run) writeBatch(ctx context.Context, items []item) error {
 		request.IDs = append(request.IDs, it.part.ID)
 		request.FirstExpiry = time.Unix(min(request.FirstExpiry.Unix(), it.part.ExpiresAt), 0)
 	}
-	err := r.store.Write(ctx, request, func(existing pg.Existing) (pg.Changes, error) { return r.decide(existing, results) })
+	err := r.store.Write(ctx, request, func(existing pg.Existing) (pg.Changes, error) { return r.decide(ctx, existing, results) })
 	for i := 0; err == nil && i < len(results); i++ {
 		results[i].count()
 		err = r.release(ctx, results[i].job)
@@ -65,8 +67,11 @@ func (r *run) writeBatch(ctx context.Context, items []item) error {
 
 // decide merges the parts with what is stored. The seal shows most unchanged
 // days without their documents being fetched.
-func (r *run) decide(existing pg.Existing, results []partResult) (changes pg.Changes, err error) {
-	days := r.admit(existing, results)
+func (r *run) decide(ctx context.Context, existing pg.Existing, results []partResult) (changes pg.Changes, err error) {
+	days, err := r.admit(ctx, existing, results)
+	if err != nil {
+		return changes, err
+	}
 	var differing []day.ID
 	for id, d := range days {
 		d.build(existing.Rules, d.parts)
@@ -101,14 +106,16 @@ func (r *run) decide(existing pg.Existing, results []partResult) (changes pg.Cha
 
 // admit applies the rules as they stand under the batch's lock, and groups the
 // parts that pass by day.
-func (r *run) admit(existing pg.Existing, results []partResult) map[day.ID]*pendingDay {
+func (r *run) admit(ctx context.Context, existing pg.Existing, results []partResult) (map[day.ID]*pendingDay, error) {
 	days := map[day.ID]*pendingDay{}
 	for i := range results {
 		p := &results[i]
 		id := p.part.ID
-		// A part lives under every policy that its import or its day has lived under.
-		p.part.Shorten(min(existing.Rules.ShortestSince(r.rules.Now), existing.Present[id].Basis.Days()))
-		p.outcome, p.expiresAt = existing.Rules.Admit(p.part), p.part.ExpiresAt
+		emptied, err := r.applyTerms(ctx, existing, p)
+		if err != nil {
+			return nil, err
+		}
+		p.outcome, p.expiresAt = cmp.Or(emptied, existing.Rules.Admit(p.part)), p.part.ExpiresAt
 		// A row that only awaits its purge is not brought back by a part that would live longer.
 		if row, exists := existing.Present[id]; exists && p.outcome == outcome.None && existing.Rules.Judge(id, row.ExpiresAt).MustDestroy() {
 			p.outcome, p.expiresAt = outcome.Expired, row.ExpiresAt.Unix()
@@ -121,7 +128,32 @@ func (r *run) admit(existing pg.Existing, results []partResult) map[day.ID]*pend
 		}
 		days[id].results, days[id].parts = append(days[id].results, p), append(days[id].parts, p.part)
 	}
-	return days
+	return days, nil
+}
+
+// applyTerms brings a part in line with its employee's terms under the batch's
+// lock. It gives the reason why nothing is left of it, or outcome.None.
+func (r *run) applyTerms(ctx context.Context, existing pg.Existing, p *partResult) (outcome.Reason, error) {
+	roster, changed := r.staff, existing.Rules.Generation != r.rules.Generation
+	if changed {
+		roster = existing.Roster
+	}
+	terms, err := roster.TermsOf(ctx, p.part.ID.Employee)
+	if err != nil {
+		return outcome.None, err
+	}
+	row, exists := existing.Present[p.part.ID]
+	// A part lives under every policy that its import or its day has lived under.
+	p.part.Shorten(min(terms.RetentionDays, existing.Rules.ShortestOf(terms.Group, r.rules.Now), row.Basis.Days()))
+	basis := p.part.Basis
+	if exists && row.Basis == "" {
+		basis = "" // the day will have none, and is judged without one from then on
+	} else if !changed {
+		return outcome.None, nil
+	}
+	trimmed, err := p.part.Trim(&terms, basis)
+	p.keptOut = trimmed.Points
+	return trimmed.Emptied, err
 }
 
 func (d *pendingDay) build(rules *retention.Rules, parts []*day.Part) {
@@ -183,11 +215,12 @@ func (r *run) knownDocuments(results []partResult) (all []pg.Known) {
 			continue
 		}
 		var summary Summary
-		if p.repairs != nil {
-			summary.Tally = *p.repairs
+		if p.reading != nil {
+			summary.Tally = *p.reading
 		}
 		summary.Documents[p.outcome]++
 		summary.Points.Add(&p.points)
+		summary.Points.Add(&p.keptOut)
 		if known, ok := r.cache.entryFor(*p.token, summary, time.Unix(p.expiresAt, 0)); ok {
 			all = append(all, known)
 		}
@@ -196,6 +229,7 @@ func (r *run) knownDocuments(results []partResult) (all []pg.Known) {
 }
 
 func (p *partResult) count() {
+	p.job.update(func(result *Result) { result.Points.Add(&p.keptOut) })
 	switch {
 	case p.isStored():
 		p.job.noteExpiry(time.Unix(p.expiresAt, 0), true)

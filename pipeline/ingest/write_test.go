@@ -39,6 +39,7 @@ func newWriter(t *testing.T) writer {
 	r := &run{store: db}
 	r.rules, err = db.Rules(t.Context())
 	check(t, err)
+	r.staff = db.Roster(r.rules)
 	r.settings = r.rules.Settings(day.Zones{Of: func(string) *time.Location { return time.UTC }})
 	r.cache.init(r)
 	return writer{r, t, db, url}
