@@ -27,7 +27,7 @@ test:
 	@scripts/need minio || echo "The tests of buckets will be skipped." >&2
 	@scripts/need --advise chromium pgbouncer postgis ogrinfo
 	go build $(RACE) -ldflags "-s -w" -o bin/test$(RACE)/crumbs ./cmd/crumbs
-	CRUMBS_TEST_BINARY="$(CURDIR)/bin/test$(RACE)/crumbs" go test $(RACE) -count=1 $(TESTFLAGS) ./...
+	CRUMBS_TEST_SECOND_PG_BIN="$$(scripts/second-postgres)" CRUMBS_TEST_BINARY="$(CURDIR)/bin/test$(RACE)/crumbs" go test $(RACE) -count=1 $(TESTFLAGS) ./...
 
 race:
 	@scripts/need gcc

@@ -3,7 +3,10 @@ package pg
 import (
 	"context"
 
+	"github.com/jackc/pgx/v5"
+
 	"crumbs/model/retention"
+	"crumbs/pg/private"
 )
 
 // Server reads the settings that make a server keep copies.
@@ -24,4 +27,16 @@ func (v *View) Server(ctx context.Context) (retention.ServerInfo, error) {
 		Scan(&info.MajorVersion, &info.ArchivesWAL, &info.KeepsWAL, &info.RecyclesWAL, &info.ReplicationSlots, &info.LogsStatements,
 			&info.StandbysWithoutSlot, &info.LogsValues)
 	return info, err
+}
+
+// NewerPostgres gives the major version that the private database could move to, or 0.
+func (db *DB) NewerPostgres(ctx context.Context) (major int, err error) {
+	if !db.Private() {
+		return 0, nil
+	}
+	err = db.with(ctx, func(conn *pgx.Conn) error {
+		major = private.Newer(ctx, majorVersion(conn.PgConn())).Major
+		return nil
+	})
+	return major, err
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"crumbs/model/ledger"
 	"crumbs/model/phones"
 	"crumbs/model/retention"
 	"crumbs/pg"
@@ -85,10 +86,7 @@ var managedCopies = []managedCopy{{
 		return inv.days.Holdings, err
 	},
 	destroy: func(ctx context.Context, db *pg.DB, purged *Purged) (err error) {
-		purged.Purged, err = table.Purge(ctx, db, func() error {
-			_, err := verify.Check(ctx, db, verify.ChangedRows)
-			return err
-		})
+		purged.Purged, err = table.Purge(ctx, db, recordEdits(ctx, db))
 		return err
 	},
 	held:    advice{"stored days that a hold keeps", afterRelease},
@@ -199,6 +197,13 @@ func destroyCopies(ctx context.Context, db *pg.DB) (purged Purged, err error) {
 	if err := requireHolds(ctx, db); err != nil {
 		return purged, db.ExplainBusy(ctx, err)
 	}
+	if open, err := db.OpenIncident(ctx); err != nil {
+		return purged, db.ExplainBusy(ctx, err)
+	} else if open.Has(ledger.RolledBack) {
+		// Holds may have been lost, so nothing goes but the days that were erased by name.
+		purged.Purged, err = table.PurgeErased(ctx, db, recordEdits(ctx, db))
+		return purged, db.ExplainBusy(ctx, err)
+	}
 	for _, c := range managedCopies {
 		if !c.recordsLateness {
 			err = cmp.Or(err, c.recordOverdue(ctx, db))
@@ -206,4 +211,12 @@ func destroyCopies(ctx context.Context, db *pg.DB) (purged Purged, err error) {
 		err = cmp.Or(err, c.destroy(ctx, db, &purged))
 	}
 	return purged, db.ExplainBusy(ctx, err)
+}
+
+// recordEdits is for a purge to call before it destroys the traces of a change made by hand.
+func recordEdits(ctx context.Context, db *pg.DB) func() error {
+	return func() error {
+		_, err := verify.Check(ctx, db, verify.ChangedRows)
+		return err
+	}
 }

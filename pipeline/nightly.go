@@ -138,6 +138,11 @@ func (n *Nightly) report(ctx context.Context, db *pg.DB) (*Published, error) {
 	if err := os.MkdirAll(n.ReportDir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the folder of reports: %w", err)
 	}
+	if dir, err := filepath.Abs(n.ReportDir); err == nil {
+		if err := db.AddReportFolder(ctx, dir); err != nil {
+			return nil, err
+		}
+	}
 	report.Version = n.Version
 	return signer.Publish(&report, reports.HTML, filepath.Join(n.ReportDir, report.MadeAt.Format("audit-20060102T150405Z.html")))
 }

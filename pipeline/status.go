@@ -37,6 +37,8 @@ type Status struct {
 	ErasuresUnfinished int64                     `json:"erasuresUnfinished"`
 	// WrongTimes says that the ledger has entries dated after Now, which stops every job.
 	WrongTimes bool `json:"wrongTimes"`
+	// NewerPostgres is an installed major version that the private database could move to.
+	NewerPostgres int `json:"newerPostgres,omitempty"`
 	Fleet
 }
 
@@ -80,6 +82,9 @@ func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
 		if holdings.Overdue > 0 {
 			s.Overdue[place] = holdings.Overdue
 		}
+	}
+	if s.NewerPostgres, err = db.NewerPostgres(ctx); err != nil {
+		return s, err
 	}
 	incident, err := db.OpenIncident(ctx)
 	if err != nil {

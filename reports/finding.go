@@ -37,6 +37,7 @@ const (
 	SecretsGranted
 	CopiesMade
 	WrongTimes
+	RolledBack
 	LogEdited
 	DaysOverdue
 	FilesOverdue

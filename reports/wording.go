@@ -74,6 +74,11 @@ var wordings = [codeCount]wording{
 		"copies-made", Failure, "The server kept or showed expired days",
 		"A check found {count} materialized view|views, view|views of hidden days, or index|indexes with statistics.", investigate,
 	},
+	RolledBack: {
+		"rolled-back", Failure, "The database was rolled back",
+		"Its ledger lacks entry {entry}, which an inbox, the report folder or a backup had seen. Later holds and erasures may have been lost.",
+		"Restore the backup with `crumbs restore`, or repeat those holds and erasures and run `crumbs incident close --ref REF`.",
+	},
 	WrongTimes: {
 		"wrong-times", Failure, "The database's clock was wrong",
 		"A check found {count} ledger entry|entries dated in the future, starting with entry {entry}. Days may have been destroyed early or late.",

@@ -63,7 +63,7 @@ func (a *app) connect(ctx context.Context, open opener, onClockJump func(error),
 		err = pipeline.CheckClock(ctx, db, a.trustClock, onClockJump)
 	}
 	if err == nil {
-		err = work(db)
+		err = a.guardAgainstRollback(ctx, db, work)
 	}
 	return cmp.Or(err, db.Close())
 }

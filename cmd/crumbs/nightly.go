@@ -49,6 +49,7 @@ func (a *app) newNightly(f *nightlyFlags) (*pipeline.Nightly, error) {
 			return nil, usagef("the %s is inside the inbox, whose files are destroyed; keep it elsewhere", what)
 		}
 	}
+	a.folders = pipeline.Folders{Inbox: f.inbox, Reports: reportDir}
 	keyPath, err := a.signingKeyPath(f.keyPath)
 	return &pipeline.Nightly{
 		Inbox: f.inbox, Choice: f.Choice, Options: f.options,

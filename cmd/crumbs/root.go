@@ -9,6 +9,7 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/zones"
 	"crumbs/pg"
+	"crumbs/pipeline"
 
 	"github.com/spf13/cobra"
 )
@@ -25,6 +26,8 @@ type app struct {
 
 	// checksClock says that the command is one that a doubtful clock stops.
 	checksClock, trustClock bool
+	command                 string // such as "hold add"
+	folders                 pipeline.Folders
 	// abort ends the command with an error.
 	abort context.CancelCauseFunc
 
@@ -67,7 +70,7 @@ or cut short, 4 not compliant.`,
 			operator, err := a.operator(command)
 			command.SetContext(pg.WithOperator(command.Context(), operator))
 			err = cmp.Or(err, a.applySettings(command), command.ValidateRequiredFlags(), command.ValidateFlagGroups())
-			a.started, a.checksClock = err == nil, needsRightClock(command)
+			a.started, a.checksClock, a.command = err == nil, needsRightClock(command), commandName(command)
 			return err
 		},
 	}

@@ -3,9 +3,12 @@ package main
 import (
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline"
 )
@@ -67,6 +70,17 @@ func writeStatus(w io.Writer, s *pipeline.Status) {
 	}
 	if s.InboxesUnseen > 0 {
 		line("Inboxes", "%d cannot be seen from here, and count as their last sweep left them", s.InboxesUnseen)
+	}
+	if s.ErasuresHeld+s.ErasuresUnfinished > 0 {
+		line("Erasures", "%s unfinished, %s held", grouped(s.ErasuresUnfinished), grouped(s.ErasuresHeld))
+	}
+	for _, place := range slices.Sorted(maps.Keys(s.Overdue)) {
+		if place != retention.Table && place != retention.Inboxes {
+			line("Overdue", "%s in %s", grouped(s.Overdue[place]), place)
+		}
+	}
+	if s.NewerPostgres > 0 {
+		line("PostgreSQL", "%d is installed; move to it with `crumbs migrate --upgrade-postgres` before the old one is removed", s.NewerPostgres)
 	}
 	if s.HoldsInForce > 0 {
 		line("Holds", "%s in force", grouped(s.HoldsInForce))

@@ -24,6 +24,7 @@ const (
 	SecretsGranted
 	CopiesMade
 	WrongTimes
+	RolledBack
 	LogEditedByHand
 
 	// FaultCodes is the number of codes.
@@ -44,6 +45,7 @@ var faultNames = [FaultCodes]struct{ code, label string }{
 	ObjectsChanged:    {"objects-changed", "crumbs' own database objects were changed"},
 	SecretsGranted:    {"secrets-granted", "another role was given access to what only crumbs may read"},
 	CopiesMade:        {"copies-made", "a view or index keeps or shows days past their expiry"},
+	RolledBack:        {"rolled-back", "the database was rolled back to an earlier state"},
 	WrongTimes:        {"wrong-times", "ledger entries are dated after the database's clock"},
 	LogEditedByHand:   {"log-edited", "the operator log was changed by hand"},
 }

@@ -78,7 +78,12 @@ func notInstalled(name string, major int, rejected []string) error {
 	if slices.Sort(rejected); len(rejected) > 0 {
 		problem += " (" + strings.Join(slices.Compact(rejected), "; ") + ")"
 	}
-	return fmt.Errorf("%s; set %s to the folder of its programs, or %s", problem, binVariable, installAdvice(major))
+	advice := fmt.Sprintf("set %s to the folder of its programs, or %s", binVariable, installAdvice(major))
+	if major != 0 {
+		advice = "there are two ways out. One: " + advice + "; then `crumbs migrate --upgrade-postgres` moves to the newest version. " +
+			"Two: run `crumbs restore BACKUP --take-over` with a new --data-dir, copy the signing key there, and delete the old folder"
+	}
+	return fmt.Errorf("%s; %s", problem, advice)
 }
 
 func installAdvice(major int) string {

@@ -109,6 +109,10 @@ func (c *cluster) ensureRunning(ctx context.Context, binDir string) error {
 		return err
 	}
 	defer r.close()
+	// An upgrade that was killed leaves a copy of the database.
+	if err := c.root.RemoveAll(upgradeFolder); err != nil {
+		return err
+	}
 	if !c.has(pgData) {
 		if err := r.create(ctx); err != nil {
 			return err

@@ -150,3 +150,6 @@ func open(dir string, marker Marker) (*Inbox, error) {
 
 // Close lets go of the folder.
 func (ib *Inbox) Close() { _ = ib.root.Close() }
+
+// OwnFolder is where crumbs keeps its own files in the inbox dir.
+func OwnFolder(dir string) string { return filepath.Join(dir, ownFolder) }

@@ -35,10 +35,19 @@ type Purged struct {
 
 // Purge destroys every day that has expired or was erased, and that no hold keeps.
 // If it meets a change made by hand, it calls onEdit before it destroys the traces.
-func Purge(ctx context.Context, db *pg.DB, onEdit func() error) (purged Purged, err error) {
+func Purge(ctx context.Context, db *pg.DB, onEdit func() error) (Purged, error) {
+	return purge(ctx, db, onEdit, false)
+}
+
+// PurgeErased is Purge that leaves the days which have only expired.
+func PurgeErased(ctx context.Context, db *pg.DB, onEdit func() error) (Purged, error) {
+	return purge(ctx, db, onEdit, true)
+}
+
+func purge(ctx context.Context, db *pg.DB, onEdit func() error, onlyErased bool) (purged Purged, err error) {
 	const rounds = 3
 	for range rounds {
-		if err = purged.round(ctx, db, onEdit); !errors.Is(err, errMoreToErase) {
+		if err = purged.round(ctx, db, onEdit, onlyErased); !errors.Is(err, errMoreToErase) {
 			return purged, err
 		}
 	}
@@ -47,7 +56,7 @@ func Purge(ctx context.Context, db *pg.DB, onEdit func() error) (purged Purged, 
 
 var errMoreToErase = errors.New("an erasure or a release came during the purge")
 
-func (p *Purged) round(ctx context.Context, db *pg.DB, onEdit func() error) error {
+func (p *Purged) round(ctx context.Context, db *pg.DB, onEdit func() error, onlyErased bool) error {
 	rules, err := db.Rules(ctx)
 	if err != nil {
 		return err
@@ -60,6 +69,7 @@ func (p *Purged) round(ctx context.Context, db *pg.DB, onEdit func() error) erro
 	if err != nil {
 		return err
 	}
+	survey.onlyErased = onlyErased
 	dates, err := datesToRewrite(ctx, db, rules, survey)
 	if err != nil {
 		return err
@@ -171,7 +181,7 @@ func destroyDue(ctx context.Context, db *pg.DB, survey *Survey, rewrite func(tx 
 		err := rewrite(tx, func(row pg.RowMeta) (keep bool) {
 			state := survey.judge(tx.Rules, row)
 			switch {
-			case !state.MustDestroy():
+			case !state.MustDestroy(), survey.onlyErased && !state.Erased:
 				return true
 			case state.Erased:
 				event.Rows.Erased++

@@ -17,6 +17,8 @@ type Survey struct {
 	LockedDates []day.Date
 
 	*handEdits
+	onlyErased bool // has a purge keep the days that have only expired
+
 	dueOn map[day.Date]int64
 	// spellings are the ids under which erased days are stored, each with its last date.
 	spellings map[string]day.Date

@@ -130,3 +130,12 @@ func (r *Result) Against(anchor Anchor) {
 		r.ReportEntry = anchor.Head.Seq
 	}
 }
+
+// explainRollback finds nothing, as only a place outside the database can show a
+// rollback. It says what closing that incident means.
+func (c *check) explainRollback(context.Context) error {
+	if _, open := ledger.Incidents(c.Ledger.Entries); open.Has(ledger.RolledBack) {
+		c.repair(nil, "accept the database as it was rolled back, and let purges go on; first repeat the holds and erasures that it lost")
+	}
+	return nil
+}

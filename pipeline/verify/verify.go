@@ -35,6 +35,7 @@ var finders = []func(*check, context.Context) error{
 	(*check).takeSnapshot,
 	(*check).findInLedger,
 	(*check).findWrongTimes,
+	(*check).explainRollback,
 	(*check).findChangedPolicy,
 	(*check).findLostHolds,
 	(*check).findEditedLog,

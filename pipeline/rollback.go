@@ -1,0 +1,130 @@
+package pipeline
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"crumbs/model/ledger"
+	"crumbs/pg"
+	"crumbs/pipeline/inbox"
+)
+
+// ErrRolledBack says that the database lacks entries which its ledger once had.
+var ErrRolledBack = errors.New("the database was rolled back: its ledger is behind what an inbox, the report folder or a backup last saw, " +
+	"so it may lack holds and show erased people; `crumbs restore` the backup in its place, " +
+	"or repeat the holds and erasures made since and run `crumbs incident close --ref REF`")
+
+// Folders are those of a nightly run, which a database that was rolled back may not know of yet.
+type Folders struct{ Inbox, Reports string }
+
+// CheckRollback gives ErrRolledBack from when a rollback is first noticed, which
+// it puts on record, until that incident is closed.
+func CheckRollback(ctx context.Context, db *pg.DB, given Folders) error {
+	open, err := db.OpenIncident(ctx)
+	if err != nil {
+		return err
+	} else if open.Has(ledger.RolledBack) {
+		return ErrRolledBack
+	}
+	files, err := sightingFiles(ctx, db, given)
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		seen, ok := readSighting(file)
+		if !ok {
+			continue
+		}
+		if lost, err := isLost(ctx, db, seen); err != nil {
+			return err
+		} else if lost {
+			return recordRollback(ctx, db, seen)
+		}
+	}
+	return nil
+}
+
+// isLost reports whether the ledger lacks what was seen, with nothing on record to explain that.
+func isLost(ctx context.Context, db *pg.DB, seen ledger.Sighting) (bool, error) {
+	if has, err := db.HasEntry(ctx, seen.Head); err != nil || has {
+		return false, err
+	}
+	closed, err := db.ClosedIncidents(ctx)
+	if err != nil || slices.ContainsFunc(closed, func(i ledger.Incident) bool { return i.Has(ledger.RolledBack) && i.ClosedAt.After(seen.At) }) {
+		return false, err
+	}
+	return true, nil
+}
+
+func recordRollback(ctx context.Context, db *pg.DB, seen ledger.Sighting) error {
+	err := db.Exclusively(ctx, func(tx *pg.Tx) error {
+		return tx.RecordFaults(ctx, []ledger.Fault{{Code: ledger.RolledBack, Count: 1, Entry: seen.Head.Seq}})
+	})
+	if err != nil {
+		return fmt.Errorf("%w (this is not on record: %s)", ErrRolledBack, err.Error())
+	}
+	return ErrRolledBack
+}
+
+// LeaveSightings writes how far the ledger has come into the folders that this
+// host can reach. One that keeps an older sighting only notices less.
+func LeaveSightings(ctx context.Context, db *pg.DB) {
+	files, err := sightingFiles(ctx, db, Folders{})
+	if err != nil || len(files) == 0 {
+		return
+	}
+	now, err := db.Sighting(ctx)
+	if err != nil {
+		return
+	}
+	for _, file := range files {
+		if seen, ok := readSighting(file); ok {
+			// What shows a rollback must stay until that has been dealt with.
+			if lost, err := isLost(ctx, db, seen); lost || err != nil || seen.Head == now.Head {
+				continue
+			}
+		}
+		_ = writeSighting(file, now)
+	}
+}
+
+// sightingFiles are named after the database, as several may share a report folder.
+func sightingFiles(ctx context.Context, db *pg.DB, given Folders) (files []string, err error) {
+	inboxes, reports, err := db.OwnFolders(ctx)
+	name := ".ledger-" + db.ID.String() + ".json"
+	for _, dir := range append(inboxes, given.Inbox) {
+		if dir != "" {
+			files = append(files, filepath.Join(inbox.OwnFolder(dir), name))
+		}
+	}
+	for _, dir := range append(reports, given.Reports) {
+		if dir != "" {
+			files = append(files, filepath.Join(dir, name))
+		}
+	}
+	return files, err
+}
+
+func readSighting(file string) (seen ledger.Sighting, ok bool) {
+	text, err := os.ReadFile(file)
+	return seen, err == nil && json.Unmarshal(text, &seen) == nil
+}
+
+// writeSighting makes no folder, so an inbox that is not mounted stays untouched.
+func writeSighting(file string, seen ledger.Sighting) error {
+	draft, err := os.CreateTemp(filepath.Dir(file), ".draft-")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft.Name())
+	// Other accounts that run crumbs must be able to read it, and it holds no secret.
+	if err := errors.Join(json.NewEncoder(draft).Encode(seen), draft.Chmod(0o644), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), file)
+}
