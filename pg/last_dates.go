@@ -16,9 +16,13 @@ func (db *DB) LastDates(ctx context.Context, since day.Date, now time.Time) (map
 	filter := Filter{Dates: func(date day.Date) bool { return date >= since }}
 	return last, db.with(ctx, func(conn *pgx.Conn) error {
 		return filter.inRanges(ctx, conn, func(tx pgx.Tx, dates []day.Date) error {
+			// With no statistics the planner expects few rows, and would sort them all at twice the cost.
+			if _, err := tx.Exec(ctx, `SET LOCAL enable_sort = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_indexscan = off`); err != nil {
+				return err
+			}
 			var text string
 			from, below := idRange(dates[0], dates[len(dates)-1])
-			return forEach(ctx, tx, `SELECT max(id) FROM crumbs.tracking WHERE id >= $1 AND id < $2 AND expires_at > $3 GROUP BY substr(id, 18)`,
+			return forEach(ctx, tx, `SELECT max(id) FROM crumbs.tracking WHERE id >= $1 AND id < $2 AND expires_at > $3 GROUP BY split_part(id, ':', 3)`,
 				[]any{from, below, now}, []any{&text}, func() error {
 					if id, ok := day.ParseID(text); ok {
 						last[id.Employee] = max(last[id.Employee], id.Date)
