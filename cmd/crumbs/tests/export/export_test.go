@@ -21,11 +21,12 @@ func TestAPackageHasEveryPointOfOnePersonAndNothingOfAnother(t *testing.T) {
 	c.Env = []string{"CRUMBS_INBOX=inbox", "CRUMBS_SETTLE=0s", "CRUMBS_TIMEZONE=Asia/Kolkata"}
 	c.Expect(0, "run")
 	own, other := clitest.Day("E-7", 3, 50), clitest.Day("Colleague", 3, 50)
-	c.WriteJSON("inbox/colleague-and-others.jsonl", own, clitest.Day("e-7", 4, 5), clitest.Day("E-07", 3, 5), other)
+	c.WriteJSON("inbox/colleague-and-others.jsonl", own, clitest.Day("e-7", 4, 5), other)
 	c.Expect(0, "run")
 	hidden := own.Points[0]
 	hidden.Time, hidden.Lat = hidden.Time+1, hidden.Lat+0.0000123
 	c.Import(0, c.WriteGPX("near.gpx", hidden), "--employee", "E-7")
+	c.Import(0, c.WriteJSON("near.jsonl", clitest.Day("E-07", 3, 5)))
 	c.Expect(0, "get", "E-7", "--by", "Dispatcher", "--reason", "complaint by Colleague")
 	c.Expect(0, "get", "Colleague", "--by", "Unrelated")
 

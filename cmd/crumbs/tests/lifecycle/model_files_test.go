@@ -11,6 +11,8 @@ type file struct {
 	// parts can be attributed. The days in hidden are in the file too, but no import can tell.
 	parts  []part
 	hidden []day
+	// ownerInDoubt says that it is a GPX file whose points were retracted.
+	ownerInDoubt bool
 
 	arrived time.Time
 	read    time.Time // zero while it waits
@@ -22,7 +24,7 @@ type file struct {
 
 func (f *file) waits() bool { return f.read.IsZero() }
 func (f *file) broken() bool {
-	return len(f.hidden) > 0 || slices.ContainsFunc(f.parts, func(p part) bool { return p.damaged })
+	return f.ownerInDoubt || len(f.hidden) > 0 || slices.ContainsFunc(f.parts, func(p part) bool { return p.damaged })
 }
 
 func (f *file) days() []day {
@@ -58,7 +60,8 @@ func (m *model) boundExpiry(f *file) {
 
 func (m *model) importInbox() {
 	for _, f := range filter(m.files, (*file).waits) {
-		m.store(f.parts...)
+		f.ownerInDoubt = slices.ContainsFunc(f.parts, func(p part) bool { return p.gpx && m.wasRetracted(p) })
+		m.store(slices.DeleteFunc(slices.Clone(f.parts), m.wasRetracted)...)
 		f.read = m.now
 		m.boundExpiry(f)
 	}

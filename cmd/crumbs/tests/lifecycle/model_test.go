@@ -75,7 +75,9 @@ type model struct {
 	erasures     []*erasure
 
 	rows          map[day]time.Time // each stored day's expiry
-	destroyedDays bool              // since the database's files were last searched for them
+	partsOf       map[day][]part    // what each stored day was made of
+	retracted     map[day]retracted
+	destroyedDays bool // since the database's files were last searched for them
 	// purged is when the table was last purged, and swept when the inbox was.
 	purged, swept time.Time
 
@@ -94,7 +96,8 @@ type model struct {
 func newModel(now time.Time, zone *time.Location) model {
 	return model{
 		now: now, created: now, judged: now, zone: zone, retention: 30, grace: 25 * time.Hour, mounted: true, killed: never,
-		rows: map[day]time.Time{}, late: map[date]bool{}, maybeLate: map[date]bool{},
+		rows: map[day]time.Time{}, partsOf: map[day][]part{}, retracted: map[day]retracted{},
+		late: map[date]bool{}, maybeLate: map[date]bool{},
 	}
 }
 
@@ -168,6 +171,7 @@ func (m *model) admits(p part) bool {
 func (m *model) store(parts ...part) {
 	for _, p := range filter(parts, m.admits) {
 		m.rows[p.day] = earlier(cmp.Or(m.rows[p.day], never), m.expiry(p, m.retention))
+		m.partsOf[p.day] = append(m.partsOf[p.day], p)
 	}
 }
 
@@ -193,8 +197,10 @@ func (m *model) erase(person, receipt string) *erasure {
 func (m *model) destroyDue() {
 	for _, d := range filter(m.storedDays(), func(d day) bool { return m.reached(m.due(d)) }) {
 		delete(m.rows, d)
+		delete(m.partsOf, d)
 		m.destroyedDays = true
 	}
+	maps.DeleteFunc(m.retracted, func(_ day, r retracted) bool { return m.reached(r.until) })
 	m.purged, m.killed = m.now, never
 	if m.backfill != nil && m.backfill.isDoomed(m) {
 		m.backfill = nil
