@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"slices"
 	"sync"
@@ -56,11 +57,7 @@ func (o *origin) Visible(ctx context.Context, in source.Input) (bool, error) {
 		if err != nil {
 			return false, err
 		}
-		var info minio.ObjectInfo
-		err = o.retry(ctx, func(ctx context.Context) (err error) {
-			info, err = o.api.StatObject(ctx, at.Bucket, at.Key, minio.StatObjectOptions{})
-			return err
-		})
+		info, err := o.stat(ctx, at)
 		if err != nil && faultOf(err) == nil {
 			return false, explain(ctx, at, "s3:GetObject", err)
 		} else if err != nil || info.Size != object.Size || info.ETag != object.Tag {
@@ -176,4 +173,24 @@ func (b *blocks) blockAt(offset int64) ([]byte, error) {
 	copy(b.kept[1:], b.kept[:i])
 	b.kept[0] = used
 	return used.data, nil
+}
+
+// Get opens one object. The error is fs.ErrNotExist if there is none.
+func (c *Client) Get(ctx context.Context, at Location) (io.Reader, error) {
+	info, err := c.stat(ctx, at)
+	if replyOf(err).Code == "NoSuchKey" {
+		return nil, fs.ErrNotExist
+	} else if err != nil {
+		return nil, explain(ctx, at, "s3:GetObject", err)
+	}
+	object := source.Object{Name: at.String(), Size: info.Size, Tag: info.ETag}
+	return io.NewSectionReader(&blocks{fetch: func(offset int64) ([]byte, error) { return c.fetch(ctx, object, offset) }}, 0, object.Size), nil
+}
+
+func (c *Client) stat(ctx context.Context, at Location) (info minio.ObjectInfo, err error) {
+	err = c.retry(ctx, func(ctx context.Context) (err error) {
+		info, err = c.api.StatObject(ctx, at.Bucket, at.Key, minio.StatObjectOptions{})
+		return err
+	})
+	return info, err
 }

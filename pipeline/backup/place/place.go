@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io"
 	"strings"
+
+	"crumbs/importers/bucket"
 )
 
 // Place is a flat set of named files. It is safe for concurrent use.
@@ -39,8 +41,11 @@ type File struct {
 
 // Parse gives the place that a user has named. It need not exist.
 func Parse(name string) (Place, error) {
+	if bucket.IsURL(name) {
+		return newPrefix(name)
+	}
 	if name == "" || strings.Contains(name, "://") {
-		return nil, errors.New("a backup's place is the path of a folder")
+		return nil, errors.New("a backup's place is the path of a folder, or s3://BUCKET/PREFIX")
 	}
 	return newFolder(name)
 }
