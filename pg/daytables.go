@@ -202,7 +202,13 @@ func (t *Tx) Dissolve(ctx context.Context, table DayTable, wait time.Duration) e
 	}
 	list := strings.Join(columns, ", ")
 	// The table may have the name or the range that a partition needs, so it goes first.
-	_, err = t.tx.Exec(ctx, `CREATE TABLE crumbs.survivors AS SELECT * FROM `+table.Name+`; DROP TABLE `+table.Name)
+	_, err = t.tx.Exec(ctx, `CREATE TABLE crumbs.survivors AS SELECT * FROM `+table.Name)
+	if err == nil {
+		err = emptyOnSubscribers(ctx, t.tx, table.Name)
+	}
+	if err == nil {
+		_, err = t.tx.Exec(ctx, `DROP TABLE `+table.Name)
+	}
 	for _, date := range dates {
 		if err == nil {
 			_, err = t.tx.Exec(ctx, `SELECT crumbs.ensure_partition($1)`, date.UTC())

@@ -37,6 +37,7 @@ func (t *Tx) HideErased(ctx context.Context, through map[string]day.Date) error 
 // person holds have kept. Only those days are hidden from then on.
 func (t *Tx) SettleErasures(ctx context.Context, remains map[retention.Person]retention.Remains, through map[string]day.Date) error {
 	var steps pgx.Batch
+	steps.Queue(`UPDATE crumbs.erasures SET destroyed_lsn = pg_current_wal_insert_lsn() WHERE due`)
 	steps.Queue(`UPDATE crumbs.erasures SET due = false, held_days = 0 WHERE due OR held_days IS DISTINCT FROM 0`)
 	for person, kept := range remains {
 		steps.Queue(`UPDATE crumbs.erasures SET held_days = $2 WHERE person = $1`, [16]byte(person), kept.Held)

@@ -73,7 +73,7 @@ func serverError(err *pgconn.PgError) error {
 	words, ok := ownWords[err.Code]
 	switch {
 	case ok:
-	case err.Routine == "CheckCmdReplicaIdentity":
+	case isForbiddenByPublication(err):
 		words = "a publication forbids changes to one of crumbs' tables; see `crumbs incident list`"
 	case slices.Contains(quotableClasses, err.Code[:min(2, len(err.Code))]):
 		words = err.Message
@@ -85,6 +85,12 @@ func serverError(err *pgconn.PgError) error {
 		return troubleError{worded}
 	}
 	return worded
+}
+
+// isForbiddenByPublication goes by the routine, as the error shares its codes with many others.
+func isForbiddenByPublication(err error) bool {
+	server, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && server.Routine == "CheckCmdReplicaIdentity"
 }
 
 func hasCode(err error, code string) bool {

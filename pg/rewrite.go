@@ -17,8 +17,7 @@ import (
 // anything but COPY FREEZE would have a running pg_dump miss the survivors.
 func rewrite(ctx context.Context, tx pgx.Tx, table string, survivors []pgtype.TID) error {
 	if len(survivors) == 0 {
-		_, err := tx.Exec(ctx, `TRUNCATE `+table)
-		return err
+		return truncate(ctx, tx, table)
 	}
 	// Not UNLOGGED: a crash during its rollback can keep PostgreSQL from starting (its bug 17731).
 	_, err := tx.Exec(ctx, `CREATE TABLE crumbs.survivors (LIKE `+table+` INCLUDING COMPRESSION)`)
@@ -37,8 +36,10 @@ func rewrite(ctx context.Context, tx pgx.Tx, table string, survivors []pgtype.TI
 	if err != nil {
 		return err
 	}
-	_, err = tx.Exec(ctx, `TRUNCATE `+table+`;
-		CREATE TRIGGER fetch_survivor BEFORE INSERT ON `+table+` FOR EACH ROW EXECUTE FUNCTION crumbs.fetch_survivor()`)
+	if err := truncate(ctx, tx, table); err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, `CREATE TRIGGER fetch_survivor BEFORE INSERT ON `+table+` FOR EACH ROW EXECUTE FUNCTION crumbs.fetch_survivor()`)
 	if err != nil {
 		return err
 	}
@@ -49,6 +50,14 @@ func rewrite(ctx context.Context, tx pgx.Tx, table string, survivors []pgtype.TI
 		return fmt.Errorf("only %d of %d rows to keep came back, so nothing was destroyed", back.RowsAffected(), len(survivors))
 	}
 	_, err = tx.Exec(ctx, `DROP TRIGGER fetch_survivor ON `+table+`; DROP TABLE crumbs.survivors`)
+	return err
+}
+
+func truncate(ctx context.Context, tx pgx.Tx, table string) error {
+	if err := emptyOnSubscribers(ctx, tx, table); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx, `TRUNCATE `+table)
 	return err
 }
 
