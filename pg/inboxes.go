@@ -18,6 +18,7 @@ const inboxLock = lockSpace<<32 + 100
 // Inbox is a place where some host has used an inbox.
 type Inbox struct {
 	ID, Path string
+	AddedAt  time.Time
 	RanAt    time.Time // when its last run ended well, or the epoch
 	// LastSweep is what its last whole sweep left. It is zero if none is on record.
 	LastSweep retention.FileSummary
@@ -30,8 +31,10 @@ func (db *DB) Inboxes(ctx context.Context) (inboxes []Inbox, err error) {
 			inbox Inbox
 			last  *retention.FileSummary
 		)
-		return forEach(ctx, conn, `SELECT id, path, max(ran_at) OVER (PARTITION BY id), last_sweep FROM crumbs.inboxes ORDER BY id, path`, nil,
-			[]any{&inbox.ID, &inbox.Path, &inbox.RanAt, &last}, func() error {
+		return forEach(ctx, conn, `
+			SELECT id, path, min(added_at) OVER same, max(ran_at) OVER same, last_sweep
+			FROM crumbs.inboxes WINDOW same AS (PARTITION BY id) ORDER BY id, path`, nil,
+			[]any{&inbox.ID, &inbox.Path, &inbox.AddedAt, &inbox.RanAt, &last}, func() error {
 				inbox.LastSweep, last = *cmp.Or(last, &retention.FileSummary{}), nil
 				inboxes = append(inboxes, inbox)
 				return nil

@@ -37,7 +37,7 @@ type InboxInfo struct {
 
 func newInboxInfo(rules *retention.Rules, place *pg.Inbox, survey *inbox.Survey) InboxInfo {
 	var holdings retention.Holdings
-	summary := &place.LastSweep
+	summary := lastKnownFiles(rules, place)
 	if survey == nil {
 		holdings.CountUnseenInbox(rules, summary)
 	} else {

@@ -73,7 +73,7 @@ func surveyInboxes(ctx context.Context, db *pg.DB, rules *retention.Rules, readU
 		return ctx.Err()
 	})
 	for _, place := range slices.Concat(unseen, broken) {
-		files.CountUnseenInbox(rules, &place.LastSweep)
+		files.CountUnseenInbox(rules, lastKnownFiles(rules, &place))
 		files.Waiting, files.Failed = files.Waiting+place.LastSweep.Waiting, files.Failed+place.LastSweep.Failed
 		files.NextSweep.InboxesUnseen++
 	}

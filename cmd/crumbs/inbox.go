@@ -138,7 +138,7 @@ func writeInbox(w io.Writer, info *pipeline.InboxInfo) {
 	case info.Seen:
 		fmt.Fprintf(w, "  It holds %s.\n", counts)
 	case info.SweptAt.IsZero():
-		fmt.Fprintln(w, "  It cannot be seen from here, and no sweep of it is on record.")
+		fmt.Fprintln(w, "  It cannot be seen from here, and no sweep of it is on record. It counts as one unread file, which can become overdue.")
 	default:
 		fmt.Fprintf(w, "  It cannot be seen from here. Its last sweep, at %s, left %s by now.\n", moment(info.SweptAt), counts)
 	}
