@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -42,7 +43,15 @@ func CheckReceipt(ctx context.Context, db *pg.DB, text, employee string) (receip
 	case len(receipt.People) > 1:
 		return unconfirmed("the ledger does not show which of several employees it is for; erase the employee again for a receipt that does")
 	}
-	inv := Inventory{Rules: snapshot.Rules, skipLocked: true}
+	// The table itself must bear the state out, whatever the last purge noted.
+	rules := *snapshot.Rules
+	rules.Erasures = maps.Clone(rules.Erasures)
+	for _, person := range receipt.People {
+		erasure := rules.Erasures[person]
+		erasure.HeldDays = nil
+		rules.Erasures[person] = erasure
+	}
+	inv := Inventory{Rules: &rules, skipLocked: true}
 	err = inv.take(ctx, db)
 	return receipt, inv.progressOf(receipt.People...), err
 }

@@ -40,6 +40,7 @@ var finders = []func(*check, context.Context) error{
 	(*check).findLostHolds,
 	(*check).findEditedLog,
 	(*check).findEditedRows,
+	(*check).findEditedErasures,
 	(*check).findStrayTables,
 	(*check).planConstraints,
 }
@@ -101,6 +102,7 @@ type check struct {
 	scope Scope
 
 	constraints []pg.ChangedObject // to reinstall last
+	misnoted    []string           // employees whose erasure must be gone through again
 
 	// These and Result.Ledger are of one moment.
 	rules   *retention.Rules
@@ -200,6 +202,9 @@ func (c *check) record(ctx context.Context) error {
 		open, err := tx.OpenIncident(ctx)
 		if added := open.Add(c.rules.Now, c.Found...); err == nil && len(added) > 0 {
 			err = tx.RecordFaults(ctx, added)
+		}
+		if err == nil && len(c.misnoted) > 0 {
+			err = tx.ReopenErasures(ctx, c.misnoted)
 		}
 		if err != nil {
 			return err
