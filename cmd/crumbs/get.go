@@ -79,6 +79,9 @@ func (a *app) runGet(ctx context.Context, query pipeline.Query, formatName strin
 		for _, spelling := range found.OtherSpellings {
 			fmt.Fprintf(a.stderr, "Not shown: days that are stored under the id %+q.\n", spelling)
 		}
-		return out.Close()
+		if err := out.Close(); err != nil || len(found.Edited) == 0 {
+			return err
+		}
+		return errNotCompliant
 	})
 }

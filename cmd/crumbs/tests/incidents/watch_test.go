@@ -33,7 +33,7 @@ func TestAPurgeKeepsToTheRealExpiry(t *testing.T) {
 	for i, edit := range edits {
 		c.SQL(edit + ` WHERE id LIKE '%:` + employees[i] + `'`)
 	}
-	if result := c.Expect(0, "get", "A0"); result.Stdout != "" || !strings.Contains(result.Stderr, "A0, which was changed by hand") {
+	if result := c.Expect(4, "get", "A0"); result.Stdout != "" || !strings.Contains(result.Stderr, "A0, which was changed by hand") {
 		t.Errorf("get of an edited day: %s", result.Output())
 	}
 	c.Expect(0, "get", "A8").Says(t, `"employeeId":"A8"`)
