@@ -43,11 +43,11 @@ groups:
           description: Check run-schedule, and whether a run is stuck.
 
       - alert: CrumbsNothingArrives
-        expr: time() - crumbs_last_end_timestamp_seconds{task="import"} > 4 * 86400
+        expr: time() - crumbs_last_arrival_timestamp_seconds > 4 * 86400
         for: 1d
         labels: {severity: warning}
         annotations:
-          summary: No export has been imported for days
+          summary: No import has brought anything new for days
           description: Check whatever uploads to the inbox.
 
       # People on leave are silent too. In a large fleet, compare with a share of crumbs_employees.

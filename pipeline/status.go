@@ -31,6 +31,8 @@ type Status struct {
 	FilesOverdue   int64     `json:"filesOverdue"`
 	InboxesUnseen  int       `json:"inboxesUnseen"`
 	HoldsInForce   int       `json:"holdsInForce"`
+	// LastArrival is when an import last stored a day or added to one.
+	LastArrival time.Time `json:"lastArrival,omitzero"`
 	// Overdue has an entry for each place that has anything overdue.
 	Overdue            map[retention.Place]int64 `json:"overdue"`
 	ErasuresHeld       int64                     `json:"erasuresHeld"`
@@ -64,6 +66,9 @@ func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
 			return s, err
 		}
 		s.Jobs = append(s.Jobs, last)
+	}
+	if s.LastArrival, err = db.LastArrival(ctx); err != nil {
+		return s, err
 	}
 	if s.UnpurgedSince, err = db.UnpurgedSince(ctx); err != nil {
 		return s, err

@@ -58,6 +58,9 @@ const (
 	PolicyLoosened
 	EveryoneHeld
 	ClockTrusted
+	HeldFilesDiscarded
+	InboxForgotten
+	TempFilesForgotten
 	InboxUnseen
 	WALArchived
 	ReplicationSlots
@@ -72,6 +75,7 @@ const (
 	HoldsInForce
 	ErasureHeld
 	InputsRejected
+	FilesDiscarded
 
 	codeCount
 )

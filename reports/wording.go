@@ -175,6 +175,25 @@ var wordings = [codeCount]wording{
 		"The check of the database's clock was overridden with --trust-clock {times}. Days are destroyed by that clock.",
 		"Confirm that the clock was right, and remove the setting if it is a standing one.",
 	},
+	HeldFilesDiscarded: {
+		"held-files-discarded", Warning, "Files under a hold were discarded",
+		"An operator destroyed {count} raw file|files that a hold covered.",
+		"Tell whoever placed the hold. `crumbs log` shows who discarded them, and why.",
+	},
+	InboxForgotten: {
+		"inbox-forgotten", Warning, "An inbox was declared gone",
+		"An operator declared {count} inbox|inboxes destroyed, which crumbs could not check. The verdict and the erasures rest on that.",
+		"Keep evidence of the destruction with this report. `crumbs log` shows who declared it.",
+	},
+	TempFilesForgotten: {
+		"temp-files-forgotten", Warning, "Temporary files were declared gone",
+		"An operator declared {count} folder|folders of unpacked input destroyed, which crumbs could not check. The verdict and the erasures rest on that.",
+		"Keep evidence that their host's disk was destroyed or wiped with this report.",
+	},
+	FilesDiscarded: {
+		"files-discarded", Note, "Raw files were discarded",
+		"An operator destroyed {count} raw file|files in an inbox with `crumbs inbox discard`.", "`crumbs log` shows who did, and why.",
+	},
 	PolicyLoosened: {
 		"policy-loosened", Warning, "The policy was loosened",
 		"Retention or the grace period was lengthened {times}. The verdict uses the policy in force at each moment.",

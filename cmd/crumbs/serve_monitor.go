@@ -103,6 +103,7 @@ func (m *monitor) metrics(w http.ResponseWriter, request *http.Request) {
 	gauge("employees", "Employees with a live day in the last 30.", s.Employees)
 	gauge("phones_silent", "Those of them who have sent no day for 3 days or more.", s.PhonesSilent)
 	gauge("phones_keep_expired", "Phones whose latest export shows that they keep expired days.", s.PhonesKeepExpired)
+	gauge("last_arrival_timestamp_seconds", "When an import last stored a day or added to one, or 0.", max(0, s.LastArrival.Unix()))
 	gauge("holds", "Holds in force.", int64(s.HoldsInForce))
 
 	// Prometheus keeps the label "job" for itself.

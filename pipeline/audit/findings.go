@@ -23,6 +23,7 @@ func findings(e *Evidence, h *history, now *reports.Now) []reports.Finding {
 	list.ofJobs(h)
 	list.ofClock(e, h)
 	list.ofExceptions(h)
+	list.ofRemovals(e, h)
 	list.ofPresent(e, now, h.graces)
 	reports.SortFindings(list)
 	return list
