@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -28,7 +29,8 @@ func (t *Tx) UpdateDays(ctx context.Context, date day.Date, rows []SealedRow) er
 	return updateRows(ctx, t.tx, date, rows)
 }
 
-// AddMarks remembers what was retracted from a day.
+// AddMarks remembers what was retracted from a day. It also has imports read
+// their inputs again, since the day is no longer as they left it.
 func (t *Tx) AddMarks(ctx context.Context, dayToken retention.Token, marks retention.Marks, until time.Time) error {
 	slices.Sort(marks) // their order would be that of the points
 	_, err := t.tx.Exec(ctx, `
@@ -36,7 +38,7 @@ func (t *Tx) AddMarks(ctx context.Context, dayToken retention.Token, marks reten
 		ON CONFLICT (token) DO UPDATE
 		SET marks = array(SELECT DISTINCT unnest(stored.marks || excluded.marks) ORDER BY 1), valid_until = excluded.valid_until`,
 		[16]byte(dayToken), []int32(marks), until)
-	return err
+	return cmp.Or(err, newGeneration(ctx, t.tx))
 }
 
 // Retracted gives the marks of all retracted days.

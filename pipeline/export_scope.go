@@ -23,6 +23,7 @@ type exportScope struct {
 	// caseRules have no holds but the case's. They are nil for one person's package.
 	caseRules *retention.Rules
 
+	roster        *pg.Roster // valid only while the scope is being found
 	people        []*exportSubject
 	byPerson      map[retention.Person]*exportSubject
 	nearSpellings []string
@@ -40,7 +41,7 @@ func (s *exportSubject) ids() []string { return append([]string{s.Employee}, s.O
 func findScope(ctx context.Context, db *pg.DB, request *ExportRequest) (*exportScope, error) {
 	s := &exportScope{request: request, byPerson: map[retention.Person]*exportSubject{}, rawPaths: []string{}}
 	err := db.Snapshot(ctx, func(view *pg.View) error {
-		if s.rules = view.Rules; request.Case != "" {
+		if s.rules, s.roster = view.Rules, view.Roster(); request.Case != "" {
 			return s.findCase(ctx, view)
 		}
 		return s.findEmployee(ctx, view)
@@ -49,11 +50,22 @@ func findScope(ctx context.Context, db *pg.DB, request *ExportRequest) (*exportS
 		return nil, err
 	}
 	slices.SortFunc(s.people, func(a, b *exportSubject) int { return cmp.Compare(a.Employee, b.Employee) })
-	return s, s.findRawFiles(ctx, db)
+	return s, cmp.Or(s.findPhones(ctx, db), s.findRawFiles(ctx, db))
+}
+
+// findPhones finds none for a case, since no hold covers these notes.
+func (s *exportScope) findPhones(ctx context.Context, db *pg.DB) error {
+	checks, err := db.PhoneChecks(ctx)
+	for _, check := range checks {
+		if subject := s.byPerson[check.Owner]; subject != nil && s.caseRules == nil && check.IsLive(s.rules) {
+			subject.Phones = append(subject.Phones, export.Phone{LastWrite: check.LastWrite, Expires: check.ExpiresAt.UTC(), Counts: check.Counts})
+		}
+	}
+	return err
 }
 
 func (s *exportScope) findEmployee(ctx context.Context, view *pg.View) error {
-	subject, err := s.subjectOf(ctx, view, s.request.Employee)
+	subject, err := s.subjectOf(ctx, s.request.Employee)
 	if err != nil {
 		return err
 	}
@@ -94,14 +106,14 @@ func (s *exportScope) findCase(ctx context.Context, view *pg.View) error {
 	})
 	for i := 0; err == nil && i < len(covered); i++ {
 		var subject *exportSubject
-		if subject, err = s.subjectOf(ctx, view, covered[i].ID.Employee); err == nil {
+		if subject, err = s.subjectOf(ctx, covered[i].ID.Employee); err == nil {
 			s.addDay(subject, covered[i])
 		}
 	}
 	// Someone who is named in a hold is listed even if nothing is stored.
 	for i := 0; err == nil && i < len(s.Holds); i++ {
 		if !s.Holds[i].Everyone {
-			_, err = s.subjectOf(ctx, view, s.Holds[i].Employee)
+			_, err = s.subjectOf(ctx, s.Holds[i].Employee)
 		}
 	}
 	return err
@@ -116,11 +128,19 @@ func (s *exportScope) covers(person retention.Person, date day.Date) bool {
 }
 
 // subjectOf gives the person with this id, and adds them if they are new.
-func (s *exportScope) subjectOf(_ context.Context, _ *pg.View, employee string) (*exportSubject, error) {
+func (s *exportScope) subjectOf(ctx context.Context, employee string) (*exportSubject, error) {
 	if known := s.byPerson[s.rules.Key.Person(employee)]; known != nil {
 		return known, nil
 	}
-	subject := &exportSubject{Person: export.Person{Employee: employee, RetentionDays: s.rules.Policy.RetentionDays, LogDays: s.rules.Policy.LogDays}}
+	entry, err := s.roster.Entry(ctx, employee)
+	terms, unknown := s.roster.TermsOf(ctx, employee)
+	if err = cmp.Or(err, unknown); err != nil {
+		return nil, err
+	}
+	subject := &exportSubject{Person: export.Person{Employee: employee, Roster: entry, RetentionDays: terms.RetentionDays, LogDays: s.rules.Policy.LogDays}}
+	if entry != nil {
+		subject.Employee, subject.OtherIDs = entry.ID, entry.IDs()[1:]
+	}
 	for _, id := range subject.ids() {
 		s.byPerson[s.rules.Key.Person(id)] = subject
 	}

@@ -8,7 +8,9 @@ import (
 
 	"crumbs/model/day"
 	"crumbs/model/ledger"
+	"crumbs/model/phones"
 	"crumbs/model/retention"
+	"crumbs/model/staff"
 )
 
 // About says where a package comes from.
@@ -33,9 +35,11 @@ type Person struct {
 	AwaitingPurge int        `json:"daysAwaitingPurge"`
 	Edited        []day.Date `json:"daysChangedByHand,omitempty"`
 
-	RawFiles RawFiles  `json:"rawFiles"`
-	Readings []Reading `json:"readings"`
-	LogDays  int       `json:"logDays"`
+	Roster   *staff.Entry `json:"roster,omitempty"`
+	Phones   []Phone      `json:"phones,omitempty"`
+	RawFiles RawFiles     `json:"rawFiles"`
+	Readings []Reading    `json:"readings"`
+	LogDays  int          `json:"logDays"`
 	// UnknownReadings may have concerned the person, but their details are lost or were never recorded.
 	UnknownReadings int `json:"unknownReadings"`
 }
@@ -46,6 +50,13 @@ type Day struct {
 	State retention.State
 	// Every has the points that the document leaves out too.
 	Every []day.SourcedPoint
+}
+
+// Phone is what an import noted about one of the person's phones.
+type Phone struct {
+	LastWrite time.Time `json:"lastWrite"`
+	Expires   time.Time `json:"noteExpires"`
+	phones.Counts
 }
 
 // RawFiles counts uploads in inboxes. Their names and content may be other people's.

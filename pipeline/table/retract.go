@@ -122,7 +122,7 @@ func (r Retraction) Apply(ctx context.Context, db *pg.DB, date day.Date, wait ti
 				continue
 			}
 			rows.Seal ^= planned.seal ^ planned.after.Seal
-			until := time.Unix(date.LatestExpiry(tx.Rules.Policy.RetentionDays), 0)
+			until := retention.Later(tx.Rules.LatestExpiry(date), time.Unix(date.LatestExpiry(tx.Rules.Policy.RetentionDays), 0))
 			if err := tx.AddMarks(ctx, tx.Rules.Key.DayToken(planned.id), planned.marks, until); err != nil {
 				return err
 			}
