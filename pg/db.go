@@ -34,6 +34,8 @@ type Location struct {
 	DataDir string
 	// CheckTime, if set, is given the server's time before anything is created or migrated.
 	CheckTime func(time.Time) error
+	// AsFound leaves the schema alone, or absent. It is for DB.Load.
+	AsFound bool
 }
 
 // DB is an open, migrated database. It is safe for concurrent use.
@@ -42,11 +44,12 @@ type DB struct {
 	// IsNew says that opening the database created it.
 	IsNew bool
 
-	pool       *pgxpool.Pool
-	connString string
-	server     *private.Server // nil for an external server
-	lastRules  atomic.Pointer[retention.Rules]
-	clock      *clockWatch // nil if the clock is not watched
+	pool         *pgxpool.Pool
+	connString   string
+	server       *private.Server // nil for an external server
+	lastRules    atomic.Pointer[retention.Rules]
+	changedRules atomic.Bool
+	clock        *clockWatch // nil if the clock is not watched
 }
 
 // Open opens a database that exists, and gives ErrNoDatabase otherwise.
@@ -71,7 +74,7 @@ func open(ctx context.Context, at Location, create bool) (*DB, error) {
 	if err == nil && at.CheckTime != nil {
 		err = db.checkTime(ctx, at.CheckTime)
 	}
-	if err == nil {
+	if err == nil && !at.AsFound {
 		err = db.prepare(ctx, create)
 	}
 	if err != nil {

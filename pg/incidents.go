@@ -91,6 +91,7 @@ func (t *Tx) RestorePolicy(ctx context.Context, policy retention.Policy) error {
 
 // SaveIncidentRef keeps the operator's reference for the entry that closed an incident.
 func (t *Tx) SaveIncidentRef(ctx context.Context, entry int64, ref string) error {
+	t.db.changedRules.Store(true)
 	_, err := t.tx.Exec(ctx, `INSERT INTO crumbs.incidents VALUES ($1, $2) ON CONFLICT (entry) DO UPDATE SET ref = $2`, entry, ref)
 	return err
 }

@@ -72,15 +72,19 @@ type Ledger struct {
 }
 
 func readLedger(ctx context.Context, q querier) (Ledger, error) {
+	return readLedgerAfter(ctx, q, ledger.Head{})
+}
+
+func readLedgerAfter(ctx context.Context, q querier, last ledger.Head) (Ledger, error) {
 	var (
-		whole Ledger
+		whole = Ledger{Chain: ledger.Chain{Last: last}}
 		hash  []byte
 	)
 	if err := q.QueryRow(ctx, `SELECT seq, hash FROM crumbs.ledger_head`).Scan(&whole.Head.Seq, &hash); err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return whole, err
 	}
 	copy(whole.Head.Hash[:], hash)
-	err := forEachRecord(ctx, q, `ORDER BY seq`, nil, func(record ledger.Record) error {
+	err := forEachRecord(ctx, q, `WHERE seq > $1 OR $1 = 0 ORDER BY seq`, []any{last.Seq}, func(record ledger.Record) error {
 		if entry, ok := whole.Follow(record); ok {
 			whole.Entries = append(whole.Entries, entry)
 		}

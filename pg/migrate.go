@@ -27,6 +27,9 @@ func SchemaVersion() int {
 
 // prepare brings the schema up to date and learns the database's identity.
 func (db *DB) prepare(ctx context.Context, create bool) error {
+	if err := db.refuseUnfinishedRestore(ctx); err != nil {
+		return err
+	}
 	version, err := db.identify(ctx)
 	switch {
 	case err != nil, version == SchemaVersion():
@@ -40,7 +43,7 @@ func (db *DB) prepare(ctx context.Context, create bool) error {
 		if err := createSchema(ctx, conn); err != nil {
 			return err
 		}
-		if err := applyMigrations(conn.Config()); err != nil {
+		if err := applyMigrations(conn.Config(), SchemaVersion()); err != nil {
 			return err
 		}
 		return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return createIdentity(ctx, tx) })
@@ -52,8 +55,13 @@ func (db *DB) prepare(ctx context.Context, create bool) error {
 	if _, err = db.identify(ctx); err != nil {
 		return err
 	}
-	// A read-only session can only check crumbs' objects against a stored reference.
-	if _, err = db.reference(ctx); errors.Is(err, ErrNoReference) {
+	return db.storeReference(ctx)
+}
+
+// storeReference is for read-only sessions, which can only check crumbs' objects against a stored one.
+func (db *DB) storeReference(ctx context.Context) error {
+	_, err := db.reference(ctx)
+	if errors.Is(err, ErrNoReference) {
 		return nil
 	}
 	return err
@@ -82,7 +90,7 @@ func createSchema(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-func applyMigrations(config *pgx.ConnConfig) error {
+func applyMigrations(config *pgx.ConnConfig, upTo int) error {
 	withSettings(&config.Config, settings{"lock_timeout": "10min"})
 	handle := stdlib.OpenDB(*config)
 	defer handle.Close()
@@ -108,7 +116,7 @@ func applyMigrations(config *pgx.ConnConfig) error {
 			return migrationCause(err)
 		}
 	}
-	if err := migrator.Up(); !errors.Is(err, migrate.ErrNoChange) {
+	if err := migrator.Migrate(uint(upTo)); !errors.Is(err, migrate.ErrNoChange) {
 		return migrationCause(err)
 	}
 	return nil

@@ -76,6 +76,7 @@ func readRules(ctx context.Context, q querier, last *retention.Rules) (*retentio
 // RecordChange ends a transaction that changed the rules, with one event or more.
 // It gives the last one's place in the ledger, and brings t.Rules up to date.
 func (t *Tx) RecordChange(ctx context.Context, events ...ledger.Event) (head ledger.Head, err error) {
+	t.db.changedRules.Store(true)
 	after, err := readRules(ctx, t.tx, nil)
 	if err != nil {
 		return head, err

@@ -9,6 +9,7 @@ import (
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/backfill"
+	"crumbs/pipeline/backup"
 	"crumbs/pipeline/table"
 	"crumbs/pipeline/verify"
 )
@@ -32,6 +33,7 @@ type advice struct{ what, fix string }
 const (
 	afterRelease = "the first purge after the hold's release destroys them"
 	runPurge     = "run `crumbs purge`"
+	reachBackups = runPurge + " where each backup can be reached; `crumbs backup list` shows them, and `crumbs backup forget` drops one that is gone"
 )
 
 // managedCopies is the one list that purge, erase, hold, policy, status and report
@@ -100,6 +102,14 @@ var managedCopies = []managedCopy{{
 		"temporary folders of imports that are running or were killed",
 		"let them end, then " + runPurge + " on their host; if that host is gone, add --forget-temp-files",
 	},
+}, {
+	// Last, since a backup follows the tables.
+	place:   retention.Backups,
+	survey:  surveyBackups,
+	destroy: purgeBackups,
+	held:    advice{"days in backups that a hold keeps", afterRelease},
+	left:    advice{"days in backups", reachBackups},
+	unknown: advice{"backups that have not been rewritten since", reachBackups},
 }}
 
 // Inventory is what every managed copy has, under one set of rules.
@@ -109,6 +119,7 @@ type Inventory struct {
 
 	days          *table.Survey
 	files         inboxFiles
+	backups       []backup.Info
 	logEntriesDue int64
 	phones        []phones.Check // the live ones
 

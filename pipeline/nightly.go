@@ -11,6 +11,7 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
+	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inbox"
 	"crumbs/pipeline/ingest"
 	"crumbs/reports"
@@ -24,6 +25,7 @@ type Nightly struct {
 	Options            func() (ingest.Options, error)
 	ReportDir, KeyPath string
 	Version            reports.Version
+	Backup             *BackupTarget // may be nil
 }
 
 // Night is what a run did.
@@ -31,7 +33,8 @@ type Night struct {
 	Purged   Purged // its Files take in both sweeps
 	Imported ingest.Summary
 	Filed    inbox.Filed
-	Report   *Published // nil if none was written
+	Report   *Published        // nil if none was written
+	Backup   *backup.Refreshed // nil if none was refreshed
 }
 
 // OpenDatabase creates a database only for an inbox that is yet to be made. A
@@ -70,22 +73,42 @@ func (n *Nightly) Run(ctx context.Context, db *pg.DB) (night Night, err error) {
 		return err
 	})
 	// With the wrong inbox this may be the wrong database, which no report must certify.
-	if box, err := inbox.OpenOrCreate(n.Inbox, db.ID); err != nil {
+	if box, err := n.openInbox(ctx, db); err != nil {
 		failures = append(failures, err)
 	} else {
 		defer box.Close()
 		step("import", func() error { return n.importInbox(ctx, db, box, &night) })
 		step("sweep", func() error { return night.sweep(ctx, db) })
+		if n.Backup != nil {
+			step("backup", func() error { return night.refresh(ctx, db, n.Backup) })
+		}
 		step("report", func() (err error) {
 			night.Report, err = n.report(ctx, db)
 			return err
 		})
+		// The report names a ledger entry, which a restored database must have too.
+		step("backup", func() error { return backup.SaveLedger(ctx, db) })
 		if failures == nil {
 			step("record the run", func() error { return db.NoteInboxRun(ctx, box.ID) })
 		}
 	}
 	_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Run}, cmp.Or(ctx.Err(), errors.Join(failures...)))
 	return night, err
+}
+
+func (n *Nightly) openInbox(ctx context.Context, db *pg.DB) (*inbox.Inbox, error) {
+	if err := backup.RefuseDrill(ctx, db); err != nil {
+		return nil, err
+	}
+	return inbox.OpenOrCreate(n.Inbox, db.ID)
+}
+
+func (night *Night) refresh(ctx context.Context, db *pg.DB, target *BackupTarget) error {
+	refreshed, err := Backup(ctx, db, target)
+	if err == nil {
+		night.Backup = &refreshed
+	}
+	return err
 }
 
 func (n *Nightly) importInbox(ctx context.Context, db *pg.DB, box *inbox.Inbox, night *Night) error {
@@ -96,22 +119,33 @@ func (n *Nightly) importInbox(ctx context.Context, db *pg.DB, box *inbox.Inbox, 
 	if err != nil {
 		return err
 	}
+	if err := night.reimport(ctx, db, box, &options); err != nil {
+		return err
+	}
+	return night.take(ctx, db, &options, func(rules *retention.Rules) (*inbox.Intake, error) { return box.Take(ctx, rules, n.Choice) })
+}
+
+// take imports the files that choose gives, and moves them.
+func (night *Night) take(ctx context.Context, db *pg.DB, options *ingest.Options, choose func(*retention.Rules) (*inbox.Intake, error)) error {
 	rules, err := db.Rules(ctx)
 	if err != nil {
 		return err
 	}
-	intake, err := box.Take(ctx, rules, n.Choice)
+	intake, err := choose(rules)
 	if err != nil {
 		return err
 	}
 	if !intake.IsEmpty() {
-		night.Imported, err = readInbox(ctx, db, intake, options)
-		night.Imported.Add(&intake.Refused)
-		_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &night.Imported.Tally}, err)
+		var imported ingest.Summary
+		imported, err = readInbox(ctx, db, intake, *options)
+		imported.Add(&intake.Refused)
+		night.Imported.Add(&imported)
+		_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &imported.Tally}, err)
 	}
 	// Even after an error, so that no run has to read again what this one finished.
-	return cmp.Or(err, db.WithInboxLock(context.WithoutCancel(ctx), func(rules *retention.Rules) (err error) {
-		night.Filed, err = intake.File(rules)
+	return cmp.Or(err, db.WithInboxLock(context.WithoutCancel(ctx), func(rules *retention.Rules) error {
+		filed, err := intake.File(rules)
+		night.Filed = inbox.Filed{Done: night.Filed.Done + filed.Done, Failed: night.Filed.Failed + filed.Failed, Waiting: filed.Waiting}
 		return err
 	}))
 }

@@ -7,6 +7,7 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
+	"crumbs/pipeline/backup"
 	"crumbs/pipeline/table"
 )
 
@@ -19,6 +20,8 @@ type Purged struct {
 	HoldsInForce int        `json:"holdsInForce"`
 	Files        SweptFiles `json:"files"`
 	LogEntries   int64      `json:"logEntries"`
+	// BackupsLeft are those that are not in order after the purge.
+	BackupsLeft []backup.Info `json:"backupsLeft,omitempty"`
 }
 
 // PreviewPurge counts what a purge would destroy under these rules or, if they are nil, the stored ones.

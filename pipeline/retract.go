@@ -69,7 +69,11 @@ func Retract(ctx context.Context, db *pg.DB, request RetractRequest) (*Retracted
 	}
 	// Files go first, so that a day is never gone while its file still counts as imported.
 	err = cmp.Or(result.retractFiles(ctx, db, &request), result.retractDays(ctx, db, &request))
-	if _, undestroyed := destroyCopies(ctx, db); result.Count(table.Edited) > 0 {
+	purged, undestroyed := destroyCopies(ctx, db)
+	if len(purged.BackupsLeft) > 0 {
+		undestroyed = cmp.Or(undestroyed, errBackupsLeft)
+	}
+	if result.Count(table.Edited) > 0 {
 		err = cmp.Or(err, errEditedDays)
 	} else {
 		err = cmp.Or(db.ExplainBusy(ctx, err), undestroyed)

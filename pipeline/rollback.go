@@ -11,6 +11,7 @@ import (
 
 	"crumbs/model/ledger"
 	"crumbs/pg"
+	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inbox"
 )
 
@@ -20,7 +21,7 @@ var ErrRolledBack = errors.New("the database was rolled back: its ledger is behi
 	"or repeat the holds and erasures made since and run `crumbs incident close --ref REF`")
 
 // Folders are those of a nightly run, which a database that was rolled back may not know of yet.
-type Folders struct{ Inbox, Reports string }
+type Folders struct{ Inbox, Reports, Backup string }
 
 // CheckRollback gives ErrRolledBack from when a rollback is first noticed, which
 // it puts on record, until that incident is closed.
@@ -35,11 +36,20 @@ func CheckRollback(ctx context.Context, db *pg.DB, given Folders) error {
 	if err != nil {
 		return err
 	}
+	// A drill is behind its backup by design, and has no place of its own.
+	if drill, err := db.IsDrill(ctx); err != nil || drill {
+		return err
+	}
+	sightings, err := backup.Sightings(ctx, db, given.Backup)
+	if err != nil {
+		return err
+	}
 	for _, file := range files {
-		seen, ok := readSighting(file)
-		if !ok {
-			continue
+		if seen, ok := readSighting(file); ok {
+			sightings = append(sightings, seen)
 		}
+	}
+	for _, seen := range sightings {
 		if lost, err := isLost(ctx, db, seen); err != nil {
 			return err
 		} else if lost {
@@ -53,6 +63,14 @@ func CheckRollback(ctx context.Context, db *pg.DB, given Folders) error {
 func isLost(ctx context.Context, db *pg.DB, seen ledger.Sighting) (bool, error) {
 	if has, err := db.HasEntry(ctx, seen.Head); err != nil || has {
 		return false, err
+	}
+	// A restore loses the entries after its backup. That does no harm unless one changed the rules.
+	if restoredAt, _, err := db.LastRestore(ctx); err != nil {
+		return false, err
+	} else if restoredAt.After(seen.At) {
+		if has, err := db.HasEntry(ctx, seen.Rules); err != nil || has {
+			return false, err
+		}
 	}
 	closed, err := db.ClosedIncidents(ctx)
 	if err != nil || slices.ContainsFunc(closed, func(i ledger.Incident) bool { return i.Has(ledger.RolledBack) && i.ClosedAt.After(seen.At) }) {

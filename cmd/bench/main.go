@@ -39,6 +39,7 @@ var workloads = []workload{
 	{"backfill", true, (*bench).backfill},
 	{"bucket", true, (*bench).bucket},
 	{"purge", true, (*bench).purge},
+	{"backup", true, (*bench).backup},
 	{"server", true, (*bench).onServer},
 	{"private", true, (*bench).onPrivate},
 	{"memory-gpx", true, (*bench).hugeGPX},

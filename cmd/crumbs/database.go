@@ -65,6 +65,9 @@ func (a *app) connect(ctx context.Context, open opener, onClockJump func(error),
 	if err == nil {
 		err = a.guardAgainstRollback(ctx, db, work)
 	}
+	if db.ChangedRules() && ctx.Err() == nil {
+		a.saveRules(ctx, db)
+	}
 	return cmp.Or(err, db.Close())
 }
 

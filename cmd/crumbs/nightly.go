@@ -17,6 +17,7 @@ import (
 type nightlyFlags struct {
 	importFlags
 	inbox.Choice
+	backup                    backupFlags
 	inbox, reportDir, keyPath string
 }
 
@@ -25,7 +26,9 @@ func (f *nightlyFlags) add(command *cobra.Command) {
 	flags.StringVar(&f.inbox, "inbox", "", "`DIR` where exports arrive; crumbs creates it, and destroys its files on time")
 	flags.DurationVar(&f.Settle, "settle", inbox.DefaultSettle, "`TIME` that an upload must have been unchanged to count as finished")
 	flags.StringVar(&f.reportDir, "report-dir", "", "`DIR` for each run's signed report (default: reports in the data folder)")
-	asSettings(flags, "inbox", "settle", "report-dir")
+	flags.StringVar(&f.backup.place, "backup", "", "`PLACE` of a backup that each run refreshes")
+	asSettings(flags, "inbox", "settle", "report-dir", "backup")
+	f.backup.addEncryptTo(command)
 	f.addDating(command)
 	f.addPattern(command)
 	signingKeyFlag(command, &f.keyPath)
@@ -43,16 +46,23 @@ func (a *app) newNightly(f *nightlyFlags) (*pipeline.Nightly, error) {
 	reportDir := cmp.Or(f.reportDir, filepath.Join(dataDir, "reports"))
 	for _, own := range [][2]string{
 		{"data folder", dataDir}, {"folder of reports", reportDir}, {"signing key", f.keyPath}, {"roster", f.rosterPath},
-		{"config file", a.configPath}, {"temporary folder", os.TempDir()},
+		{"config file", a.configPath}, {"temporary folder", os.TempDir()}, {"backup", f.backup.place},
 	} {
 		if what, path := own[0], own[1]; path != "" && isWithin(path, f.inbox) {
 			return nil, usagef("the %s is inside the inbox, whose files are destroyed; keep it elsewhere", what)
 		}
 	}
-	a.folders = pipeline.Folders{Inbox: f.inbox, Reports: reportDir}
+	a.folders = pipeline.Folders{Inbox: f.inbox, Reports: reportDir, Backup: f.backup.place}
+	var target *pipeline.BackupTarget
+	if f.backup.place != "" {
+		if target, err = f.backup.target(); err != nil {
+			return nil, err
+		}
+	}
 	keyPath, err := a.signingKeyPath(f.keyPath)
 	return &pipeline.Nightly{
-		Inbox: f.inbox, Choice: f.Choice, Options: f.options,
+		Backup: target,
+		Inbox:  f.inbox, Choice: f.Choice, Options: f.options,
 		ReportDir: reportDir, KeyPath: keyPath, Version: reports.Version(version),
 	}, err
 }

@@ -18,7 +18,7 @@ import (
 // others take --by and --reason.
 var unlogged = []string{
 	"demo", "status", "report", "verify", "migrate", "serve", "worker", "list", "log",
-	"policy show", "hold list", "inbox list", "key show", "incident list",
+	"policy show", "hold list", "inbox list", "backup list", "key show", "incident list",
 }
 
 // commandName gives a name such as "hold add".
@@ -31,7 +31,7 @@ func (a *app) addOperatorFlags(command *cobra.Command) {
 	for _, child := range command.Commands() {
 		a.addOperatorFlags(child)
 	}
-	if !command.HasSubCommands() && !slices.Contains(unlogged, commandName(command)) {
+	if (!command.HasSubCommands() || command.Name() == "backup") && !slices.Contains(unlogged, commandName(command)) {
 		command.Flags().StringVar(&a.by, "by", "", "your `NAME`, for \"crumbs log\" (default: your login)")
 		command.Flags().StringVar(&a.reason, "reason", "", "`TEXT` that says why, for \"crumbs log\"")
 	}

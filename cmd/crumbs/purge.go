@@ -86,6 +86,7 @@ func (r purgeResult) write(w io.Writer) {
 	if r.LogEntries > 0 {
 		fmt.Fprintf(w, "%s the details of %s in the log.\n", verb, counted(r.LogEntries, "expired action"))
 	}
+	writeBackupsLeft(w, r.BackupsLeft)
 	if r.HoldsInForce > 0 {
 		fmt.Fprintf(w, "Held days are kept: %s in force.\n", counted(r.HoldsInForce, "hold"))
 	}

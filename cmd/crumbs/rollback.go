@@ -15,7 +15,7 @@ import (
 var afterRollback = []string{
 	"status", "report", "verify", "psql", "list", "log", "migrate", "restore", "erase",
 	"hold add", "hold list", "hold release", "policy show", "policy set", "roster load",
-	"incident list", "incident close", "inbox list", "inbox forget", "backup forget", "key show",
+	"incident list", "incident close", "inbox list", "inbox forget", "backup list", "backup forget", "key show",
 }
 
 // guardAgainstRollback runs work unless the database was rolled back. A command

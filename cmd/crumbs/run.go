@@ -11,6 +11,7 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/pg"
 	"crumbs/pipeline"
+	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inbox"
 )
 
@@ -19,6 +20,7 @@ type runResult struct {
 	Import *importResult       `json:"import"`
 	Inbox  inbox.Filed         `json:"inbox"`
 	Report *pipeline.Published `json:"report"` // nil if none was written
+	Backup *backup.Refreshed   `json:"backup,omitempty"`
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -70,7 +72,7 @@ func (a *app) runOnce(ctx context.Context, flags *nightlyFlags) error {
 
 func runNight(ctx context.Context, db *pg.DB, nightly *pipeline.Nightly) (*runResult, error) {
 	night, err := nightly.Run(ctx, db)
-	return &runResult{purgeResult{Purged: night.Purged}, newImportResult(&night.Imported, false), night.Filed, night.Report}, err
+	return &runResult{purgeResult{Purged: night.Purged}, newImportResult(&night.Imported, false), night.Filed, night.Report, night.Backup}, err
 }
 
 func (r *runResult) write(w io.Writer) {
@@ -87,6 +89,9 @@ func (r *runResult) write(w io.Writer) {
 	}
 	fmt.Fprintf(w, "Inbox:       %s to done/, %s to failed/, %s waiting\n",
 		counted(r.Inbox.Done, "file"), grouped(r.Inbox.Failed), grouped(r.Inbox.Waiting))
+	if r.Backup != nil {
+		writeRefreshed(w, r.Backup)
+	}
 	if r.Report != nil {
 		writePublished(w, r.Report)
 	}

@@ -27,6 +27,9 @@ func logRun(log *slog.Logger, r *runResult, err error) {
 	for reason, n := range reasons {
 		log.Warn("input needs attention; see failed/ in the inbox", "reason", reason, "count", n)
 	}
+	if r.Backup != nil {
+		log.Info("backup refreshed", "state", r.Backup.State, "days", r.Backup.Days, "datesWritten", r.Backup.DatesWritten, "filesRepaired", len(r.Backup.Repaired))
+	}
 	if r.Report != nil && !r.Report.Compliant {
 		log.Warn("the report is not compliant")
 	}

@@ -49,6 +49,7 @@ type Event struct {
 
 	Faults   []Fault   `json:"faults,omitempty"`   // FaultsFound
 	Baseline *Baseline `json:"baseline,omitempty"` // IncidentClosed
+	Restore  *Restore  `json:"restore,omitempty"`  // Restored
 
 	// Failed marks a job that ended without having done all its work.
 	Failed bool `json:"failed,omitempty"`

@@ -42,6 +42,9 @@ const (
 	RosterShown                    // crumbs roster show
 	RosterPruned                   // a purge destroyed the entries of leavers
 	Trimmed                        // points that the rules of collection forbid were removed after a hold's release
+	BackupAdded                    // a place took its first backup
+	BackupForgotten                // Left counts the days that could not be destroyed with it
+	Restored                       // the database was loaded from a backup
 )
 
 var kindCodes = []string{
@@ -77,6 +80,9 @@ var kindCodes = []string{
 	Psql:               "psql",
 	LogPurged:          "log-purged",
 	LogExcused:         "log-excused",
+	BackupAdded:        "backup-added",
+	BackupForgotten:    "backup-forgotten",
+	Restored:           "restored",
 }
 
 func (k Kind) String() string { return kindCodes[k] }

@@ -24,7 +24,7 @@ var impersonalKinds = []Kind{
 }
 
 // readingKinds let someone see trails.
-var readingKinds = []Kind{Read, Psql}
+var readingKinds = []Kind{Read, Psql, BackupAdded, Restored}
 
 // actions say what an operator did.
 var actions = map[Kind]string{
@@ -42,6 +42,9 @@ var actions = map[Kind]string{
 	InboxForgotten:     "dropped an inbox that is gone",
 	ClockTrusted:       "went on with a clock that was in doubt",
 	TimesCorrected:     "corrected times that a wrong clock had left",
+	BackupAdded:        "began a backup, which holds every day",
+	BackupForgotten:    "dropped a backup",
+	Restored:           "restored the database from a backup",
 }
 
 // IsLogged reports whether an entry of this kind records its operator.

@@ -16,9 +16,10 @@ const (
 	TempFiles
 	Log
 	Phones
+	Backups
 )
 
-var placeCodes = []string{Table: "table", Inboxes: "inboxes", Queue: "backfill-queue", TempFiles: "temporary-files", Log: "operator-log", Phones: "phone-checks"}
+var placeCodes = []string{Table: "table", Inboxes: "inboxes", Queue: "backfill-queue", Backups: "backups", TempFiles: "temporary-files", Log: "operator-log", Phones: "phone-checks"}
 
 func (p Place) String() string { return placeCodes[p] }
 

@@ -1,0 +1,151 @@
+package retention
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"crumbs/model/day"
+)
+
+// BackupSummary is enough to judge a backup later on, without reaching it.
+type BackupSummary struct {
+	// DaysAt is when it last had every day of the table, and RulesAt when it last
+	// had the holds, erasures, policy and ledger. Both are zero until the first refresh ends.
+	DaysAt    time.Time `json:"daysAt,omitzero"`
+	RulesAt   time.Time `json:"rulesAt,omitzero"`
+	Encrypted bool      `json:"encrypted,omitempty"`
+	// RulesDigest and Policy are those of the rules in it.
+	RulesDigest int64  `json:"rulesDigest,string"`
+	Policy      Policy `json:"policy,omitzero"`
+	// Frozen says that its last refresh found a fault in the database, and copied no day.
+	Frozen bool `json:"frozen,omitempty"`
+	// LastErasure is the number up to which erasures have been carried out in it.
+	LastErasure int64 `json:"lastErasure"`
+	// Mentioned are erased people whom its tables other than the days may still name.
+	Mentioned []Person     `json:"mentioned,omitempty"`
+	Dates     []BackupDate `json:"dates,omitempty"`
+}
+
+// BackupDate sums up the days of one date in a backup.
+type BackupDate struct {
+	Date day.Date `json:"date"`
+
+	Groups []DayGroup `json:"groups"`
+}
+
+// DayGroup is days of one date that the rules treat alike.
+type DayGroup struct {
+	Days      int64 `json:"days"`
+	ExpiresAt int64 `json:"expiresAt"`
+	// Person is zero unless a hold or an erasure names them.
+	Person Person `json:"person,omitzero"`
+}
+
+// LastErasure is the highest number that an erasure has.
+func (r *Rules) LastErasure() (number int64) {
+	for _, erasure := range r.Erasures {
+		number = max(number, erasure.Number)
+	}
+	return number
+}
+
+// GroupDays sums up days, each given as a group of one.
+func (r *Rules) GroupDays(days []DayGroup) (groups []DayGroup) {
+	named := map[Person]bool{}
+	for _, hold := range r.Holds {
+		named[hold.Person] = true
+	}
+	counts := map[DayGroup]int64{}
+	for _, one := range days {
+		if _, erased := r.Erasures[one.Person]; !erased && !named[one.Person] {
+			one.Person = Person{}
+		}
+		counts[DayGroup{ExpiresAt: one.ExpiresAt, Person: one.Person}]++
+	}
+	for group, n := range counts {
+		group.Days = n
+		groups = append(groups, group)
+	}
+	slices.SortFunc(groups, func(a, b DayGroup) int {
+		return cmp.Or(cmp.Compare(a.ExpiresAt, b.ExpiresAt), slices.Compare(a.Person[:], b.Person[:]))
+	})
+	return groups
+}
+
+// JudgeCopied says where days in a backup stand. It does not know their zones, so
+// after a cut it takes the latest expiry that the shorter policy gives in any zone.
+func (r *Rules) JudgeCopied(date day.Date, group DayGroup) State {
+	return r.JudgePerson(group.Person, date, Earlier(time.Unix(group.ExpiresAt, 0), r.LatestExpiry(date)))
+}
+
+// StandingOf counts the days of a date in a backup.
+func (r *Rules) StandingOf(date *BackupDate) (standing Standing) {
+	for _, group := range date.Groups {
+		standing.Count(r, r.JudgeCopied(date.Date, group), group.Days)
+	}
+	return standing
+}
+
+// CountBackup adds a backup's days as they stand now. It may hold anyone whose
+// erasure has not been carried out in it.
+func (h *Holdings) CountBackup(r *Rules, backup *BackupSummary) {
+	for i := range backup.Dates {
+		for _, group := range backup.Dates[i].Groups {
+			state := r.JudgeCopied(backup.Dates[i].Date, group)
+			if h.Count(r, state, group.Days); state.Erased && state.Held {
+				h.Note(group.Person, Remains{Held: group.Days})
+			} else if state.Erased {
+				h.Note(group.Person, Remains{Left: group.Days})
+			}
+		}
+	}
+	for person, erasure := range r.Erasures {
+		// A hold's row has the employee id until the purge after its release.
+		releasedSince := func(hold Hold) bool { return hold.Person == person && hold.ReleasedAt.After(backup.RulesAt) }
+		if erasure.Number > backup.LastErasure || slices.Contains(backup.Mentioned, person) ||
+			!backup.RulesAt.IsZero() && slices.ContainsFunc(r.Holds, releasedSince) {
+			h.Note(person, Remains{Unknown: 1})
+		}
+	}
+}
+
+// BackupState says whether a backup is being kept up.
+type BackupState string
+
+// The states. In the last three, crumbs can change nothing in it.
+const (
+	BackupOK          BackupState = "ok"
+	BackupEmpty       BackupState = "empty"       // its first refresh never ended
+	BackupBehind      BackupState = "behind"      // it lacks a change of the rules
+	BackupFrozen      BackupState = "frozen"      // a check of the database fails
+	BackupDamaged     BackupState = "damaged"     // a file is missing or cut
+	BackupUnreadable  BackupState = "unreadable"  // its manifest is lost, or of a newer crumbs
+	BackupUnreachable BackupState = "unreachable" // from this host
+	BackupAhead       BackupState = "ahead"       // it has ledger entries that the database lacks
+)
+
+var backupStateTexts = map[BackupState]string{
+	BackupOK:          "in order",
+	BackupEmpty:       "holds nothing yet, as its first refresh did not finish",
+	BackupBehind:      "lacks the latest change to the holds, erasures or policy",
+	BackupFrozen:      "takes no new days while a check of the database fails",
+	BackupDamaged:     "has a file that is missing or cut",
+	BackupUnreadable:  "has no manifest that can be read",
+	BackupUnreachable: "cannot be reached from this host",
+	BackupAhead:       "has ledger entries that this database lacks, so this one was rolled back or another took over",
+}
+
+// Describe completes a sentence about a backup.
+func (s BackupState) Describe() string { return backupStateTexts[s] }
+
+// BackupInfo is what reports and status say of a backup. It holds no path.
+type BackupInfo struct {
+	ID        string      `json:"id"`
+	State     BackupState `json:"state"`
+	Encrypted bool        `json:"encrypted"`
+	// RefreshedAt is when it last had every day, and zero if it never had.
+	RefreshedAt time.Time `json:"refreshedAt,omitzero"`
+	Days        int64     `json:"days"`
+	Overdue     int64     `json:"daysOverdue"`
+}

@@ -1,0 +1,101 @@
+package pg
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
+)
+
+// backupLock is held by whoever changes any backup. It is taken before rulesLock.
+const backupLock = lockSpace<<32 + 110
+
+// Backup is a backup on record.
+type Backup struct {
+	ID, Place  string
+	Recipients []string
+	// Summary is what its last refresh left.
+	Summary retention.BackupSummary
+}
+
+// Backups lists them.
+func (db *DB) Backups(ctx context.Context) (backups []Backup, err error) {
+	err = db.with(ctx, func(conn *pgx.Conn) error {
+		rows, err := conn.Query(ctx, `
+			SELECT id, place, recipients, coalesce(summary, '{}') FROM crumbs.backups LEFT JOIN crumbs.backup_summaries USING (id, place) ORDER BY place, id`)
+		if err == nil {
+			backups, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Backup])
+		}
+		return err
+	})
+	return backups, err
+}
+
+// SaveBackup puts a backup on record, or brings its record up to date, together with the events.
+func (db *DB) SaveBackup(ctx context.Context, backup *Backup, events ...ledger.Event) error {
+	return db.inTx(ctx, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `
+			WITH listed AS (
+				INSERT INTO crumbs.backups (id, place, recipients) VALUES ($1, $2, coalesce($3::text[], '{}'))
+				ON CONFLICT (id, place) DO UPDATE SET recipients = excluded.recipients WHERE backups.recipients <> excluded.recipients)
+			INSERT INTO crumbs.backup_summaries (id, place, summary) VALUES ($1, $2, $4) ON CONFLICT (id, place) DO UPDATE SET summary = $4`,
+			backup.ID, backup.Place, backup.Recipients, backup.Summary)
+		for i := 0; err == nil && i < len(events); i++ {
+			_, err = appendEvent(ctx, tx, events[i])
+		}
+		return err
+	})
+}
+
+// ForgetBackup drops a backup's record, and records the event.
+func (db *DB) ForgetBackup(ctx context.Context, backup *Backup, event ledger.Event) error {
+	return db.inTx(ctx, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, `
+			WITH listed AS (DELETE FROM crumbs.backups WHERE id = $1 AND place = $2)
+			DELETE FROM crumbs.backup_summaries WHERE id = $1 AND place = $2`, backup.ID, backup.Place)
+		if err == nil {
+			_, err = appendEvent(ctx, tx, event)
+		}
+		return err
+	})
+}
+
+// WithBackupLock runs work while nobody else changes a backup. It gives ErrBusy if
+// someone still does after wait.
+func (db *DB) WithBackupLock(ctx context.Context, wait time.Duration, work func() error) (workErr error) {
+	err := db.inTx(ctx, func(tx pgx.Tx) error {
+		err := awaitLock(ctx, tx, wait, `SELECT set_config('idle_in_transaction_session_timeout', '0', true), pg_advisory_xact_lock($1)`, backupLock)
+		if err == nil {
+			workErr = work()
+		}
+		return err
+	})
+	return cmp.Or(workErr, err)
+}
+
+// LedgerAfter is Ledger for the entries that follow one.
+func (v *View) LedgerAfter(ctx context.Context, last ledger.Head) (Ledger, error) {
+	return readLedgerAfter(ctx, v.q, last)
+}
+
+// LastRestore gives the zero time for a database that was never restored.
+func (db *DB) LastRestore(ctx context.Context) (at time.Time, tookOver bool, err error) {
+	err = db.with(ctx, func(conn *pgx.Conn) error {
+		return forEach(ctx, conn, `SELECT at, body -> 'restore' -> 'takeOver' IS NOT NULL FROM crumbs.ledger WHERE kind = $1 ORDER BY seq DESC LIMIT 1`,
+			[]any{ledger.Restored.String()}, []any{&at, &tookOver}, func() error { return nil })
+	})
+	return at, tookOver, err
+}
+
+// IsDrill reports whether the database was restored without taking over.
+func (db *DB) IsDrill(ctx context.Context) (bool, error) {
+	at, tookOver, err := db.LastRestore(ctx)
+	return !at.IsZero() && !tookOver, err
+}
+
+// ChangedRules reports whether this process has tried to change the rules, or to close an incident.
+func (db *DB) ChangedRules() bool { return db.changedRules.Load() }

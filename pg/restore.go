@@ -1,0 +1,252 @@
+package pg
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"crumbs/model/day"
+)
+
+// ErrNotEmpty says that a restore would replace something.
+var ErrNotEmpty = errors.New("the database is not empty")
+
+var errUnfinishedRestore = errors.New("a restore into this database is running or was interrupted; let it end, or run `crumbs restore` again")
+
+// Loader fills an empty database. Until it has finished, no other command opens that.
+type Loader struct {
+	db   *DB
+	conn *pgx.Conn
+}
+
+// Tuples gives rows to load, one or more at each call of yield.
+type Tuples func(yield func(Tuple) error) error
+
+// Load runs work on a database that was opened with Location.AsFound. It takes one
+// in which nothing has happened, or whose restore was interrupted. If work fails,
+// the database is empty again.
+func (db *DB) Load(ctx context.Context, work func(*Loader) error) error {
+	return db.withSessionLock(ctx, `SELECT set_config('idle_session_timeout', '0', false), pg_advisory_lock($1)`, migrationLock, func(conn *pgx.Conn) error {
+		l := &Loader{db, conn}
+		if err := l.claim(ctx); err != nil {
+			return err
+		}
+		err := work(l)
+		if err != nil && db.refuseUnfinishedRestore(ctx) != nil && l.clear(ctx) == nil {
+			_, _ = conn.Exec(ctx, `DROP TABLE crumbs.unfinished_restore`) // or else the next restore does
+			_ = db.ScrubWAL(ctx)
+		}
+		return err
+	})
+}
+
+func (db *DB) refuseUnfinishedRestore(ctx context.Context) error {
+	return db.with(ctx, func(conn *pgx.Conn) error {
+		var unfinished bool
+		err := conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = 'crumbs' AND relname = 'unfinished_restore')`).Scan(&unfinished)
+		if unfinished {
+			return errUnfinishedRestore
+		}
+		return err
+	})
+}
+
+func (l *Loader) claim(ctx context.Context) error {
+	if err := createSchema(ctx, l.conn); err != nil {
+		return err
+	}
+	var empty, hasLedger bool
+	err := l.conn.QueryRow(ctx, `
+		SELECT to_regclass('crumbs.unfinished_restore') IS NOT NULL OR NOT EXISTS (SELECT FROM pg_class WHERE relnamespace = 'crumbs'::regnamespace),
+		       to_regclass('crumbs.ledger') IS NOT NULL`).Scan(&empty, &hasLedger)
+	if err == nil && !empty && hasLedger {
+		err = l.conn.QueryRow(ctx, `SELECT NOT EXISTS (SELECT FROM crumbs.ledger WHERE seq > 1) AND NOT EXISTS (SELECT FROM crumbs.tracking)`).Scan(&empty)
+	}
+	if err != nil {
+		return err
+	} else if !empty {
+		return ErrNotEmpty
+	}
+	_, err = l.conn.Exec(ctx, `CREATE TABLE IF NOT EXISTS crumbs.unfinished_restore ()`)
+	return err
+}
+
+// clear keeps the schema, which its owner may have no right to make again. It drops
+// one object at a time, so that thousands of partitions do not use up the lock slots.
+func (l *Loader) clear(ctx context.Context) error {
+	var drops []string
+	err := l.conn.QueryRow(ctx, `SELECT array(
+		SELECT format('DROP %s IF EXISTS %s CASCADE', kind, name) FROM (
+			SELECT CASE relkind WHEN 'v' THEN 'VIEW' WHEN 'S' THEN 'SEQUENCE' ELSE 'TABLE' END, oid::regclass::text, 1 - relispartition::int FROM pg_class
+			WHERE relnamespace = 'crumbs'::regnamespace AND relkind IN ('r', 'p', 'v', 'S') AND relname <> 'unfinished_restore'
+			UNION ALL SELECT 'ROUTINE', oid::regprocedure::text, 2 FROM pg_proc WHERE pronamespace = 'crumbs'::regnamespace
+			UNION ALL SELECT 'TYPE', oid::regtype::text, 3 FROM pg_type WHERE typnamespace = 'crumbs'::regnamespace AND typtype IN ('d', 'e')
+		) objects (kind, name, turn) ORDER BY turn, kind DESC)`).Scan(&drops)
+	for i := 0; err == nil && i < len(drops); i++ {
+		_, err = l.conn.Exec(ctx, drops[i])
+	}
+	return err
+}
+
+// Start gives the database the empty schema of a version, in place of whatever was loaded.
+func (l *Loader) Start(ctx context.Context, version int) error {
+	if err := l.clear(ctx); err != nil {
+		return err
+	}
+	return l.migrate(version)
+}
+
+// Upgrade applies the migrations that are newer than what was loaded.
+func (l *Loader) Upgrade(ctx context.Context) error {
+	err := l.migrate(SchemaVersion())
+	if err == nil {
+		_, err = l.db.identify(ctx)
+	}
+	return err
+}
+
+func (l *Loader) migrate(version int) error {
+	defer l.db.pool.Reset() // its sessions have prepared statements on the old tables
+	return applyMigrations(l.conn.Config(), version)
+}
+
+// LoadTable adds rows to a table, and moves its sequences past them.
+func (l *Loader) LoadTable(ctx context.Context, table Table, tuples Tuples) error {
+	if err := copyTuples(ctx, l.conn, table.sqlName(), table, `FORMAT binary`, tuples); err != nil {
+		return err
+	}
+	var moves []string
+	err := l.conn.QueryRow(ctx, `SELECT array(
+		SELECT format('SELECT setval(%L, max(%I)) FROM %s', sequence, name, $1::text)
+		FROM unnest($2::text[]) name, pg_get_serial_sequence($1, name) sequence WHERE sequence IS NOT NULL)`, table.sqlName(), table.Columns).Scan(&moves)
+	for i := 0; err == nil && i < len(moves); i++ {
+		_, err = l.conn.Exec(ctx, moves[i])
+	}
+	return err
+}
+
+// EmptyTable removes the rows that the migrations have put in a table.
+func (l *Loader) EmptyTable(ctx context.Context, table Table) error {
+	var filled bool // a table may refuse even a DELETE of nothing
+	err := l.conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM `+table.sqlName()+`)`).Scan(&filled)
+	if filled {
+		_, err = l.conn.Exec(ctx, `DELETE FROM `+table.sqlName())
+	}
+	return err
+}
+
+// LoadDate fills a date's partition, and gives its row groups. Several can run at once.
+func (l *Loader) LoadDate(ctx context.Context, table Table, date day.Date, tuples Tuples) (groups []RowGroup, err error) {
+	err = l.db.with(ctx, func(conn *pgx.Conn) error {
+		if _, err := conn.Exec(ctx, `SELECT crumbs.ensure_partition($1)`, date.UTC()); err != nil {
+			return err
+		}
+		return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error {
+			// A server without replicas writes no log for a table that is new in the transaction.
+			if _, err := tx.Exec(ctx, `TRUNCATE `+partition(date)); err != nil {
+				return err
+			}
+			if err := copyTuples(ctx, conn, partition(date), table, `FORMAT binary, FREEZE`, tuples); err != nil {
+				return err
+			}
+			groups, err = (&View{q: tx}).RowGroups(ctx, []DayTable{PartitionOf(date)})
+			return err
+		})
+	})
+	return groups, err
+}
+
+// errCopyEnded is all that the server is told of a failure, since it logs that.
+var errCopyEnded = errors.New("the restore was stopped")
+
+func copyTuples(ctx context.Context, conn *pgx.Conn, target string, table Table, options string, tuples Tuples) error {
+	const header, trailer = "PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00", "\xff\xff"
+	reader, writer := io.Pipe()
+	sent := make(chan error, 1)
+	go func() {
+		buffered := bufio.NewWriterSize(writer, 64<<10)
+		send := func(tuple Tuple) error {
+			_, err := buffered.Write(tuple)
+			return err
+		}
+		err := cmp.Or(send(Tuple(header)), tuples(send), send(Tuple(trailer)))
+		if err == nil {
+			err = buffered.Flush()
+		}
+		if sent <- err; err != nil {
+			writer.CloseWithError(errCopyEnded)
+		}
+		writer.Close()
+	}()
+	_, err := conn.PgConn().CopyFrom(ctx, reader, `COPY `+target+` (`+table.sqlColumns()+`) FROM STDIN (`+options+`)`)
+	reader.CloseWithError(errCopyEnded)
+	if unsent := <-sent; !errors.Is(unsent, errCopyEnded) {
+		return cmp.Or(unsent, err)
+	}
+	return err
+}
+
+// Finish ends the load, together with what work records.
+func (l *Loader) Finish(ctx context.Context, work func(*Tx) error) error {
+	err := l.db.WithoutImports(ctx, func(t *Tx) error {
+		// River's jobs are not in a backup. A backfill makes new ones when it is resumed.
+		_, err := t.tx.Exec(ctx, `
+			UPDATE crumbs.backfill_batches SET job = NULL WHERE job IS NOT NULL;
+			UPDATE crumbs.backfills SET paused = true;
+			DROP TABLE crumbs.unfinished_restore`)
+		if err != nil {
+			return err
+		}
+		return work(t)
+	})
+	if err != nil {
+		return err
+	}
+	return l.db.storeReference(ctx)
+}
+
+// ForgetPlaces drops every inbox, backup and other folder, which belong to another database.
+func (t *Tx) ForgetPlaces(ctx context.Context) error {
+	_, err := t.tx.Exec(ctx, `DELETE FROM crumbs.inboxes; DELETE FROM crumbs.backups; DELETE FROM crumbs.temp_folders; DELETE FROM crumbs.report_folders`)
+	return err
+}
+
+// AskForReimport has each inbox import again what it has filed since then.
+func (t *Tx) AskForReimport(ctx context.Context, since time.Time) error {
+	_, err := t.tx.Exec(ctx, `UPDATE crumbs.inboxes SET reimport_since = least(reimport_since, $1)`, since)
+	return err
+}
+
+// Reimport is what a restore has left an inbox to do.
+type Reimport struct {
+	Since time.Time
+	// Settings is the hash that NoteInboxSettings last got, or nil.
+	Settings *int64
+}
+
+// Reimport is nil if the inbox has nothing to import again.
+func (db *DB) Reimport(ctx context.Context, inbox string) (due *Reimport, err error) {
+	err = db.with(ctx, func(conn *pgx.Conn) error {
+		var found Reimport
+		return forEach(ctx, conn, `SELECT reimport_since, import_settings FROM crumbs.inboxes WHERE id = $1 AND reimport_since IS NOT NULL ORDER BY 1 LIMIT 1`,
+			[]any{inbox}, []any{&found.Since, &found.Settings}, func() error {
+				due = &found
+				return nil
+			})
+	})
+	return due, err
+}
+
+// NoteInboxSettings keeps a hash of the settings that an inbox is imported with, and
+// that it has nothing to import again.
+func (db *DB) NoteInboxSettings(ctx context.Context, inbox string, settings int64) error {
+	return db.with(ctx, func(conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, `UPDATE crumbs.inboxes SET import_settings = $2, reimport_since = NULL WHERE id = $1`, inbox, settings)
+		return err
+	})
+}

@@ -1,0 +1,31 @@
+package verify
+
+import (
+	"context"
+
+	"crumbs/model/retention"
+	"crumbs/pg"
+)
+
+// IsIntact reports whether a row is as crumbs wrote it.
+func IsIntact(rules *retention.Rules, row pg.StoredRow) bool { return checkRow(rules, row) == nil }
+
+// NoteIntact spares the next check the groups of which the caller has found every row intact.
+func NoteIntact(ctx context.Context, db *pg.DB, groups []pg.RowGroup) error {
+	if len(groups) == 0 {
+		return nil
+	}
+	var c check
+	err := db.Snapshot(ctx, func(view *pg.View) (err error) {
+		c.rules = view.Rules
+		c.checked, err = view.Checked(ctx)
+		return err
+	})
+	if err != nil || c.checked.KeyChanged {
+		return err
+	}
+	for _, group := range groups {
+		c.checked.RowGroups[c.tokenOf(group)] = true
+	}
+	return db.SaveChecked(ctx, c.checked.RowGroups)
+}
