@@ -36,6 +36,7 @@ const (
 	ObjectsChanged
 	SecretsGranted
 	CopiesMade
+	ForeignPublication
 	WrongTimes
 	RolledBack
 	LogEdited

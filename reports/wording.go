@@ -79,6 +79,10 @@ var wordings = [codeCount]wording{
 		"Its ledger lacks entry {entry}, which an inbox, the report folder or a backup had seen. Later holds and erasures may have been lost.",
 		"Restore the backup with `crumbs restore`, or repeat those holds and erasures and run `crumbs incident close --ref REF`.",
 	},
+	ForeignPublication: {
+		"foreign-publication", Failure, "The server published days in a way that purges do not follow",
+		"A check found {count} publication|publications through which a subscriber can keep destroyed days, or get what only crumbs may read.", investigate,
+	},
 	WrongTimes: {
 		"wrong-times", Failure, "The database's clock was wrong",
 		"A check found {count} ledger entry|entries dated in the future, starting with entry {entry}. Days may have been destroyed early or late.",

@@ -23,6 +23,7 @@ const (
 	ObjectsChanged
 	SecretsGranted
 	CopiesMade
+	ForeignPublication
 	WrongTimes
 	RolledBack
 	LogEditedByHand
@@ -32,22 +33,23 @@ const (
 )
 
 var faultNames = [FaultCodes]struct{ code, label string }{
-	EntriesRemoved:    {"entries-removed", "ledger entries were removed"},
-	EntriesEdited:     {"entries-edited", "the ledger was edited"},
-	ForeignLedger:     {"foreign-ledger", "the ledger is that of another database"},
-	BalanceDiffers:    {"balance-differs", "rows were added or removed by hand"},
-	SealDiffers:       {"seal-differs", "rows were replaced by hand"},
-	PolicyDiffers:     {"policy-differs", "the policy was changed by hand"},
-	RulesDiffer:       {"rules-differ", "holds or erasures were changed by hand"},
-	KeyChanged:        {"key-changed", "the database's secret key was changed"},
-	RowsEdited:        {"rows-edited", "rows were edited or added by hand"},
-	PartitionsChanged: {"partitions-changed", "partitions were added or detached by hand"},
-	ObjectsChanged:    {"objects-changed", "crumbs' own database objects were changed"},
-	SecretsGranted:    {"secrets-granted", "another role was given access to what only crumbs may read"},
-	CopiesMade:        {"copies-made", "a view or index keeps or shows days past their expiry"},
-	RolledBack:        {"rolled-back", "the database was rolled back to an earlier state"},
-	WrongTimes:        {"wrong-times", "ledger entries are dated after the database's clock"},
-	LogEditedByHand:   {"log-edited", "the operator log was changed by hand"},
+	EntriesRemoved:     {"entries-removed", "ledger entries were removed"},
+	EntriesEdited:      {"entries-edited", "the ledger was edited"},
+	ForeignLedger:      {"foreign-ledger", "the ledger is that of another database"},
+	BalanceDiffers:     {"balance-differs", "rows were added or removed by hand"},
+	SealDiffers:        {"seal-differs", "rows were replaced by hand"},
+	PolicyDiffers:      {"policy-differs", "the policy was changed by hand"},
+	RulesDiffer:        {"rules-differ", "holds or erasures were changed by hand"},
+	KeyChanged:         {"key-changed", "the database's secret key was changed"},
+	RowsEdited:         {"rows-edited", "rows were edited or added by hand"},
+	PartitionsChanged:  {"partitions-changed", "partitions were added or detached by hand"},
+	ObjectsChanged:     {"objects-changed", "crumbs' own database objects were changed"},
+	SecretsGranted:     {"secrets-granted", "another role was given access to what only crumbs may read"},
+	CopiesMade:         {"copies-made", "a view or index keeps or shows days past their expiry"},
+	ForeignPublication: {"foreign-publication", "a publication sends more than days, or not all that happens to them"},
+	RolledBack:         {"rolled-back", "the database was rolled back to an earlier state"},
+	WrongTimes:         {"wrong-times", "ledger entries are dated after the database's clock"},
+	LogEditedByHand:    {"log-edited", "the operator log was changed by hand"},
 }
 
 func (c FaultCode) String() string { return faultNames[c].code }

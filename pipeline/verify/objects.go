@@ -93,6 +93,12 @@ func (c *check) findCopies(ctx context.Context) error {
 	return err
 }
 
+func (c *check) findForeignPublications(ctx context.Context) error {
+	publications, err := c.db.ForeignPublications(ctx)
+	c.foundExposures(ledger.ForeignPublication, publications)
+	return err
+}
+
 func (c *check) foundExposures(code ledger.FaultCode, exposures []pg.Exposure) {
 	for _, exposure := range exposures {
 		c.found(code, "%s", redact.Printable(exposure.What))

@@ -32,6 +32,7 @@ var finders = []func(*check, context.Context) error{
 	(*check).findChangedObjects,
 	(*check).findSecretGrants,
 	(*check).findCopies,
+	(*check).findForeignPublications,
 	(*check).takeSnapshot,
 	(*check).findInLedger,
 	(*check).findWrongTimes,
