@@ -110,6 +110,15 @@ var managedCopies = []managedCopy{{
 	held:    advice{"days in backups that a hold keeps", afterRelease},
 	left:    advice{"days in backups", reachBackups},
 	unknown: advice{"backups that have not been rewritten since", reachBackups},
+}, {
+	place:   retention.Subscribers,
+	survey:  surveySubscribers,
+	destroy: awaitSubscribers,
+	left: advice{
+		"logical replication slots that have not passed the erasure",
+		"get their subscribers running; if one is gone for good, destroy its copy and have its slot dropped",
+	},
+	unknown: advice{"publications that may not pass the erasure on", "see `crumbs incident list`"},
 }}
 
 // Inventory is what every managed copy has, under one set of rules.

@@ -17,9 +17,19 @@ const (
 	Log
 	Phones
 	Backups
+	Subscribers // of logical replication; crumbs destroys there only by what it sends
 )
 
-var placeCodes = []string{Table: "table", Inboxes: "inboxes", Queue: "backfill-queue", Backups: "backups", TempFiles: "temporary-files", Log: "operator-log", Phones: "phone-checks"}
+var placeCodes = []string{
+	Table:       "table",
+	Inboxes:     "inboxes",
+	Queue:       "backfill-queue",
+	Backups:     "backups",
+	TempFiles:   "temporary-files",
+	Log:         "operator-log",
+	Phones:      "phone-checks",
+	Subscribers: "subscribers",
+}
 
 func (p Place) String() string { return placeCodes[p] }
 

@@ -4,6 +4,7 @@ package platform_test
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"testing"
 	"time"
@@ -42,4 +43,19 @@ func eventually(t *testing.T, what string, done func() bool) {
 			t.Fatalf("still waiting for %s", what)
 		}
 	}
+}
+
+// sqlBlocks gives the SQL examples of a page of the docs, so that tests run what readers copy.
+func sqlBlocks(t *testing.T, page string) []string { return codeBlocks(t, page, "sql") }
+
+func codeBlocks(t *testing.T, page, language string) (blocks []string) {
+	t.Helper()
+	text, err := os.ReadFile("../../../../docs/" + page)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
+		blocks = append(blocks, match[1])
+	}
+	return blocks
 }
