@@ -129,6 +129,7 @@ type restore struct {
 	db     *pg.DB
 	loader *pg.Loader
 	rules  *retention.Rules
+	roster *pg.Roster
 
 	mutex  sync.Mutex
 	result Restored
@@ -192,7 +193,9 @@ func (r *restore) loadTables(ctx context.Context) error {
 }
 
 func (r *restore) readRules(ctx context.Context) (err error) {
-	r.rules, err = r.db.Rules(ctx)
+	if r.rules, err = r.db.Rules(ctx); err == nil {
+		r.roster = r.db.Roster(r.rules)
+	}
 	return err
 }
 
@@ -226,7 +229,10 @@ func (r *restore) loadDate(ctx context.Context, f *dateFile) error {
 			if err != nil {
 				return err
 			}
-			now := r.shortened(&row.StoredRow)
+			now, err := r.shortened(ctx, &row.StoredRow)
+			if err != nil {
+				return err
+			}
 			switch state := table.Judge(r.rules, now); {
 			case !state.MustDestroy():
 				if now.Seal != row.Seal {
@@ -268,11 +274,16 @@ func (r *restore) noteDamage(ctx context.Context, f *dateFile) error {
 }
 
 // shortened gives a row the expiry that the table's own got from the cuts since it was copied.
-func (r *restore) shortened(row *pg.StoredRow) pg.RowMeta {
-	copiedAt := r.manifest.Summary.DaysAt
-	days := r.rules.ShortestSince(copiedAt)
-	if days >= r.rules.DaysAt(copiedAt) {
-		return row.RowMeta
+func (r *restore) shortened(ctx context.Context, row *pg.StoredRow) (pg.RowMeta, error) {
+	if !r.manifest.Cut && !r.manifest.Altered {
+		return row.RowMeta, nil
+	}
+	days := r.rules.ShortestSince(r.manifest.Summary.DaysAt)
+	if len(r.rules.Groups) > 0 {
+		terms, err := r.roster.TermsOf(ctx, row.ID.Employee)
+		if days = terms.RetentionDays; err != nil {
+			return row.RowMeta, err
+		}
 	}
 	var near *day.Point
 	if row.Basis == "" {
@@ -284,13 +295,15 @@ func (r *restore) shortened(row *pg.StoredRow) pg.RowMeta {
 	old, cut := day.Expiry{At: row.ExpiresAt.Unix(), Basis: row.Basis}, row.RowMeta
 	expiry := old.Shortened(row.ID.Date, days, near)
 	cut.ExpiresAt, cut.Basis, cut.Seal = time.Unix(expiry.At, 0), expiry.Basis, r.rules.Key.Reseal(row.Seal, row.ID, old, expiry)
-	return cut
+	return cut, nil
 }
 
 // finish makes the ledger's sums those of the table again.
 func (r *restore) finish(ctx context.Context, tx *pg.Tx, takeOver bool) error {
-	if err := tx.SetExpiries(ctx, r.pulledIn); err != nil {
-		return err
+	if len(r.pulledIn) > 0 {
+		if err := tx.SetExpiries(ctx, r.pulledIn); err != nil {
+			return err
+		}
 	}
 	tables, err := tx.DayTables(ctx)
 	if err != nil {
@@ -319,7 +332,7 @@ func (r *restore) finish(ctx context.Context, tx *pg.Tx, takeOver bool) error {
 	if err != nil {
 		return err
 	}
-	_, err = tx.Record(ctx, ledger.Event{
+	_, err = tx.RecordChange(ctx, ledger.Event{
 		Kind: ledger.Restored, About: oplog.Everyone, Rows: rows, Restore: &ledger.Restore{TakeOver: takeOver, DaysAt: result.DaysAt, DamagedDates: result.LostDates()},
 	})
 	return err

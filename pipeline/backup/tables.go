@@ -51,8 +51,13 @@ func (u *update) planLedger(ctx context.Context, view *pg.View, anew bool) (ledg
 	plan.sums = plan.sums.With(added.Entries)
 	for i := range added.Entries {
 		if entry := &added.Entries[i]; entry.Seq > u.old.Sums.Head.Seq && entry.Rows.Seal != 0 {
-			plan.cut = plan.cut || entry.Kind == ledger.PolicyChanged
-			plan.altered = plan.altered || !slices.Contains([]ledger.Kind{ledger.Write, ledger.Destruction, ledger.PolicyChanged}, entry.Kind)
+			switch rows := entry.Rows; {
+			case entry.Kind == ledger.Write, entry.Kind == ledger.Destruction:
+			case entry.Kind == ledger.PolicyChanged && rows == ledger.Rows{PulledIn: rows.PulledIn, Seal: rows.Seal}:
+				plan.cut = true
+			default:
+				plan.altered = true
+			}
 		}
 	}
 	present := verify.Actual(u.db.ID, view.Rules, nil)
