@@ -16,8 +16,10 @@ func (db *DB) LastDates(ctx context.Context, since day.Date, now time.Time) (map
 	filter := Filter{Dates: func(date day.Date) bool { return date >= since }}
 	return last, db.with(ctx, func(conn *pgx.Conn) error {
 		return filter.inRanges(ctx, conn, func(tx pgx.Tx, dates []day.Date) error {
-			// With no statistics the planner expects few rows, and would sort them all at twice the cost.
-			if _, err := tx.Exec(ctx, `SET LOCAL enable_sort = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_indexscan = off`); err != nil {
+			// With no statistics the planner expects few rows. Its sort, or its workers, would double the cost.
+			if _, err := tx.Exec(ctx, `
+				SET LOCAL enable_sort = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_indexscan = off;
+				SET LOCAL max_parallel_workers_per_gather = 0`); err != nil {
 				return err
 			}
 			var text string

@@ -39,6 +39,8 @@ var actions = map[Kind]string{
 	IncidentClosed:     "closed an incident",
 	TempFilesForgotten: "gave up the temporary files of a host that is gone",
 	InboxDiscard:       "discarded inbox files",
+	Export:             "wrote a signed package of the days that were read",
+	RetractionEnded:    "ended a retraction",
 	InboxForgotten:     "dropped an inbox that is gone",
 	ClockTrusted:       "went on with a clock that was in doubt",
 	TimesCorrected:     "corrected times that a wrong clock had left",
@@ -121,6 +123,8 @@ func (e *LogEntry) Action() string {
 		return "left a retraction unfinished"
 	case e.Kind == RetractionEnded:
 		return "finished a retraction"
+	case e.Kind == RetractionOrdered && e.Retraction != nil:
+		return "ordered the retraction of " + e.Retraction.String()
 	case e.Kind == ErasureOrdered:
 		return fmt.Sprintf("ordered erasure %d", e.Erasure)
 	}

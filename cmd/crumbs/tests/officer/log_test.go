@@ -21,9 +21,9 @@ type logEntry struct {
 	Unnamed                                   int
 }
 
-func readLog(c *clitest.Crumbs, code int, args ...string) []logEntry {
+func readLog(c *clitest.Crumbs, args ...string) []logEntry {
 	c.T.Helper()
-	return clitest.JSON[struct{ Entries []logEntry }](c, code, append([]string{"log"}, args...)...).Entries
+	return clitest.JSON[struct{ Entries []logEntry }](c, 0, append([]string{"log"}, args...)...).Entries
 }
 
 func reasons(entries []logEntry) (all []string) {
@@ -41,7 +41,7 @@ func TestEveryActionIsLoggedWithItsOperator(t *testing.T) {
 	c.Expect(0, "purge")
 	c.Expect(0, "erase", "E-2")
 	c.Expect(0, "policy", "set", "--log-days", "9")
-	if entries := readLog(c, 0); len(entries) > 0 {
+	if entries := readLog(c); len(entries) > 0 {
 		t.Errorf("routine jobs and previews were logged: %+v", entries)
 	}
 	for _, action := range []struct{ command, args, concerns string }{
@@ -59,7 +59,7 @@ func TestEveryActionIsLoggedWithItsOperator(t *testing.T) {
 	} {
 		reason := "why " + action.command
 		c.Expect(0, append(strings.Fields(action.command+" "+action.args), "--by", "Privacy office", "--reason", reason)...)
-		entries := readLog(c, 0)
+		entries := readLog(c)
 		last := entries[len(entries)-1]
 		if last.Command != action.command || last.By != "Privacy office" || last.Account != "operator1" || last.Reason != reason ||
 			last.State != "intact" || fmt.Sprint(last.Employees, last.Unnamed, last.Everyone) != action.concerns {
@@ -67,11 +67,11 @@ func TestEveryActionIsLoggedWithItsOperator(t *testing.T) {
 		}
 	}
 	c.Expect(0, "get", "E-2")
-	entries := readLog(c, 0, "--employee", "e-2")
+	entries := readLog(c, "--employee", "e-2")
 	if got := reasons(entries); !slices.Equal(got, []string{"why hold add", "why hold release", "why erase", "why psql", ""}) || entries[4].By != "operator1" {
 		t.Errorf("got %+v", entries)
 	}
-	if entries := readLog(c, 0, "--to", clitest.Ago(2).String()); len(entries) > 0 {
+	if entries := readLog(c, "--to", clitest.Ago(2).String()); len(entries) > 0 {
 		t.Errorf("got %+v", entries)
 	}
 	audit := clitest.JSON[report](c, 0, "report")
@@ -96,7 +96,7 @@ func TestADiscardConcernsAnyoneWhomItsFileMayHold(t *testing.T) {
 		t.Fatal(err)
 	}
 	c.Expect(0, "inbox", "forget", "inbox", "--yes", "--reason", "gone")
-	if got := reasons(readLog(c, 0, "--employee", "anyone")); !slices.Equal(got, []string{"broken"}) {
+	if got := reasons(readLog(c, "--employee", "anyone")); !slices.Equal(got, []string{"broken"}) {
 		t.Errorf("got %q", got)
 	}
 	c.Expect(0, "log").Says(t, "dropped an inbox", "gone")
@@ -115,7 +115,7 @@ func TestNamesAndReasonsAreOneLineOfText(t *testing.T) {
 	const reason = `'); DROP TABLE crumbs.log; -- <b>"Zoë"</b> %s`
 	c.Expect(0, "get", "E-1", "--reason", " "+reason+"\r\n")
 	c.Expect(0, "get", "E-1", "--reason", "e-1's request, not E-12's")
-	if got := reasons(readLog(c, 0)); !slices.Equal(got, []string{reason, "[employee]'s request, not E-12's"}) {
+	if got := reasons(readLog(c)); !slices.Equal(got, []string{reason, "[employee]'s request, not E-12's"}) {
 		t.Errorf("got %q", got)
 	}
 	if out := c.Expect(0, "log").Stdout; strings.Contains(out, "\x1b") || strings.Contains(out, "\nlogin") {
@@ -149,7 +149,7 @@ func TestAnEditOfTheLogShowsAndCanBeClosed(t *testing.T) {
 			}
 			c.Expect(0, "incident", "close", "--ref", "1", "--yes", "--reason", "looked into")
 			c.Expect(0, "verify")
-			if entries := readLog(c, 0); len(entries) != 2 || entries[0].State != state || entries[1].Reason != "looked into" {
+			if entries := readLog(c); len(entries) != 2 || entries[0].State != state || entries[1].Reason != "looked into" {
 				t.Errorf("got %+v", entries)
 			}
 		})
@@ -178,7 +178,7 @@ func TestExpiredEntriesAreDestroyedButAHoldsStays(t *testing.T) {
 
 	c.Clock.SetOffset(20 * 24 * time.Hour)
 	c.Expect(0, "policy", "set", "--log-days", "10", "--yes", "--reason", later)
-	if got := slices.Compact(reasons(readLog(c, 0))); !slices.Equal(got, []string{hold, later}) {
+	if got := slices.Compact(reasons(readLog(c))); !slices.Equal(got, []string{hold, later}) {
 		t.Errorf("before the purge: got %q", got)
 	}
 	if status := clitest.JSON[struct{ Overdue map[string]int }](c, 0, "status"); len(status.Overdue) > 0 {
