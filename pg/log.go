@@ -19,9 +19,15 @@ func WithOperator(ctx context.Context, operator oplog.Operator) context.Context 
 	return context.WithValue(ctx, operatorKey{}, operator)
 }
 
+// OperatorOf gives the one that WithOperator named.
+func OperatorOf(ctx context.Context) oplog.Operator {
+	operator, _ := ctx.Value(operatorKey{}).(oplog.Operator)
+	return operator
+}
+
 // detailsFor gives what the log keeps of an event, or nil if it keeps nothing.
 func detailsFor(ctx context.Context, tx pgx.Tx, event *ledger.Event) (*oplog.Details, error) {
-	operator, _ := ctx.Value(operatorKey{}).(oplog.Operator)
+	operator := OperatorOf(ctx)
 	if !event.Kind.IsLogged(operator) {
 		return nil, nil
 	}

@@ -43,6 +43,8 @@ const (
 	RosterPruned                   // a purge destroyed the entries of leavers
 	Trimmed                        // points that the rules of collection forbid were removed after a hold's release
 	BackupAdded                    // a place took its first backup
+	BackupRefreshed                // by an operator who gave a name or a reason
+	BackupRekeyed                  // a backup was to be encrypted to other keys
 	BackupForgotten                // Left counts the days that could not be destroyed with it
 	Restored                       // the database was loaded from a backup
 )
@@ -81,6 +83,8 @@ var kindCodes = []string{
 	LogPurged:          "log-purged",
 	LogExcused:         "log-excused",
 	BackupAdded:        "backup-added",
+	BackupRefreshed:    "backup-refreshed",
+	BackupRekeyed:      "backup-rekeyed",
 	BackupForgotten:    "backup-forgotten",
 	Restored:           "restored",
 }

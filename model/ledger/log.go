@@ -45,6 +45,8 @@ var actions = map[Kind]string{
 	ClockTrusted:       "went on with a clock that was in doubt",
 	TimesCorrected:     "corrected times that a wrong clock had left",
 	BackupAdded:        "began a backup, which holds every day",
+	BackupRefreshed:    "refreshed a backup",
+	BackupRekeyed:      "changed the keys that can read a backup",
 	BackupForgotten:    "dropped a backup",
 	Restored:           "restored the database from a backup",
 }

@@ -115,10 +115,21 @@ func adopt(ctx context.Context, db *pg.DB, at place.Place, recipients []string) 
 	}
 	u := &update{db: db, place: at, old: m, record: pg.Backup{ID: m.ID, Place: at.String(), Recipients: m.Recipients, Summary: m.summary()}}
 	var events []ledger.Event
-	if i := slices.IndexFunc(known, func(b pg.Backup) bool { return b.ID == m.ID }); i >= 0 {
+	record := func(kind ledger.Kind) {
+		events = append(events, ledger.Event{Kind: kind, About: oplog.Everyone, Place: retention.Backups})
+	}
+	i := slices.IndexFunc(known, func(b pg.Backup) bool { return b.ID == m.ID })
+	if i >= 0 {
 		u.record = known[i]
-	} else {
-		events = append(events, ledger.Event{Kind: ledger.BackupAdded, About: oplog.Everyone, Place: retention.Backups})
+	}
+	// A refresh on a schedule would only fill the log.
+	switch {
+	case i < 0:
+		record(ledger.BackupAdded)
+	case len(recipients) > 0 && !slices.Equal(recipients, u.record.Recipients):
+		record(ledger.BackupRekeyed)
+	case pg.OperatorOf(ctx).IsStated():
+		record(ledger.BackupRefreshed)
 	}
 	if len(recipients) > 0 {
 		u.record.Recipients = recipients
