@@ -80,6 +80,12 @@ func (s *documentSink) take(at importers.Place, doc *day.Export, token *retentio
 	}
 	if checked.Part != nil && s.namesAnother(checked.ID) {
 		checked.Fault = errOtherEmployee
+	} else if checked.Part != nil {
+		if checked.Fault, err = s.run.admitPhone(s.ctx, checked.ID.Employee); err != nil {
+			return err
+		}
+	}
+	if checked.Part != nil && checked.Fault != nil {
 		checked.Tally.Points[outcome.InRejectedInput] += int64(checked.Part.Len())
 	}
 	s.job.update(func(result *Result) { result.Tally.Add(&checked.Tally) })
@@ -96,7 +102,6 @@ func (s *documentSink) take(at importers.Place, doc *day.Export, token *retentio
 		s.PassOver(checked.Emptied)
 	default:
 		s.tracking++
-		s.run.employees.add(checked.ID.Employee)
 		it := item{part: checked.Part, job: s.job, file: s.file, token: token}
 		if token != nil && checked.Tally != (outcome.Tally{}) {
 			it.reading = new(checked.Tally)

@@ -62,7 +62,7 @@ func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) erro
 	if err != nil {
 		return err
 	}
-	verdict := damageOf(file)
+	verdict, read := damageOf(file), &trailFile{job: j, name: entry.Name, owners: owners, counted: outcome.Imported}
 	for track, fixes := range usable {
 		if fixes > 0 && owners[track] == "" {
 			dropped[outcome.InRejectedInput] += fixes
@@ -83,9 +83,17 @@ func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) erro
 		}
 		j.noteDay(part.ID)
 		j.update(func(result *Result) { result.HasGPX = true })
-		return r.submit(ctx, item{part: part, job: j, file: entry.Name})
+		read.items = append(read.items, item{part: part, job: j, file: entry.Name})
+		return nil
 	})
-	if err == nil && verdict != nil {
+	if err != nil {
+		return err
+	}
+	if verdict != nil {
+		read.counted = verdict.Reason
+	}
+	r.waiting.add(read)
+	if err = r.submitWaiting(ctx, waitingLimit); err == nil && verdict != nil {
 		return verdict
 	}
 	return err

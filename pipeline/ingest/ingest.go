@@ -56,6 +56,7 @@ type run struct {
 	staff     *pg.Roster // the stored one
 	cache     importCache
 	employees *employees
+	waiting   waitingTrails
 	queue     *queue
 	space     scratch.Space
 
@@ -134,9 +135,9 @@ func (r *run) readAndWrite(ctx context.Context, inputs iter.Seq[source.Input]) e
 		})
 	}
 	all.Go(func() error {
+		defer r.queue.close()
 		reading.Wait()
-		r.queue.close()
-		return nil
+		return r.submitWaiting(ctx, 0)
 	})
 	for range writers {
 		all.Go(func() error { return r.writeBatches(ctx) })

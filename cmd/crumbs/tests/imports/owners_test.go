@@ -1,6 +1,7 @@
 package imports_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -50,6 +51,48 @@ func TestAnOwnerThatLostItsZerosIsRejected(t *testing.T) {
 	wantEmployees(t, c, "00417")
 	c.Import(0, file, "--employee", "417", "--roster", c.Write("both.csv", []byte("id\n417\n00417\n")))
 	wantEmployees(t, c, "00417", "417")
+}
+
+func TestAPhonesSpellingWinsWhicheverFileIsReadFirst(t *testing.T) {
+	t.Parallel()
+	c := clitest.External(t)
+	c.Env = []string{"GOMAXPROCS=1"}
+	c.WriteGPX("in/417/a.gpx", walk(3)...)
+	c.WriteGPX("in/418/a.gpx", walk(3)...)
+	c.WriteJSON("in/phones/a.jsonl", clitest.Day("00417", 9, 3))
+	for _, more := range [][]string{{"--dry-run"}, nil} {
+		got := c.Import(3, append([]string{"in", "--employee-from-folder"}, more...)...)
+		if len(got.Problems) != 1 || !strings.Contains(got.Problems[0].Cause, "be 417, but 00417") ||
+			got.Files.Total != 3 || got.Files.Outcomes["imported"] != 2 || got.Points.Outcomes["in-rejected-input"] != int64(len(walk(3))) {
+			t.Errorf("%q: %+v", more, got)
+		}
+	}
+	wantEmployees(t, c, "00417", "418")
+}
+
+func TestALargeImportNamesASpellingThatCameTooLate(t *testing.T) {
+	t.Parallel()
+	c := clitest.External(t)
+	c.Env = []string{"GOMAXPROCS=1"}
+	c.WriteGPX("in/417/a.gpx", walk(3)...)
+	for i := range 1000 {
+		c.WriteGPX(fmt.Sprintf("in/418/%d.gpx", i), walk(3)...)
+	}
+	c.WriteJSON("in/phones/a.jsonl", clitest.Day("00417", 9, 3))
+	if got := c.Import(3, "in", "--employee-from-folder", "--dry-run").Problems; len(got) != 1 || !strings.Contains(got[0].Cause, "filed GPX under 417") {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestLostZerosDoNotBringAnErasedEmployeeBack(t *testing.T) {
+	t.Parallel()
+	c := clitest.External(t)
+	c.Import(0, c.WriteJSON("phone.jsonl", clitest.Day("E-00417", 9, 3)))
+	c.Expect(0, "erase", "E-00417", "--yes")
+	file := c.WriteGPX("a.gpx", walk(3)...)
+	c.Expect(3, "import", file, "--employee", "e-417").Says(t, "who was erased")
+	c.Import(0, file, "--employee", "E-4170")
+	wantEmployees(t, c, "E-4170")
 }
 
 func TestDocumentsOfAnotherEmployeeThanTheFlagAreRejected(t *testing.T) {
