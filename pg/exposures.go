@@ -13,13 +13,14 @@ type Exposure struct {
 	SQL    string // that makes the repair
 }
 
-// SecretGrants lists the grants that let another role read the secret key or
+// SecretGrants lists the grants that let another role read the secret key, the roster or
 // merge_state. Whoever has the owner's rights needs no grant, and is left out.
 // A reader of the whole table keeps the columns that are meant for readers.
 func (db *DB) SecretGrants(ctx context.Context) ([]Exposure, error) {
 	return db.exposures(ctx, `
 		WITH secrets (oid, attname) AS (
 			SELECT oid, 'merge_state' FROM day_tables UNION ALL SELECT 'crumbs.settings'::regclass, 'secret'
+			UNION ALL SELECT 'crumbs.roster'::regclass, 'entry'
 		), grants AS (
 			SELECT c.oid::regclass AS name, attname, CASE grantee WHEN 0 THEN 'PUBLIC' ELSE grantee::regrole::text END AS role, bool_or(whole) AS whole
 			FROM secrets s JOIN pg_class c USING (oid),
@@ -30,7 +31,7 @@ func (db *DB) SecretGrants(ctx context.Context) ([]Exposure, error) {
 		)
 		SELECT format('%s may read %s of %s', role, attname, name), format('revoke that from %s on %s', role, name),
 			CASE WHEN NOT whole THEN format('REVOKE SELECT (%I) ON %s FROM %s CASCADE', attname, name, role)
-			     WHEN attname = 'secret' THEN format('REVOKE SELECT ON %s FROM %s CASCADE', name, role)
+			     WHEN attname <> 'merge_state' THEN format('REVOKE SELECT ON %s FROM %s CASCADE', name, role)
 			     ELSE format('REVOKE SELECT ON %s FROM %s CASCADE; GRANT SELECT (id, doc, expires_at) ON %1$s TO %2$s', name, role) END
 		FROM grants ORDER BY 1`)
 }

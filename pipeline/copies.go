@@ -11,6 +11,7 @@ import (
 	"crumbs/pipeline/backfill"
 	"crumbs/pipeline/backup"
 	"crumbs/pipeline/table"
+	"crumbs/pipeline/trim"
 	"crumbs/pipeline/verify"
 )
 
@@ -39,6 +40,7 @@ const (
 // managedCopies is the one list that purge, erase, hold, policy, status and report
 // go through. The table follows the inboxes, where its days tell whose a folder is.
 // It follows the other tables because its purge ends by removing the write-ahead log.
+// The roster follows the table, whose days keep the entries of leavers.
 var managedCopies = []managedCopy{{
 	place:           retention.Inboxes,
 	recordsLateness: true,
@@ -88,12 +90,20 @@ var managedCopies = []managedCopy{{
 		return inv.days.Holdings, err
 	},
 	destroy: func(ctx context.Context, db *pg.DB, purged *Purged) (err error) {
+		var untrimmed error
+		purged.TrimmedDays, untrimmed = trim.Purge(ctx, db)
 		purged.Purged, err = table.Purge(ctx, db, recordEdits(ctx, db))
-		return err
+		return cmp.Or(err, untrimmed)
 	},
 	held:    advice{"stored days that a hold keeps", afterRelease},
 	left:    advice{"stored days, which are hidden from readers", runPurge},
 	unknown: advice{"tables whose files are yet to be rewritten", runPurge},
+}, {
+	place:   retention.Roster,
+	survey:  surveyRoster,
+	destroy: destroyLeavers,
+	held:    advice{"roster entries that a hold keeps", afterRelease},
+	left:    advice{"roster entries", runPurge},
 }, {
 	place:   retention.TempFiles,
 	survey:  surveyTempFiles,
@@ -202,12 +212,10 @@ func (inv *Inventory) progressOf(people ...retention.Person) Progress {
 				progress.Remaining = append(progress.Remaining, Remainder{c.place, count, held, a.what, a.fix})
 			}
 		}
-		for _, person := range people {
-			remains := inv.Copies[c.place].Erased[person]
-			add(remains.Left, false, c.left)
-			add(remains.Unknown, false, c.unknown)
-			add(remains.Held, true, c.held)
-		}
+		remains := inv.Copies[c.place].RemainsOf(people)
+		add(remains.Left, false, c.left)
+		add(remains.Unknown, false, c.unknown)
+		add(remains.Held, true, c.held)
 	}
 	return progress
 }

@@ -27,7 +27,10 @@ type EraseRequest struct {
 // Erased is what the erasure of one employee destroyed or, in a preview, would destroy.
 type Erased struct {
 	Employee string `json:"employee"`
-	Days     int64  `json:"days"`
+	// IDs are all that the roster has for the employee, if it has an entry.
+	IDs         []string  `json:"ids,omitempty"`
+	RosterEntry EntryFate `json:"rosterEntry,omitempty"`
+	Days        int64     `json:"days"`
 	// Held are the dates that a hold keeps. The first purge after its release
 	// destroys them.
 	Held []day.Date `json:"heldDates"`
@@ -40,9 +43,19 @@ type Erased struct {
 	Receipt string `json:"receipt,omitempty"`
 	*Progress
 
-	person retention.Person
+	ids    []string           // never empty
+	people []retention.Person // one for each of ids
 	number int64
 }
+
+// EntryFate is what an erasure does with a person's entry in the roster.
+type EntryFate string
+
+// The fates. A current employee's entry stays, because their rules still apply.
+const (
+	EntryErased EntryFate = "erased"
+	EntryKept   EntryFate = "kept"
+)
 
 // IsEmpty reports whether no day and no file was found under the id.
 func (e *Erased) IsEmpty() bool {
@@ -88,10 +101,39 @@ func Erase(ctx context.Context, db *pg.DB, request EraseRequest) ([]Erased, erro
 
 // noteRemains corrects the preview's counts by what is still there.
 func (e *Erased) noteRemains(after *Inventory) {
-	e.Progress = new(after.progressOf(e.person))
-	e.Left, e.Files.Left = after.Copies[retention.Table].Erased[e.person].Left, after.Copies[retention.Inboxes].Erased[e.person].Left
+	e.Progress = new(after.progressOf(e.people...))
+	e.Left, e.Files.Left = after.Copies[retention.Table].RemainsOf(e.people).Left, after.Copies[retention.Inboxes].RemainsOf(e.people).Left
 	e.Files.Left = max(0, e.Files.Left-e.Files.AwaitingRun)
 	e.Days, e.Files.Destroyed = max(0, e.Days-e.Left), max(0, e.Files.Destroyed-e.Files.Left)
+}
+
+// findErased gives an Erased for each person, however many of their ids were given.
+func findErased(ctx context.Context, roster *pg.Roster, rules *retention.Rules, employees []string) (all []Erased, err error) {
+	for _, employee := range employees {
+		erased := Erased{Employee: employee, Held: []day.Date{}, ids: []string{employee}}
+		entry, err := roster.Entry(ctx, employee)
+		if err != nil {
+			return nil, err
+		} else if entry != nil {
+			erased.ids, erased.IDs, erased.RosterEntry = entry.IDs(), entry.IDs(), EntryKept
+			if entry.HasLeft(day.DateOf(rules.Now, time.UTC)) {
+				erased.RosterEntry = EntryErased
+			}
+		}
+		erased.people = rules.Key.People(erased.ids)
+		if !slices.ContainsFunc(all, func(other Erased) bool { return other.people[0] == erased.people[0] }) {
+			all = append(all, erased)
+		}
+	}
+	return all, nil
+}
+
+func idsOf(all []Erased) [][]string {
+	ids := make([][]string, len(all))
+	for i := range all {
+		ids[i] = all[i].ids
+	}
+	return ids
 }
 
 func previewErasures(ctx context.Context, db *pg.DB, request EraseRequest) (all []Erased, err error) {
@@ -99,17 +141,17 @@ func previewErasures(ctx context.Context, db *pg.DB, request EraseRequest) (all 
 	if err != nil {
 		return nil, err
 	}
+	if all, err = findErased(ctx, db.Roster(rules), rules, request.Employees); err != nil {
+		return nil, err
+	}
 	// A date that is locked must not keep the erasure from being ordered.
-	matches, err := table.Find(ctx, db, pg.Filter{OnBusy: func(day.Date) {}}, request.Employees...)
+	matches, err := table.FindPeople(ctx, db, pg.Filter{OnBusy: func(day.Date) {}}, idsOf(all)...)
 	if err != nil {
 		return nil, err
 	}
 	for i, match := range matches {
-		erased := Erased{Employee: request.Employees[i], Held: []day.Date{}, NearSpellings: match.NearSpellings}
-		erased.person = rules.Key.Person(erased.Employee)
-		if slices.ContainsFunc(all, func(other Erased) bool { return other.person == erased.person }) {
-			continue
-		}
+		erased := &all[i]
+		erased.NearSpellings = match.NearSpellings
 		for _, row := range match.Days {
 			if rules.Judge(row.ID, row.ExpiresAt).Held {
 				erased.Held = append(erased.Held, row.ID.Date)
@@ -118,7 +160,7 @@ func previewErasures(ctx context.Context, db *pg.DB, request EraseRequest) (all 
 			}
 		}
 		slices.Sort(erased.Held)
-		all, rules = append(all, erased), rules.Erasing(erased.person, match.LastDate())
+		rules = rules.ErasingAll(erased.people, match.LastDate())
 	}
 	inv := Inventory{Rules: rules, skipLocked: true, readUploads: true}
 	if err := inv.take(ctx, db); err != nil {
@@ -126,7 +168,7 @@ func previewErasures(ctx context.Context, db *pg.DB, request EraseRequest) (all 
 	}
 	for i := range all {
 		erased := &all[i]
-		files := inv.Copies[retention.Inboxes].Erased[erased.person]
+		files := inv.Copies[retention.Inboxes].RemainsOf(erased.people)
 		erased.Files = inv.files.NextSweep
 		erased.Files.AwaitingRun = min(erased.Files.AwaitingRun, files.Left)
 		erased.Files.Destroyed, erased.Files.Held = files.Left-erased.Files.AwaitingRun, files.Held
@@ -147,14 +189,10 @@ func orderErasures(ctx context.Context, db *pg.DB, all []Erased) error {
 		if err := tx.AwaitImportsOf(ctx, today+1, today+day.MaxDaysAhead); err != nil {
 			return err
 		}
-		employees := make([]string, len(all))
-		for i := range all {
-			employees[i] = all[i].Employee
-		}
 		var lastLocked day.Date
-		ahead, err := table.Find(ctx, tx, pg.Filter{
+		ahead, err := table.FindPeople(ctx, tx, pg.Filter{
 			Dates: func(date day.Date) bool { return date > today }, OnBusy: func(date day.Date) { lastLocked = date },
-		}, employees...)
+		}, idsOf(all)...)
 		for i := 0; err == nil && i < len(all); i++ {
 			err = all[i].order(ctx, tx, max(ahead[i].LastDate(), lastLocked))
 		}
@@ -162,13 +200,20 @@ func orderErasures(ctx context.Context, db *pg.DB, all []Erased) error {
 	})
 }
 
-func (e *Erased) order(ctx context.Context, tx *pg.Tx, lastStored day.Date) error {
-	after := tx.Rules.Erasing(e.person, lastStored)
-	erasure := after.Erasures[e.person]
-	if err := cmp.Or(tx.SaveErasure(ctx, e.person, erasure), tx.HideErased(ctx, map[string]day.Date{e.Employee: erasure.Through})); err != nil {
+func (e *Erased) order(ctx context.Context, tx *pg.Tx, lastStored day.Date) (err error) {
+	erasures := tx.Rules.ErasingAll(e.people, lastStored).Erasures
+	through := map[string]day.Date{e.Employee: erasures[tx.Rules.Key.Person(e.Employee)].Through}
+	for i, person := range e.people {
+		through[e.ids[i]], err = erasures[person].Through, cmp.Or(err, tx.SaveErasure(ctx, person, erasures[person]))
+	}
+	if e.RosterEntry == EntryErased {
+		err = cmp.Or(err, tx.MarkEntryErased(ctx, e.ids[0]))
+	}
+	if err = cmp.Or(err, tx.HideErased(ctx, through)); err != nil {
 		return err
 	}
-	head, err := tx.RecordChange(ctx, ledger.Event{Kind: ledger.ErasureOrdered, About: oplog.Employees(e.Employee), Erasure: erasure.Number})
-	tx.Rules, e.number, e.Receipt = after, erasure.Number, head.Receipt()
+	e.number = erasures[e.people[0]].Number
+	head, err := tx.RecordChange(ctx, ledger.Event{Kind: ledger.ErasureOrdered, About: oplog.Employees(e.ids...), Erasure: e.number})
+	e.Receipt = head.Receipt()
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/model/oplog"
 	"crumbs/model/retention"
@@ -32,6 +33,8 @@ type PlacedHold struct {
 	// OtherDays are the employee's days outside its dates.
 	OtherDays     int64    `json:"otherDays"`
 	NearSpellings []string `json:"nearSpellings,omitempty"`
+	// OtherIDs has the same hold for each other id that the roster has for the employee.
+	OtherIDs []retention.NamedHold `json:"otherIds,omitempty"`
 }
 
 // ErrFutureHold says that a hold would keep nothing that exists yet.
@@ -50,21 +53,51 @@ func PlaceHold(ctx context.Context, db *pg.DB, hold retention.NamedHold, confirm
 			return ErrFutureHold
 		}
 		placed.PlacedAt = tx.Rules.Now
-		if err := cmp.Or(placed.countDays(ctx, tx), tx.AddHold(ctx, &placed.NamedHold)); err != nil {
+		ids, err := tx.Roster().IDsOf(ctx, hold.Employee)
+		if err == nil {
+			err = placed.countDays(ctx, tx, ids)
+		}
+		if err != nil {
 			return err
 		}
-		_, err := tx.RecordChange(ctx, holdEvent(ledger.HoldPlaced, placed.NamedHold))
+		holds := []retention.NamedHold{placed.NamedHold}
+		for _, id := range ids {
+			if other := placed.NamedHold; day.Fold(id) != day.Fold(other.Employee) {
+				other.Employee = id
+				holds = append(holds, other)
+			}
+		}
+		err = placeHolds(ctx, tx, holds, true)
+		placed.NamedHold, placed.OtherIDs = holds[0], holds[1:]
 		return err
 	})
 	return placed, db.ExplainBusy(ctx, err)
 }
 
+// placeHolds fills in their numbers. Unless apply is set, it changes only tx.Rules.
+func placeHolds(ctx context.Context, tx *pg.Tx, holds []retention.NamedHold, apply bool) error {
+	if !apply {
+		tx.Rules = tx.Rules.Holding(holds)
+		return nil
+	}
+	// One change each, since the ledger has a seal of each hold.
+	for i := range holds {
+		if err := tx.AddHold(ctx, &holds[i]); err != nil {
+			return err
+		}
+		if _, err := tx.RecordChange(ctx, holdEvent(ledger.HoldPlaced, holds[i])); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // countDays shows a mistyped id, range or database.
-func (h *PlacedHold) countDays(ctx context.Context, rows pg.Lister) error {
+func (h *PlacedHold) countDays(ctx context.Context, rows pg.Lister, ids []string) error {
 	if h.Everyone {
 		return rows.EachRow(ctx, pg.Filter{Dates: h.Spans}, func(pg.RowMeta) { h.StoredDays++ })
 	}
-	matches, err := table.Find(ctx, rows, pg.Filter{}, h.Employee)
+	matches, err := table.FindPeople(ctx, rows, pg.Filter{}, ids)
 	for _, row := range matches[0].Days {
 		if h.Spans(row.ID.Date) {
 			h.StoredDays++

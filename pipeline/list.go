@@ -39,6 +39,8 @@ type ListedEmployee struct {
 	Employee string `json:"employee"`
 	// OtherSpellings differ from it in letter case, and have days too.
 	OtherSpellings []string `json:"otherSpellings,omitempty"`
+	// FormerIDs are the person's by the roster, and have days or a hold too.
+	FormerIDs []string `json:"formerIds,omitempty"`
 	// Days are all that are stored. HeldDays and DaysAwaitingPurge of them have expired or were erased.
 	Days              int64    `json:"days"`
 	HeldDays          int64    `json:"heldDays"`
@@ -94,6 +96,10 @@ func List(ctx context.Context, db *pg.DB, query ListQuery) (Listing, error) {
 			held.Holds = append(held.Holds, hold.Number)
 		}
 	}
+	current, err := db.Roster(inv.Rules).CurrentIDs(ctx, list.ids())
+	if err != nil {
+		return Listing{}, db.ExplainBusy(ctx, err)
+	}
 	listing := Listing{Employees: []ListedEmployee{}}
 	for _, check := range inv.phones {
 		if owner := list.byPerson[check.Owner]; owner != nil {
@@ -101,6 +107,9 @@ func List(ctx context.Context, db *pg.DB, query ListQuery) (Listing, error) {
 		} else if check.KeepsExpired() {
 			listing.UnnamedPhones++
 		}
+	}
+	for _, former := range slices.Sorted(maps.Keys(current)) {
+		list.join(former, current[former])
 	}
 	for _, e := range slices.SortedFunc(maps.Values(list.byPerson), func(a, b *ListedEmployee) int { return cmp.Compare(a.Employee, b.Employee) }) {
 		if e.finish(inv.Rules.Now); query.takes(e) {
@@ -116,6 +125,24 @@ func (l *employeeList) employee(id string) *ListedEmployee {
 		l.byPerson[person] = &ListedEmployee{Employee: id, Holds: []int64{}, Phones: []ListedPhone{}, person: person}
 	}
 	return l.byPerson[person]
+}
+
+func (l *employeeList) ids() (ids []string) {
+	for _, e := range l.byPerson {
+		ids = append(ids, e.Employee)
+	}
+	return ids
+}
+
+// join moves what is listed under a former id to the current one.
+func (l *employeeList) join(formerID, currentID string) {
+	former, e := l.employee(formerID), l.employee(currentID)
+	delete(l.byPerson, former.person)
+	e.FormerIDs = slices.Concat(e.FormerIDs, []string{former.Employee}, former.OtherSpellings)
+	e.Days, e.HeldDays, e.DaysAwaitingPurge = e.Days+former.Days, e.HeldDays+former.HeldDays, e.DaysAwaitingPurge+former.DaysAwaitingPurge
+	e.First = min(cmp.Or(e.First, former.First), cmp.Or(former.First, e.First))
+	e.Last, e.lastLive = max(e.Last, former.Last), max(e.lastLive, former.lastLive)
+	e.Holds, e.Phones = append(e.Holds, former.Holds...), append(e.Phones, former.Phones...)
 }
 
 func (l *employeeList) addRow(row pg.RowMeta) {
@@ -145,6 +172,7 @@ func (l *employeeList) addRow(row pg.RowMeta) {
 
 func (e *ListedEmployee) finish(now time.Time) {
 	slices.Sort(e.Holds)
+	e.Holds = slices.Compact(e.Holds)
 	slices.SortFunc(e.Phones, func(a, b ListedPhone) int { return b.LastWrite.Compare(a.LastWrite) })
 	if e.lastLive != 0 {
 		e.SilentDays = new(silentDays(e.lastLive, now))
@@ -169,10 +197,17 @@ type Fleet struct {
 func countFleet(ctx context.Context, db *pg.DB, inv *Inventory) (Fleet, error) {
 	rules := inv.Rules
 	bySpelling, err := db.LastDates(ctx, day.DateOf(rules.Now, time.UTC)-retention.PhoneDays, rules.Now)
+	if err != nil {
+		return Fleet{}, err
+	}
+	current, err := db.Roster(rules).CurrentIDs(ctx, slices.Collect(maps.Keys(bySpelling)))
 	byPerson := map[retention.Person]day.Date{}
 	for id, date := range bySpelling {
 		person := rules.Key.Person(id)
 		if _, erased := rules.ErasedSince(person, date); !erased {
+			if currentID, isFormer := current[id]; isFormer {
+				person = rules.Key.Person(currentID)
+			}
 			byPerson[person] = max(byPerson[person], date)
 		}
 	}

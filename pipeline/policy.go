@@ -3,11 +3,11 @@ package pipeline
 import (
 	"cmp"
 	"context"
-	"time"
+	"reflect"
 
-	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
+	"crumbs/model/staff"
 	"crumbs/pg"
 )
 
@@ -22,98 +22,101 @@ func SettingsOf(rules *retention.Rules) Settings { return Settings{rules.Policy,
 
 // PolicyChange is the effect that a new policy has on stored days.
 type PolicyChange struct {
-	Before   Settings `json:"before"`
-	After    Settings `json:"after"`
-	PulledIn int64    `json:"pulledIn"`   // days that expire sooner
-	Expiring int64    `json:"expireNow"`  // of those, days that expire at once
-	Held     int64    `json:"keptByHold"` // of those, days that a hold keeps
+	Before Settings `json:"before"`
+	After  Settings `json:"after"`
+	Effect
+	// Group is set if Before and After are the policy of one group.
+	Group *GroupChange `json:"group,omitempty"`
 	// LogEntries are those of the operator log that expire at once.
 	LogEntries int `json:"logEntriesExpireNow"`
 }
 
+// GroupChange names the group whose policy changes.
+type GroupChange struct {
+	retention.Group
+	Members int `json:"members"` // in the roster
+
+	changed bool
+}
+
+// IsEmpty reports whether that is already the policy.
+func (c *PolicyChange) IsEmpty() bool {
+	return c.Before == c.After && (c.Group == nil || !c.Group.changed)
+}
+
 // ChangePolicy works out the effect of an edit and, if apply is set, commits it
-// together with the new expiry of every day that it brings forward.
+// together with what it does to stored days.
 func ChangePolicy(ctx context.Context, db *pg.DB, edit func(*Settings), apply bool) (change PolicyChange, err error) {
-	if apply {
-		if err := recordOverdue(ctx, db); err != nil {
-			return change, err
-		}
-	}
-	err = db.WithoutImports(ctx, func(tx *pg.Tx) error {
+	err = changeRules(ctx, db, apply, func(tx *pg.Tx) error {
 		change = PolicyChange{Before: SettingsOf(tx.Rules), After: SettingsOf(tx.Rules)}
 		edit(&change.After)
-		if err := change.After.Check(); err != nil || change.After == change.Before {
+		if err := change.After.Check(); err != nil || change.IsEmpty() {
 			return err
 		}
-		event := ledger.Event{Kind: ledger.PolicyChanged, Policy: &change.After.Policy}
+		after := *tx.Rules
+		after.Policy, after.Organization = change.After.Policy, change.After.Organization
 		if change.After.LogDays < change.Before.LogDays {
-			after := *tx.Rules
-			after.Policy = change.After.Policy
 			_, due, err := endedLogEntries(ctx, db, &after)
 			if change.LogEntries = len(due); err != nil {
 				return err
 			}
 		}
-		if change.After.RetentionDays < change.Before.RetentionDays {
-			if event.Rows, err = change.pullIn(ctx, tx, apply); err != nil {
-				return err
-			}
+		whole, err := tx.WholeRoster(ctx)
+		if err != nil {
+			return err
 		}
-		if !apply {
-			return nil
-		}
-		if err = cmp.Or(tx.SetPolicy(ctx, change.After.Policy), tx.SetOrganization(ctx, change.After.Organization)); err == nil {
-			_, err = tx.RecordChange(ctx, event)
-		}
-		return err
+		return change.commit(ctx, tx, &after, whole.Entries, apply)
 	})
 	return change, err
 }
 
-// pullIn gives every stored day the expiry that it would get if it were imported
-// under the new policy, unless it has an earlier one.
-func (c *PolicyChange) pullIn(ctx context.Context, tx *pg.Tx, apply bool) (rows ledger.Rows, err error) {
-	rules, days, byDate := tx.Rules, c.After.RetentionDays, map[day.Date][]pg.RowMeta{}
-	err = tx.EachRow(ctx, pg.Filter{}, func(row pg.RowMeta) {
-		if row.Basis.Days() > days {
-			byDate[row.ID.Date] = append(byDate[row.ID.Date], row)
+// ChangeGroupPolicy is ChangePolicy for what one group has in place of the default.
+func ChangeGroupPolicy(ctx context.Context, db *pg.DB, name string, edit func(*retention.GroupPolicy), apply bool) (change PolicyChange, err error) {
+	err = changeRules(ctx, db, apply, func(tx *pg.Tx) error {
+		before := tx.Rules.Group(name)
+		group := before
+		edit(&group.GroupPolicy)
+		after := tx.Rules.WithGroup(group)
+		change = PolicyChange{
+			Before: Settings{Policy: before.Over(tx.Rules.Policy)}, After: Settings{Policy: group.Over(tx.Rules.Policy)},
+			Group: &GroupChange{Group: after.Group(name), changed: !reflect.DeepEqual(before, group)},
 		}
+		whole, err := tx.WholeRoster(ctx)
+		for _, entry := range whole.Entries {
+			if staff.MatchKey(entry.Group) == staff.MatchKey(name) {
+				change.Group.Members++
+			}
+		}
+		if err = cmp.Or(err, change.After.Check()); err != nil || change.IsEmpty() {
+			return err
+		}
+		return change.commit(ctx, tx, after, whole.Entries, apply)
 	})
-	if err != nil {
-		return rows, err
-	}
-	for date, stored := range byDate {
-		near, err := tx.LastPoints(ctx, date)
-		if err != nil {
-			return rows, err
-		}
-		byDate[date] = stored[:0]
-		for _, row := range stored {
-			old := day.Expiry{At: row.ExpiresAt.Unix(), Basis: row.Basis}
-			expiry := old.Shortened(date, days, near[row.ID])
-			if expiry == old {
-				continue
-			}
-			pulled := pg.RowMeta{ID: row.ID, ExpiresAt: time.Unix(expiry.At, 0), Basis: expiry.Basis, Seal: rules.Key.Reseal(row.Seal, row.ID, old, expiry)}
-			if expiry.At < old.At && row.ExpiresAt.After(rules.Now) {
-				c.count(rules.Judge(row.ID, pulled.ExpiresAt))
-			}
-			rows.Seal ^= pulled.Seal ^ row.Seal
-			byDate[date] = append(byDate[date], pulled)
-		}
-	}
-	if rows.PulledIn = c.PulledIn; !apply {
-		return rows, nil
-	}
-	return rows, tx.SetExpiries(ctx, byDate)
+	return change, err
 }
 
-func (c *PolicyChange) count(state retention.State) {
-	c.PulledIn++
-	if state.Expired {
-		c.Expiring++
-		if state.Held {
-			c.Held++
-		}
+// changeRules runs a change of the policy or the roster, or its preview.
+func changeRules(ctx context.Context, db *pg.DB, apply bool, change func(*pg.Tx) error) (err error) {
+	if apply {
+		err = recordOverdue(ctx, db)
 	}
+	if err == nil {
+		err = db.WithoutImports(ctx, change)
+	}
+	return db.ExplainBusy(ctx, err)
+}
+
+func (c *PolicyChange) commit(ctx context.Context, tx *pg.Tx, after *retention.Rules, entries []staff.Entry, apply bool) (err error) {
+	event := ledger.Event{Kind: ledger.PolicyChanged, Policy: &after.Policy, Groups: after.GroupPolicies()}
+	if c.After.RetentionDays < c.Before.RetentionDays || !c.After.CollectsLike(c.Before.Policy) {
+		roster := staff.NewIndex(entries)
+		c.Effect, event.Rows, err = tighten(ctx, tx, regime{tx.Rules, roster}, regime{after, roster}, apply)
+	}
+	if err != nil || !apply {
+		return err
+	}
+	if err = cmp.Or(tx.SetPolicy(ctx, after.Policy), tx.SetGroups(ctx, after.Groups), tx.SetOrganization(ctx, after.Organization)); err == nil {
+		_, err = tx.RecordChange(ctx, event)
+	}
+	return err
 }

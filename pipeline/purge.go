@@ -9,6 +9,7 @@ import (
 	"crumbs/pg"
 	"crumbs/pipeline/backup"
 	"crumbs/pipeline/table"
+	"crumbs/pipeline/trim"
 )
 
 // lockBudget is how long a purge or an erasure waits for locks, in all.
@@ -20,6 +21,10 @@ type Purged struct {
 	HoldsInForce int        `json:"holdsInForce"`
 	Files        SweptFiles `json:"files"`
 	LogEntries   int64      `json:"logEntries"`
+	// TrimmedDays lose the points that the rules of collection forbid, and that a hold had kept.
+	TrimmedDays int64 `json:"trimmedDays,omitempty"`
+	// RosterEntries are those of leavers. A dry run does not count them.
+	RosterEntries int `json:"rosterEntries,omitempty"`
 	// BackupsLeft are those that are not in order after the purge.
 	BackupsLeft []backup.Info `json:"backupsLeft,omitempty"`
 }
@@ -30,7 +35,16 @@ func PreviewPurge(ctx context.Context, db *pg.DB, rules *retention.Rules) (Purge
 	if err := inv.take(ctx, db); err != nil {
 		return Purged{}, err
 	}
+	released, err := trim.Released(ctx, db, inv.Rules)
+	if err != nil {
+		return Purged{}, err
+	}
+	var trimmed int64
+	for _, days := range released {
+		trimmed += int64(len(days))
+	}
 	return Purged{
+		TrimmedDays:  trimmed,
 		Purged:       table.Purged{Expired: inv.days.ExpiredDays, Erased: inv.days.ErasedDays, LockedDates: inv.days.LockedDates},
 		HoldsInForce: inv.Rules.HoldsInForce(),
 		Files:        inv.files.NextSweep,

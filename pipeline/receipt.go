@@ -40,7 +40,7 @@ func CheckReceipt(ctx context.Context, db *pg.DB, text, employee string) (receip
 	case employee == "":
 	case !slices.Contains(receipt.People, snapshot.Rules.Key.Person(employee)):
 		return unconfirmed("it is for another employee")
-	case len(receipt.People) > 1:
+	case len(receipt.People) > 1 && receipt.Erasure == 0:
 		return unconfirmed("the ledger does not show which of several employees it is for; erase the employee again for a receipt that does")
 	}
 	// The table itself must bear the state out, whatever the last purge noted.

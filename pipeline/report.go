@@ -34,11 +34,15 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 	if err := inv.recordOverdue(ctx, db); err != nil && !pg.IsServerTrouble(err) {
 		return reports.Report{}, err
 	}
+	collection, err := sumUpCollection(ctx, db)
+	if err != nil {
+		return reports.Report{}, err
+	}
 	files := inv.files
 	return audit.Build(audit.Evidence{
 		Now: snapshot.Rules.Now, Database: db.ID, Policy: snapshot.Rules.Policy, RulesDigest: snapshot.Rules.Digest(),
 		Ledger: snapshot.Ledger.Entries, Breaks: snapshot.Ledger.Breaks, Head: snapshot.Ledger.Head,
-		Organization: snapshot.Rules.Organization, Phones: sumUpPhones(inv.phones),
+		Organization: snapshot.Rules.Organization, Phones: sumUpPhones(inv.phones), Collection: collection,
 		Faults: check.Found, ObjectsUnchecked: check.Unchecked != "",
 		Table: snapshot.Table, Server: snapshot.Server, Copies: inv.Copies, Receipts: ledger.Receipts(snapshot.Ledger.Entries, snapshot.Rules),
 		Inbox: retention.FileCounts{Standing: files.Standing, Failed: files.Failed}, InboxesUnseen: files.NextSweep.InboxesUnseen,

@@ -40,6 +40,8 @@ const (
 	WrongTimes
 	RolledBack
 	LogEdited
+	RosterDiffers
+	PointsForbidden
 	DaysOverdue
 	FilesOverdue
 	CopiesOverdue

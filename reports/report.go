@@ -66,6 +66,8 @@ type Period struct {
 
 	Policies []PolicyVersion `json:"policies"` // the one at the start, then each change
 	Balance  Balance         `json:"balance"`
+	// EmploymentDates says that the roster had dates of employment at some time in the period.
+	EmploymentDates bool `json:"employmentDates,omitempty"`
 
 	Delay         Delay  `json:"delay"`
 	OverdueDays   []Span `json:"overdueDays"`
@@ -91,9 +93,10 @@ type Period struct {
 type PolicyVersion struct {
 	Since time.Time `json:"since"`
 	retention.Policy
+	Groups []retention.GroupPolicy `json:"groups,omitempty"` // what each has in place of the default
 }
 
-// Balance counts stored days: Opening + Stored - Purged - Erased + Adjusted = Closing.
+// Balance counts stored days: Opening + Stored - Purged - Erased - Emptied + Adjusted = Closing.
 type Balance struct {
 	Opening int64 `json:"opening"`
 	Stored  int64 `json:"stored"`
@@ -102,6 +105,10 @@ type Balance struct {
 	// Retracted days were destroyed as wrongly imported. Reverted ones lost their GPX points, and stayed.
 	Retracted int64 `json:"retracted,omitempty"`
 	Reverted  int64 `json:"reverted,omitempty"`
+	// Stricter rules of collection took TrimmedPoints: some from Trimmed days, and all from Emptied ones, which went.
+	Trimmed       int64 `json:"trimmed,omitempty"`
+	Emptied       int64 `json:"emptied,omitempty"`
+	TrimmedPoints int64 `json:"trimmedPoints,omitempty"`
 	// Adjusted is what the closing of incidents added or took away.
 	Adjusted int64 `json:"adjusted,omitempty"`
 	Closing  int64 `json:"closing"`
@@ -185,6 +192,30 @@ type Now struct {
 	InboxesUnseen int      `json:"inboxesUnseen"`
 	Server        Server   `json:"server"`
 	Phones        Phones   `json:"phones"`
+
+	Collection
+}
+
+// Collection is how the roster and the groups stand.
+type Collection struct {
+	Groups []Group `json:"groups,omitempty"`
+	// DaysAwaitingTrim have points that the rules of collection forbid, and that a hold has kept.
+	DaysAwaitingTrim int `json:"daysAwaitingTrim,omitempty"`
+}
+
+// Group is known by its number, since its name is free text.
+type Group struct {
+	Number int              `json:"number"`
+	Policy retention.Policy `json:"policy"`
+	// Figures is nil if fewer than retention.MinPeople of its members have stored days.
+	Figures *GroupFigures `json:"figures"`
+}
+
+// GroupFigures count what is stored of a group's members.
+type GroupFigures struct {
+	People int64 `json:"people"`
+	Days   int64 `json:"days"`
+	Points int64 `json:"points"`
 }
 
 // Phones sums up what the phones' latest exports show of their own purging.

@@ -17,6 +17,12 @@ func nowSections(n *Now) []section {
 	if n.Policy.OutlastsPhones() {
 		sections[0].Lead += fmt.Sprintf(" Phones' documents keep their own earlier expiry, normally %d days.", retention.PhoneDays)
 	}
+	if n.DaysAwaitingTrim > 0 {
+		sections[0].Lead += " In " + counted(int64(n.DaysAwaitingTrim), "day|days") + ", a hold has kept points that the rules of collection forbid."
+	}
+	if len(n.Groups) > 0 {
+		sections = append(sections, groupsSection(n.Groups))
+	}
 	if n.Days.Total > 0 {
 		sections = append(sections, agesSection(n.Ages))
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 func periodSections(p *Period) []section {
-	sections := []section{policySection(p), balanceSection(p.Balance), delaySection(p), jobsSection(p)}
+	sections := slices.Concat([]section{policySection(p)}, collectionSections(p), []section{balanceSection(p.Balance), delaySection(p), jobsSection(p)})
 	if p.Sweeps.Count > 0 || len(p.OverdueFiles) > 0 {
 		sections = append(sections, section{
 			Title:  "Raw files in inboxes",
@@ -44,6 +44,9 @@ func balanceSection(b Balance) section {
 	}}
 	if b.Retracted > 0 {
 		s.Facts = slices.Insert(s.Facts, len(s.Facts)-1, figure("- Retracted", b.Retracted))
+	}
+	if b.Emptied > 0 {
+		s.Facts = slices.Insert(s.Facts, len(s.Facts)-1, figure("- Ruled out by stricter rules", b.Emptied))
 	}
 	if b.Adjusted != 0 {
 		s.Facts = slices.Insert(s.Facts, len(s.Facts)-1, figure(either(b.Adjusted > 0, "+", "-")+" Settled in incidents", max(b.Adjusted, -b.Adjusted)))

@@ -50,6 +50,14 @@ var wordings = [codeCount]wording{
 		"log-edited", Failure, "The record of operators was changed",
 		"For {count} ledger entry|entries, the record of who acted, why and on whom was edited, added or removed outside crumbs.", investigate,
 	},
+	RosterDiffers: {
+		"roster-differs", Failure, "The roster was changed off the record",
+		"The roster that imports obeyed was not the one that was loaded.", investigate,
+	},
+	PointsForbidden: {
+		"points-forbidden", Failure, "Points were stored against the rules of collection",
+		"{count} stored day|days had points from outside working hours or the dates of employment, or from near home.", investigate,
+	},
 	KeyChanged: {
 		"key-changed", Failure, "The database's secret key was changed",
 		"Stored days could not be checked against their seals, and holds and erasures no longer matched their people.", investigate,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -38,6 +39,7 @@ func (a *app) eraseCommand() *cobra.Command {
 		Long: `Erase destroys an employee's days, whatever the letter case of the id, in every
 place that crumbs manages. It keeps later imports from bringing back any day up
 to today. Without --yes it only counts. Several ids take one pass for all.
+It covers every id that the roster has for the employee, and a leaver's entry.
 
 An erasure is complete, held or unfinished. A held one waits for the release of a
 hold. An unfinished one exits with 1, and says what is left and what finishes it.
@@ -112,6 +114,15 @@ func writeErased(w io.Writer, e *pipeline.Erased) {
 func writeMatches(w io.Writer, e *pipeline.Erased) {
 	if e.IsEmpty() {
 		fmt.Fprintln(w, noDayStored)
+	}
+	if len(e.IDs) > 1 {
+		fmt.Fprintf(w, "That covers all of the employee's ids: %s.\n", redact.Printable(strings.Join(e.IDs, ", ")))
+	}
+	switch e.RosterEntry {
+	case pipeline.EntryErased:
+		fmt.Fprintln(w, "The employee has left, so their entry in the roster goes too, unless a hold keeps it.")
+	case pipeline.EntryKept:
+		fmt.Fprintln(w, "The employee's entry in the roster stays, as they have not left and their rules still apply.")
 	}
 	writeNearSpellings(w, "Not erased", e.NearSpellings)
 	if n := len(e.Held); n > 0 {

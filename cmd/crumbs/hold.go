@@ -62,6 +62,8 @@ func (a *app) holdAddCommand() *cobra.Command {
 released, and lets an import store them even if they have expired. Expired days
 stay hidden, except from "crumbs get --include-held".
 
+It covers every id that the roster has for the employee.
+
 It never creates a database. Before a first backfill, run "crumbs migrate".`,
 		Example: `  crumbs hold add E-4412 --case 2026-117
   crumbs hold add --everyone --case backfill --from 2025-01-01 --to 2026-11-30`,
@@ -97,7 +99,11 @@ It never creates a database. Before a first backfill, run "crumbs migrate".`,
 }
 
 func writePlaced(w io.Writer, hold *pipeline.PlacedHold) {
-	writeHolds(w, "Placed this hold:", []retention.NamedHold{hold.NamedHold})
+	title := "Placed this hold:"
+	if len(hold.OtherIDs) > 0 {
+		title = "Placed this hold on each of the employee's ids:"
+	}
+	writeHolds(w, title, append([]retention.NamedHold{hold.NamedHold}, hold.OtherIDs...))
 	fmt.Fprintf(w, "It covers %s.\n", counted(hold.StoredDays, "stored day"))
 	if hold.OtherDays > 0 {
 		fmt.Fprintf(w, "Not held: %s of the employee outside its dates.\n", counted(hold.OtherDays, "day"))
@@ -164,7 +170,7 @@ On a terminal it asks first if that purge would destroy anything.`,
 
 func (a *app) confirmRelease(ctx context.Context, db *pg.DB, caseRef string) error {
 	holds, next, err := pipeline.ReleaseHolds(ctx, db, caseRef, true)
-	if err != nil || next.Expired+next.Erased+next.Files.Destroyed == 0 && len(next.LockedDates) == 0 {
+	if err != nil || next.Expired+next.Erased+next.TrimmedDays+next.Files.Destroyed == 0 && len(next.LockedDates) == 0 {
 		return err
 	}
 	writeHolds(a.stderr, "About to release:", holds)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -78,7 +79,7 @@ func writeListing(w io.Writer, listing *pipeline.Listing) {
 			silent = fmt.Sprint(*e.SilentDays, "d")
 		}
 		var ids, holds []string
-		for _, id := range append([]string{e.Employee}, e.OtherSpellings...) {
+		for _, id := range slices.Concat([]string{e.Employee}, e.OtherSpellings, e.FormerIDs) {
 			ids = append(ids, redact.Printable(id))
 		}
 		for _, number := range e.Holds {

@@ -82,6 +82,12 @@ func (r purgeResult) write(w io.Writer) {
 	} else if r.Left > 0 {
 		fmt.Fprintf(w, "Left on disk: %s.\n", counted(r.Left, "day"))
 	}
+	if r.TrimmedDays > 0 {
+		fmt.Fprintf(w, "%s the points of %s that the rules of collection forbid.\n", verb, counted(r.TrimmedDays, "day"))
+	}
+	if r.RosterEntries > 0 {
+		fmt.Fprintf(w, "%s what the roster had on %s.\n", verb, counted(r.RosterEntries, "leaver"))
+	}
 	writeFiles(w, verb, r.Files)
 	if r.LogEntries > 0 {
 		fmt.Fprintf(w, "%s the details of %s in the log.\n", verb, counted(r.LogEntries, "expired action"))

@@ -90,7 +90,7 @@ or cut short, 4 not compliant.`,
 		commands []*cobra.Command
 	}{
 		{"Days:", []*cobra.Command{a.demoCommand(), a.importCommand(), a.listCommand(), a.getCommand(), a.exportCommand()}},
-		{"Retention:", []*cobra.Command{a.purgeCommand(), a.policyCommand(), a.holdCommand(), a.eraseCommand(), a.retractCommand()}},
+		{"Retention:", []*cobra.Command{a.purgeCommand(), a.policyCommand(), a.rosterCommand(), a.holdCommand(), a.eraseCommand(), a.retractCommand()}},
 		{"Audits:", []*cobra.Command{a.reportCommand(), a.verifyCommand(), a.logCommand(), a.incidentCommand(), a.keyCommand()}},
 		{"Operations:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.statusCommand(), a.inboxCommand(), a.backupCommand(), a.restoreCommand(), a.backfillCommand(), a.workerCommand(), a.migrateCommand(), a.psqlCommand()}},
 	} {

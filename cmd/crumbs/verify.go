@@ -25,8 +25,9 @@ func (a *app) verifyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "verify",
 		Short: "Check every row and the ledger, or a signed report",
-		Long: `Verify checks each stored day against the JSON Schema and its seal, the ledger's
-hash chain, that the ledger accounts for exactly the rows that are there, and that
+		Long: `Verify checks each stored day against the JSON Schema, its seal and the rules of
+collection, the roster's seal, the ledger's hash chain,
+that the ledger accounts for exactly the rows that are there, and that
 crumbs' own database objects are unchanged and no grant or view gets round them.
 Anything that was edited, added or removed by hand gives exit code 4, goes on
 record, and stays a fault until "crumbs incident close".
@@ -96,6 +97,10 @@ func writeVerified(w io.Writer, result *verify.Result) {
 	if result.Unchecked != "" {
 		fmt.Fprintf(w, "Warning: %s.\n", result.Unchecked)
 	}
+	if result.AwaitingTrim > 0 {
+		fmt.Fprintf(w, "A hold has kept points that the rules of collection forbid in %s. The first purge after its release removes them.\n",
+			counted(result.AwaitingTrim, "day"))
+	}
 	if result.KeptEdited > 0 {
 		fmt.Fprintf(w, "A hold kept %s of a closed incident.\n", counted(result.KeptEdited, "edited row"))
 	}
@@ -104,11 +109,14 @@ func writeVerified(w io.Writer, result *verify.Result) {
 		if result.ClosedIncidents > 0 {
 			state, adjusted = "Nothing has changed since the last incident was closed", fmt.Sprintf(" %+d by closing incidents", result.Adjusted)
 		}
+		if result.Emptied > 0 {
+			adjusted = " - " + grouped(result.Emptied) + " ruled out" + adjusted
+		}
 		if result.Retracted > 0 {
 			adjusted = " - " + grouped(result.Retracted) + " retracted" + adjusted
 		}
 		fmt.Fprintf(w, "%s: %s stored - %s purged - %s erased%s = %s present.\n", state, grouped(result.Stored),
-			grouped(result.Purged), grouped(result.Erased), adjusted, grouped(result.Stored-result.Purged-result.Erased-result.Retracted+result.Adjusted))
+			grouped(result.Purged), grouped(result.Erased), adjusted, grouped(result.Stored-result.Purged-result.Erased-result.Retracted-result.Emptied+result.Adjusted))
 		return
 	}
 	writeList(w, "Found "+counted(result.FaultCount, "fault")+":", result.Faults, result.FaultCount)

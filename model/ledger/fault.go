@@ -27,6 +27,8 @@ const (
 	WrongTimes
 	RolledBack
 	LogEditedByHand
+	RosterDiffers
+	PointsForbidden
 
 	// FaultCodes is the number of codes.
 	FaultCodes
@@ -40,6 +42,8 @@ var faultNames = [FaultCodes]struct{ code, label string }{
 	SealDiffers:        {"seal-differs", "rows were replaced by hand"},
 	PolicyDiffers:      {"policy-differs", "the policy was changed by hand"},
 	RulesDiffer:        {"rules-differ", "holds or erasures were changed by hand"},
+	RosterDiffers:      {"roster-differs", "the roster was changed by hand"},
+	PointsForbidden:    {"points-forbidden", "stored days have points that the rules of collection keep out"},
 	KeyChanged:         {"key-changed", "the database's secret key was changed"},
 	RowsEdited:         {"rows-edited", "rows were edited or added by hand"},
 	PartitionsChanged:  {"partitions-changed", "partitions were added or detached by hand"},

@@ -10,8 +10,8 @@ import (
 // Receipt is an entry that stands for an erasure.
 type Receipt struct {
 	Entry
-	// People has the person who was erased. For an erasure without a number it may
-	// have several, one of whom it was.
+	// People has each id of the person who was erased. For an erasure without a
+	// number it may have several people, one of whom it was.
 	People []retention.Person
 }
 

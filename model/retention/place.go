@@ -18,14 +18,15 @@ const (
 	Phones
 	Backups
 	Subscribers // of logical replication; crumbs destroys there only by what it sends
+	Roster
 )
 
 var placeCodes = []string{
-	Table:       "table",
-	Inboxes:     "inboxes",
-	Queue:       "backfill-queue",
-	Backups:     "backups",
-	TempFiles:   "temporary-files",
+	Table:     "table",
+	Inboxes:   "inboxes",
+	Queue:     "backfill-queue",
+	Backups:   "backups",
+	TempFiles: "temporary-files", Roster: "roster",
 	Log:         "operator-log",
 	Phones:      "phone-checks",
 	Subscribers: "subscribers",

@@ -72,3 +72,8 @@ func (p Policy) Check() error {
 // OutlastsPhones reports whether the policy keeps days for longer than phones do.
 // It cannot lengthen the life of a document that states its own expiry.
 func (p Policy) OutlastsPhones() bool { return p.RetentionDays > PhoneDays }
+
+// CollectsLike reports whether the two have the same rules of collection.
+func (p Policy) CollectsLike(other Policy) bool {
+	return p.Hours == other.Hours && p.HomeRadiusM == other.HomeRadiusM
+}

@@ -35,4 +35,5 @@ type Evidence struct {
 	InboxesUnseen int
 	Server        retention.ServerInfo
 	Phones        reports.Phones
+	Collection    reports.Collection
 }

@@ -125,7 +125,7 @@ func (l *findingList) ofExceptions(h *history) {
 	var loosened int64
 	for i := 1; i < len(h.Policies); i++ {
 		before, after := h.Policies[i-1], h.Policies[i]
-		loosened += oneIf(after.RetentionDays > before.RetentionDays || after.GraceSeconds > before.GraceSeconds)
+		loosened += oneIf(keepsLonger(before, after) || after.GraceSeconds > before.GraceSeconds)
 	}
 	l.count(reports.PolicyLoosened, loosened)
 	l.count(reports.EveryoneHeld, countOf(h.Holds, func(h reports.Hold) bool { return h.Everyone }))
@@ -152,4 +152,11 @@ func countOf[T any](items []T, counts func(T) bool) (n int64) {
 		n += oneIf(counts(item))
 	}
 	return n
+}
+
+// keepsLonger reports whether the default or any group got more retention days.
+func keepsLonger(before, after reports.PolicyVersion) bool {
+	return after.RetentionDays > before.RetentionDays || slices.ContainsFunc(slices.Concat(before.Groups, after.Groups), func(g retention.GroupPolicy) bool {
+		return after.Of(g.Number).RetentionDays > before.Of(g.Number).RetentionDays
+	})
 }

@@ -69,6 +69,9 @@ func (h *history) follow(entry *ledger.Entry) {
 	if entry.Policy != nil {
 		h.followPolicy(entry)
 	}
+	if entry.Roster != nil && entry.At.Before(h.end) {
+		h.EmploymentDates = entry.Roster.WithDates > 0 || h.EmploymentDates && !entry.At.Before(h.start)
+	}
 	if entry.Hold != nil {
 		h.followHold(entry)
 	}
@@ -126,7 +129,7 @@ func (h *history) followPolicy(entry *ledger.Entry) {
 	if entry.At.Before(h.start) {
 		h.Policies = h.Policies[:0]
 	}
-	h.Policies = append(h.Policies, reports.PolicyVersion{Since: stamp(entry.At), Policy: *entry.Policy})
+	h.Policies = append(h.Policies, reports.PolicyVersion{Since: stamp(entry.At), Policy: *entry.Policy, Groups: entry.Groups})
 }
 
 func (h *history) followHold(entry *ledger.Entry) {
@@ -150,6 +153,9 @@ func (h *history) count(entry *ledger.Entry) {
 	h.Balance.Erased += entry.Rows.Erased
 	h.Balance.Retracted += entry.Rows.Retracted
 	h.Balance.Reverted += entry.Rows.Reverted
+	h.Balance.Trimmed += entry.Rows.Trimmed
+	h.Balance.Emptied += entry.Rows.Emptied
+	h.Balance.TrimmedPoints += entry.Rows.TrimmedPoints
 	h.Balance.Adjusted += entry.Rows.Adjusted
 	h.Balance.PulledIn += entry.Rows.PulledIn
 
@@ -205,7 +211,7 @@ func (h *history) calendarIndex(t time.Time) int {
 
 func (h *history) sumUp() {
 	b := &h.Balance
-	b.Closing = b.Opening + b.Stored - b.Purged - b.Erased - b.Retracted + b.Adjusted
+	b.Closing = b.Opening + b.Stored - b.Purged - b.Erased - b.Retracted - b.Emptied + b.Adjusted
 	h.Delay, h.FileDelay = sumDelays(h.days.delays), sumDelays(h.files.delays)
 	h.OverdueDays, h.OverdueFiles = h.days.within(&h.Period), h.files.within(&h.Period)
 	h.OverdueCopies = h.otherCopies.within(&h.Period)

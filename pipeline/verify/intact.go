@@ -8,7 +8,10 @@ import (
 )
 
 // IsIntact reports whether a row is as crumbs wrote it.
-func IsIntact(rules *retention.Rules, row pg.StoredRow) bool { return checkRow(rules, row) == nil }
+func IsIntact(rules *retention.Rules, row pg.StoredRow) bool {
+	_, err := checkRow(rules, row)
+	return err == nil
+}
 
 // NoteIntact spares the next check the groups of which the caller has found every row intact.
 func NoteIntact(ctx context.Context, db *pg.DB, groups []pg.RowGroup) error {

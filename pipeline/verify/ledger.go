@@ -14,7 +14,7 @@ import (
 
 // Actual puts a database into the terms in which its ledger records it.
 func Actual(id ledger.DatabaseID, rules *retention.Rules, groups []pg.RowGroup) ledger.Actual {
-	actual := ledger.Actual{Database: id, Policy: rules.Policy, RulesDigest: rules.Digest()}
+	actual := ledger.Actual{Database: id, Policy: rules.Policy, Groups: rules.GroupPolicies(), RulesDigest: rules.Digest()}
 	for _, group := range groups {
 		actual.Days += group.Rows
 		actual.DaysSeal ^= group.Seal
@@ -25,7 +25,7 @@ func Actual(id ledger.DatabaseID, rules *retention.Rules, groups []pg.RowGroup) 
 // findInLedger needs no repair: the new baseline settles what it finds.
 func (c *check) findInLedger(context.Context) error {
 	sums := ledger.Reconcile(c.Ledger.Entries, Actual(c.Database, c.rules, c.groups))
-	c.Entries = len(c.Ledger.Entries)
+	c.Entries, c.Emptied = len(c.Ledger.Entries), sums.Rows.Emptied
 	c.Stored, c.Purged, c.Erased, c.Adjusted = sums.Rows.Stored, sums.Rows.Purged, sums.Rows.Erased, sums.Rows.Adjusted
 	c.Retracted = sums.Rows.Retracted
 	for _, broken := range c.Ledger.Breaks {
@@ -48,7 +48,7 @@ func (c *check) findInLedger(context.Context) error {
 var ledgerFaultText = map[ledger.FaultCode]string{
 	ledger.SealDiffers:   "rows were replaced by hand: their seals are not those that the ledger recorded",
 	ledger.PolicyDiffers: "the policy in force is not the last one in the ledger",
-	ledger.RulesDiffer:   "holds, erasures or the date of a policy change were edited, added or removed by hand",
+	ledger.RulesDiffer:   "groups, holds, erasures or the date of a policy change were edited, added or removed by hand",
 }
 
 // findChangedPolicy adds the repair. Where the ledger is broken too, nothing

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/model/redact"
 	"crumbs/model/retention"
@@ -50,6 +51,9 @@ func (c *check) findEditedRows(ctx context.Context) error {
 		}
 	}
 	edited, spoiled, err := c.readRows(ctx, slices.Collect(maps.Keys(unread)), skip)
+	if err == nil {
+		err = c.findForbidden(ctx, spoiled)
+	}
 	if err != nil {
 		return err
 	}
@@ -94,6 +98,8 @@ func (c *check) readRows(ctx context.Context, tables []pg.DayTable, skip map[pg.
 		}
 	}
 	spoiled = map[groupName]bool{}
+	c.suspects = map[day.ID]groupName{}
+	roster := c.db.Roster(c.rules)
 	var mutex sync.Mutex
 	readers, ctx := errgroup.WithContext(ctx)
 	// While one page is checked here, the server prints the next.
@@ -105,10 +111,21 @@ func (c *check) readRows(ctx context.Context, tables []pg.DayTable, skip map[pg.
 		}
 		rows, err := c.db.FetchFrom(ctx, table, slices.Collect(maps.Keys(xmins)))
 		for _, row := range rows {
-			fault, isEdited := c.judge(table, row)
+			intact, why := checkRow(c.rules, row)
+			var (
+				fault     editedRow
+				forbidden bool
+			)
+			if why != nil {
+				fault = c.describeEdit(table, row, why)
+			} else if err == nil {
+				forbidden, err = breaksRules(ctx, roster, intact)
+			}
 			mutex.Lock()
 			switch c.Rows++; {
-			case !isEdited:
+			case forbidden:
+				c.suspects[row.ID] = groupName{table, xmins[row.RawID]}
+			case why == nil:
 			case kept[fault.hash]:
 				c.KeptEdited++
 			default:
@@ -129,27 +146,23 @@ func (c *check) readRows(ctx context.Context, tables []pg.DayTable, skip map[pg.
 	return edited, spoiled, err
 }
 
-func (c *check) judge(table pg.DayTable, row pg.StoredRow) (editedRow, bool) {
-	why := checkRow(c.rules, row)
-	if why == nil {
-		return editedRow{}, false
-	}
+func (c *check) describeEdit(table pg.DayTable, row pg.StoredRow, why error) editedRow {
 	edited := editedRow{RowMeta: row.RowMeta, table: table, why: why, hash: stored.Hash(&c.rules.Key, row)}
 	if restored, ok := stored.Restore(c.rules, row, c.checked.KeyChanged); ok {
 		edited.restored = &restored
 	}
-	return edited, true
+	return edited
 }
 
 // checkRow takes only a document in the very form that crumbs writes, which is
 // narrower than the schema. The slow validator only has to name a broken rule.
-func checkRow(rules *retention.Rules, row pg.StoredRow) error {
+func checkRow(rules *retention.Rules, row pg.StoredRow) (*day.Row, error) {
 	opened, err := stored.Open(&rules.Key, row)
 	switch {
 	case opened == nil:
-		return cmp.Or(Schema(row.Doc), err)
+		return nil, cmp.Or(Schema(row.Doc), err)
 	case err != nil && row.ExpiresAt.After(rules.LatestExpiry(row.ID.Date)):
-		return errors.New("it was edited or added by hand: it expires later than the policy allows")
+		return nil, errors.New("it was edited or added by hand: it expires later than the policy allows")
 	}
-	return err
+	return opened, err
 }

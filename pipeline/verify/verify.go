@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/model/oplog"
 	"crumbs/model/retention"
@@ -40,6 +41,7 @@ var finders = []func(*check, context.Context) error{
 	(*check).findChangedPolicy,
 	(*check).findLostHolds,
 	(*check).findEditedLog,
+	(*check).findChangedRoster,
 	(*check).findEditedRows,
 	(*check).findEditedErasures,
 	(*check).findStrayTables,
@@ -59,6 +61,10 @@ type Result struct {
 	ClosedIncidents int               `json:"closedIncidents,omitempty"`
 	// KeptEdited counts the edited rows of closed incidents that a hold kept.
 	KeptEdited int64 `json:"keptEdited,omitempty"`
+	// Emptied days lost all their points to the rules of collection.
+	Emptied int64 `json:"emptied,omitempty"`
+	// AwaitingTrim counts the days read whose forbidden points a hold keeps, or kept until after the last purge.
+	AwaitingTrim int64 `json:"awaitingTrim,omitempty"`
 	// ReportEntry is the entry that an earlier report saw, if the ledger still holds it.
 	ReportEntry int64 `json:"reportEntry,omitempty"`
 	// Faults name rows, roles and tables, so they are for the operator alone.
@@ -104,6 +110,9 @@ type check struct {
 
 	constraints []pg.ChangedObject // to reinstall last
 	misnoted    []string           // employees whose erasure must be gone through again
+
+	// suspects are intact rows that seemed to break the rules of collection.
+	suspects map[day.ID]groupName
 
 	// These and Result.Ledger are of one moment.
 	rules   *retention.Rules

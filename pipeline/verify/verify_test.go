@@ -165,7 +165,7 @@ func TestNoRowThatBreaksTheSchemaPasses(t *testing.T) {
 		RowMeta:    pg.RowMeta{ID: row.ID, RawID: row.ID.String(), ExpiresAt: time.Unix(row.ExpiresAt, 0), Seal: rules.Key.Seal(&row)},
 		PointCount: len(row.Points), Doc: row.AppendJSON(nil),
 	}
-	if err := checkRow(rules, stored); err != nil {
+	if _, err := checkRow(rules, stored); err != nil {
 		t.Fatal(err)
 	}
 	values := rapid.SampledFrom([]string{"", "null", "true", "-1", "0.5", "1e9", `""`, `"tracking"`, `"` + row.ID.String() + `"`, "[]", "[91,0]", "[1,2,3]", "{}"})
@@ -186,7 +186,7 @@ func TestNoRowThatBreaksTheSchemaPasses(t *testing.T) {
 		for range 20 {
 			edited := stored
 			edited.Doc = mutate(rt, stored.Doc)
-			if broken := Schema(edited.Doc); broken != nil && checkRow(rules, edited) == nil {
+			if broken := Schema(edited.Doc); broken != nil && IsIntact(rules, edited) {
 				rt.Fatalf("passed, though %v: %s", broken, edited.Doc)
 			}
 		}

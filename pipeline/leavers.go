@@ -1,0 +1,133 @@
+package pipeline
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"crumbs/model/day"
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
+	"crumbs/model/staff"
+	"crumbs/pg"
+	"crumbs/pipeline/table"
+	"crumbs/pipeline/trim"
+)
+
+// leavers sorts the entries of people who are no longer listed.
+type leavers struct {
+	kept    []staff.Entry
+	keptFor map[string]day.ID // by current id, the day that keeps the entry longest
+	// orphans are the stored days of people whose entries go.
+	orphans []pg.TrimDue
+}
+
+// judgeLeavers keeps an entry for as long as the person has days or a hold. After
+// an erasure, only held days count.
+func judgeLeavers(ctx context.Context, tx *pg.Tx, entries []staff.Entry) (leavers, error) {
+	l := leavers{keptFor: map[string]day.ID{}}
+	if len(entries) == 0 {
+		return l, nil
+	}
+	people := make([][]string, len(entries))
+	for i := range entries {
+		people[i] = entries[i].IDs()
+	}
+	matches, err := table.FindPeople(ctx, tx, pg.Filter{}, people...)
+	for i, entry := range entries {
+		days := slices.DeleteFunc(slices.Clone(matches[i].Days), func(row pg.RowMeta) bool {
+			return entry.Status == staff.Erased && !table.Judge(tx.Rules, row).Held
+		})
+		if len(days) > 0 {
+			l.keptFor[entry.ID] = slices.MaxFunc(days, func(a, b pg.RowMeta) int { return a.ExpiresAt.Compare(b.ExpiresAt) }).ID
+		}
+		if len(days) > 0 || tx.Rules.HoldsByName(people[i]) {
+			l.kept = append(l.kept, entry)
+			continue
+		}
+		for _, row := range matches[i].Days {
+			l.orphans = append(l.orphans, trim.DueOf(tx.Rules, row.ID))
+		}
+	}
+	return l, err
+}
+
+// surveyRoster follows the table's survey, which shows whose days a hold keeps.
+func surveyRoster(ctx context.Context, db *pg.DB, inv *Inventory) (holdings retention.Holdings, err error) {
+	if len(inv.Rules.Erasures) == 0 {
+		return holdings, nil
+	}
+	erased, err := db.Roster(inv.Rules).Leavers(ctx, staff.Erased)
+	for _, entry := range erased {
+		people := inv.Rules.Key.People(entry.IDs())
+		if inv.Rules.HoldsByName(entry.IDs()) || inv.Copies[retention.Table].RemainsOf(people).Held > 0 {
+			holdings.Note(people[0], retention.Remains{Held: 1})
+			continue
+		}
+		holdings.Note(people[0], retention.Remains{Left: 1})
+		holdings.Count(inv.Rules, inv.Rules.JudgeErasedEntry(people), 1)
+	}
+	return holdings, err
+}
+
+// destroyLeavers reads the whole roster only once the day that kept an entry has gone.
+func destroyLeavers(ctx context.Context, db *pg.DB, purged *Purged) error {
+	if doubtful, err := anyLeaverInDoubt(ctx, db); err != nil || !doubtful {
+		return err
+	}
+	var dropped int
+	err := db.WithoutImports(ctx, func(tx *pg.Tx) error {
+		old, err := tx.WholeRoster(ctx)
+		if err != nil {
+			return err
+		}
+		var listed, unlisted []staff.Entry
+		for _, entry := range old.Entries {
+			if entry.Status == staff.Listed {
+				listed = append(listed, entry)
+			} else {
+				unlisted = append(unlisted, entry)
+			}
+		}
+		leavers, err := judgeLeavers(ctx, tx, unlisted)
+		if err != nil {
+			return err
+		}
+		if dropped = len(unlisted) - len(leavers.kept); dropped == 0 {
+			return tx.NoteKeptFor(ctx, leavers.keptFor)
+		}
+		entries := slices.Concat(listed, leavers.kept)
+		if err := tx.ReplaceRoster(ctx, old, entries, rosterLockWait); err != nil {
+			return err
+		}
+		// The default rules apply to the orphans from now on.
+		if err = cmp.Or(tx.NoteKeptFor(ctx, leavers.keptFor), tx.ChangeTrimsDue(ctx, nil, leavers.orphans)); err == nil {
+			_, err = tx.RecordChange(ctx, ledger.Event{Kind: ledger.RosterPruned, Roster: &ledger.Roster{Entries: len(entries), WithDates: coverageOf(entries).Dates}})
+		}
+		return err
+	})
+	if err != nil || dropped == 0 {
+		return err
+	}
+	purged.RosterEntries = dropped
+	return db.ScrubWAL(ctx)
+}
+
+func anyLeaverInDoubt(ctx context.Context, db *pg.DB) (bool, error) {
+	rules, err := db.Rules(ctx)
+	if err != nil {
+		return false, err
+	}
+	all, err := db.Roster(rules).Leavers(ctx, staff.Unlisted, staff.Erased)
+	if err != nil {
+		return false, err
+	}
+	var days []day.ID
+	for _, leaver := range all {
+		if !rules.HoldsByName(leaver.IDs()) {
+			days = append(days, leaver.KeptFor)
+		}
+	}
+	found, err := db.List(ctx, days)
+	return len(found) < len(days), err
+}
