@@ -50,7 +50,11 @@ func findScope(ctx context.Context, db *pg.DB, request *ExportRequest) (*exportS
 		return nil, err
 	}
 	slices.SortFunc(s.people, func(a, b *exportSubject) int { return cmp.Compare(a.Employee, b.Employee) })
-	return s, cmp.Or(s.findPhones(ctx, db), s.findRawFiles(ctx, db))
+	backups, err := db.Backups(ctx)
+	for _, subject := range s.people {
+		subject.Backups = len(backups)
+	}
+	return s, cmp.Or(err, s.findPhones(ctx, db), s.findRawFiles(ctx, db))
 }
 
 // findPhones finds none for a case, since no hold covers these notes.
@@ -243,6 +247,10 @@ func readingInWords(entry *ledger.LogEntry) string {
 	switch {
 	case entry.Kind == ledger.Psql:
 		return "Opened the database, where everyone's days can be read"
+	case entry.Kind == ledger.BackupAdded:
+		return "Set up a backup of everyone's days"
+	case entry.Kind == ledger.Restored:
+		return "Restored everyone's days from a backup"
 	case entry.Kind != ledger.Read:
 		return "Ran crumbs " + entry.Command
 	case entry.Command == "export":

@@ -35,6 +35,8 @@ type Person struct {
 	AwaitingPurge int        `json:"daysAwaitingPurge"`
 	Edited        []day.Date `json:"daysChangedByHand,omitempty"`
 
+	// Backups counts those of the whole database.
+	Backups  int          `json:"backups"`
 	Roster   *staff.Entry `json:"roster,omitempty"`
 	Phones   []Phone      `json:"phones,omitempty"`
 	RawFiles RawFiles     `json:"rawFiles"`

@@ -208,3 +208,26 @@ func TestAPhoneThatSendsARetractedDayAgainStillGetsItsOthersIn(t *testing.T) {
 }
 
 var expiresAt = regexp.MustCompile(`"expiresAt":\d+,`)
+
+func TestARetractionIsUnfinishedUntilItHasReachedTheBackup(t *testing.T) {
+	t.Parallel()
+	c, restored := clitest.External(t), clitest.External(t)
+	c.Import(0, c.WriteJSON("days.jsonl", clitest.Day("E-1", 5, 30), clitest.Day("E-2", 6, 30)))
+	alone := c.Table()
+	c.Import(0, c.WriteGPX("van.gpx", slices.Concat(trail(7), trail(6), trail(5))...), "--employee", "E-1", "--timezone", "UTC")
+	place := filepath.Join(c.Dir, "backup")
+	c.Expect(0, "backup", place)
+
+	if err := os.Rename(place, place+"-away"); err != nil {
+		t.Fatal(err)
+	}
+	c.Expect(1, retract("E-1", 7, 5, "--gpx-only", "--yes")...).Says(t, "UNFINISHED", "backup")
+	if err := os.Rename(place+"-away", place); err != nil {
+		t.Fatal(err)
+	}
+	c.Expect(0, retract("E-1", 7, 5, "--gpx-only", "--yes")...)
+	restored.Expect(0, "restore", place)
+	if got := restored.Table(); !slices.Equal(got, alone) || len(restored.SQL(`SELECT token FROM crumbs.retracted_days`)) != 3 {
+		t.Errorf("the backup has\n%v\nwant\n%v", got, alone)
+	}
+}
