@@ -37,7 +37,7 @@ type Tables struct {
 
 // notDumped describe the database's own files or what it has, so they would be
 // wrong in any other. A restored database makes them afresh.
-var notDumped = []string{"known_inputs", "unfinished_writes", "checks", "backup_summaries"}
+var notDumped = []string{"known_inputs", "gateway_positions", "unfinished_writes", "checks", "backup_summaries"}
 
 // ownTables leaves out users' tables, which may hold days that no rule reaches.
 var ownTables = sync.OnceValue(func() (names []string) {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"crumbs/importers/gateway"
 	"crumbs/importers/source"
 	"crumbs/model/ledger"
 	"crumbs/pg"
@@ -26,6 +27,13 @@ const StdinPath = "-"
 // Import reads what is at and below paths, and records the outcome.
 func Import(ctx context.Context, db *pg.DB, paths []string, stdin io.Reader, options ingest.Options) (ingest.Summary, error) {
 	summary, err := importFiles(ctx, db, paths, stdin, options)
+	for _, path := range paths {
+		if err == nil && gateway.IsURL(path) {
+			var pulled ingest.Summary
+			pulled, err = importGateway(ctx, db, path, options)
+			summary.Add(&pulled)
+		}
+	}
 	if options.DryRun {
 		return summary, err
 	}
@@ -42,6 +50,14 @@ func importFiles(ctx context.Context, db *pg.DB, paths []string, stdin io.Reader
 		}
 	}, options)
 	return summary, cmp.Or(err, unlisted)
+}
+
+func importGateway(ctx context.Context, db *pg.DB, url string, options ingest.Options) (ingest.Summary, error) {
+	from, err := gateway.Parse(url)
+	if err != nil {
+		return ingest.Summary{}, err
+	}
+	return ingest.Pull(ctx, db, from, options)
 }
 
 // recordEnd writes a job's last entry, even if the job was interrupted, and

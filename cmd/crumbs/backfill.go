@@ -4,10 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"crumbs/importers/gateway"
 	"crumbs/pg"
 	"crumbs/pipeline/backfill"
 	"crumbs/pipeline/ingest"
@@ -28,6 +30,9 @@ Ctrl-C pauses the workers too. The same command resumes, within 7 days.`,
   crumbs backfill /mnt/tracks --employee-from-folder`,
 		Args: somePaths,
 		RunE: func(command *cobra.Command, paths []string) error {
+			if slices.ContainsFunc(paths, gateway.IsURL) {
+				return usagef("a gateway is read in order, so workers cannot help; use `crumbs import`, which resumes by itself")
+			}
 			if flags.DryRun {
 				return a.runImport(command.Context(), paths, &flags)
 			}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"crumbs/importers/bucket"
 	"crumbs/importers/roster"
 	"crumbs/model/day"
 	"crumbs/model/redact"
@@ -125,10 +124,17 @@ func (a *app) runImport(ctx context.Context, paths []string, flags *importFlags)
 func someExists(ctx context.Context, paths []string) error {
 	exists := func(path string) bool {
 		_, err := os.Stat(path)
-		return path == pipeline.StdinPath || bucket.IsURL(path) || !errors.Is(err, os.ErrNotExist)
+		return path == pipeline.StdinPath || inputs.IsRemote(path) || !errors.Is(err, os.ErrNotExist)
 	}
 	if !slices.ContainsFunc(paths, exists) {
 		return fmt.Errorf("%s does not exist", redact.Printable(paths[0]))
 	}
-	return inputs.Reach(ctx, paths)
+	for _, path := range paths {
+		if inputs.IsRemote(path) {
+			if err := inputs.Reach(ctx, path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }

@@ -25,7 +25,7 @@ func (disk) Open(ctx context.Context, in Input, name string) (File, error) {
 		return File{}, whyNotWalked(name)
 	case info.Mode().IsRegular():
 		opened, err := os.Open(name)
-		return File{opened, io.NewSectionReader(opened, 0, info.Size()), true}, err
+		return File{ReadCloser: opened, Ranges: io.NewSectionReader(opened, 0, info.Size()), OnDisk: true}, err
 	case in.Below || name != in.Names()[0]:
 		return File{}, &faultSpecial
 	}

@@ -75,6 +75,11 @@ func (u *unpacker) open(in Input, f file) error {
 		return u.reject(f, explain(err))
 	}
 	defer opened.Close()
+	if opened.format != nil {
+		entry := f.entry()
+		entry.Format, entry.Reader = opened.format, opened
+		return u.emit(entry)
+	}
 	// SQLite finds a log only under its own name, and not packed.
 	f.inPlace = opened.OnDisk && f.name == in.Path && !slices.ContainsFunc(in.Files, func(name string) bool {
 		_, suffix := FamilyOf(name)

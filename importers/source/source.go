@@ -43,6 +43,8 @@ type File struct {
 	io.ReadCloser
 	Ranges *io.SectionReader // the same bytes in any order; nil for a pipe
 	OnDisk bool              // SQLite can open it by its name
+
+	format *Format // set if its content need not be asked
 }
 
 // Names lists the input's files. The content of the first says what the input is.

@@ -7,14 +7,15 @@ import (
 	"slices"
 
 	"crumbs/importers/bucket"
+	"crumbs/importers/gateway"
 	"crumbs/importers/source"
 )
 
 // Walk yields the inputs at and below paths, those on disk first. It ends at a
-// bucket that cannot be listed, and then sets failure.
+// bucket that cannot be listed, and then sets failure. A gateway has no files to yield.
 func Walk(ctx context.Context, paths []string, failure *error) iter.Seq[source.Input] {
 	return func(yield func(source.Input) bool) {
-		for in := range source.Walk(slices.DeleteFunc(slices.Clone(paths), bucket.IsURL)) {
+		for in := range source.Walk(slices.DeleteFunc(slices.Clone(paths), IsRemote)) {
 			if !yield(in) {
 				return
 			}
@@ -36,19 +37,21 @@ func Walk(ctx context.Context, paths []string, failure *error) iter.Seq[source.I
 	}
 }
 
-// Reach makes sure that each bucket among paths can be listed and has something there.
-func Reach(ctx context.Context, paths []string) error {
-	for _, path := range paths {
-		if !bucket.IsURL(path) {
-			continue
-		}
-		client, at, err := bucket.Open(path)
+// IsRemote reports whether a path names a bucket or a gateway.
+func IsRemote(path string) bool { return bucket.IsURL(path) || gateway.IsURL(path) }
+
+// Reach makes sure that a gateway answers, or that a bucket has something at the path.
+func Reach(ctx context.Context, path string) error {
+	if gateway.IsURL(path) {
+		keyspace, err := gateway.Parse(path)
 		if err == nil {
-			err = client.Reach(ctx, at)
+			_, err = keyspace.Changes(ctx, gateway.Query{Since: gateway.Start, Limit: 1})
 		}
-		if err != nil {
-			return err
-		}
+		return err
 	}
-	return nil
+	client, at, err := bucket.Open(path)
+	if err != nil {
+		return err
+	}
+	return client.Reach(ctx, at)
 }
