@@ -57,6 +57,7 @@ func (db *DB) Copies(ctx context.Context) ([]Exposure, error) {
 		FROM uses JOIN day_tables d ON d.oid = used JOIN pg_class t ON t.oid = used JOIN pg_class v ON v.oid = view JOIN pg_roles o ON o.oid = v.relowner,
 			(SELECT current_setting('server_version_num')::int >= 150000 AS can_invoke) server
 		WHERE v.relkind = 'v' AND v.relpersistence <> 't' AND (rolbypassrls OR pg_has_role(o.oid, t.relowner, 'USAGE'))
+		  AND v.oid IS DISTINCT FROM to_regclass('crumbs.visible_days') -- ChangedObjects checks that this one hides them
 		  AND NOT EXISTS (SELECT FROM pg_options_to_table(v.reloptions)
 		                  WHERE CASE WHEN option_name = 'security_invoker' THEN option_value::boolean END)
 		UNION

@@ -13,7 +13,7 @@ import (
 
 // Object is a safeguard that the migrations install, or another of its kind on one of their tables.
 type Object struct {
-	Table   string // without the schema; empty for a function
+	Table   string // without the schema; empty for a function or a view
 	Kind    string
 	Name    string
 	Install string // SQL
@@ -23,7 +23,7 @@ type Object struct {
 // IsConstraint reports whether installing the object fails on rows that break it.
 func (o Object) IsConstraint() bool { return o.Kind == "constraint" || o.Kind == "NOT NULL" }
 
-// objectsSQL describes the objects of a schema's functions and of some of its
+// objectsSQL describes the objects of a schema's functions and views, and of some of its
 // tables. A partition cannot differ in what it inherits, so that is left out.
 const objectsSQL = `
 	WITH t AS (
@@ -32,6 +32,10 @@ const objectsSQL = `
 	)
 	SELECT '', 'function', proname::text, pg_get_functiondef(oid), ''
 	FROM pg_proc WHERE pronamespace = $1::text::regnamespace AND prokind = 'f'
+	UNION ALL
+	(SELECT '', 'view', relname::text, format('CREATE OR REPLACE VIEW %s.%I%s AS %s', relnamespace::regnamespace, relname,
+		' WITH (' || array_to_string(reloptions, ', ') || ')', pg_get_viewdef(oid)), ''
+	FROM pg_class WHERE relnamespace = $1::text::regnamespace AND relkind = 'v' ORDER BY oid) -- each after those that it reads
 	UNION ALL
 	SELECT relname, 'row security', '', format('ALTER TABLE %s %s ROW LEVEL SECURITY, %s ROW LEVEL SECURITY', name,
 		CASE WHEN relrowsecurity THEN 'ENABLE' ELSE 'DISABLE' END, CASE WHEN relforcerowsecurity THEN 'FORCE' ELSE 'NO FORCE' END), ''
@@ -156,6 +160,11 @@ func compareObjects(want, have []Object) (changed []ChangedObject) {
 // ReinstallObject makes an object what the migrations install.
 func (db *DB) ReinstallObject(ctx context.Context, changed ChangedObject) error {
 	steps := []string{`SET LOCAL search_path = crumbs`}
+	if view := changed.Object(); view.Kind == "view" {
+		// Replacing keeps the view's grants and what is built on it, but cannot take a column away.
+		return db.execute(ctx, steps[0]+`; DO $view$ BEGIN `+view.Install+` EXCEPTION WHEN invalid_table_definition THEN
+			DROP VIEW `+view.Name+` CASCADE; `+view.Install+` END $view$`)
+	}
 	if changed.Have != nil {
 		steps = append(steps, changed.Have.Drop)
 	}

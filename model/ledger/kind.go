@@ -47,6 +47,8 @@ const (
 	BackupRekeyed                  // a backup was to be encrypted to other keys
 	BackupForgotten                // Left counts the days that could not be destroyed with it
 	Restored                       // the database was loaded from a backup
+	AccessGranted                  // a role may read the analysts' views
+	AccessRevoked                  // it no longer may
 )
 
 var kindCodes = []string{
@@ -80,6 +82,8 @@ var kindCodes = []string{
 	ClockTrusted:       "clock-trusted",
 	TimesCorrected:     "times-corrected",
 	Psql:               "psql",
+	AccessGranted:      "access-granted",
+	AccessRevoked:      "access-revoked",
 	LogPurged:          "log-purged",
 	LogExcused:         "log-excused",
 	BackupAdded:        "backup-added",

@@ -24,7 +24,7 @@ var impersonalKinds = []Kind{
 }
 
 // readingKinds let someone see trails.
-var readingKinds = []Kind{Read, Psql, BackupAdded, Restored}
+var readingKinds = []Kind{AccessGranted, Read, Psql, BackupAdded, Restored}
 
 // actions say what an operator did.
 var actions = map[Kind]string{
@@ -32,6 +32,8 @@ var actions = map[Kind]string{
 	Purge:              "ran a purge",
 	Run:                "ran the nightly job",
 	Psql:               "opened psql, which can read and change everything",
+	AccessGranted:      "let a role read everyone's days",
+	AccessRevoked:      "took the views of days away from a role",
 	PolicyChanged:      "changed the policy",
 	RosterLoaded:       "loaded a roster",
 	RosterShown:        "read the roster",
@@ -127,6 +129,8 @@ func (e *LogEntry) Action() string {
 		return "finished a retraction"
 	case e.Kind == RetractionOrdered && e.Retraction != nil:
 		return "ordered the retraction of " + e.Retraction.String()
+	case (e.Kind == AccessGranted || e.Kind == AccessRevoked) && e.Command != "":
+		return actions[e.Kind] + ": " + e.Command
 	case e.Kind == ErasureOrdered:
 		return fmt.Sprintf("ordered erasure %d", e.Erasure)
 	}
