@@ -121,11 +121,13 @@ func ReleaseHolds(ctx context.Context, db *pg.DB, caseRef string, dryRun bool) (
 			return ErrNoSuchHold
 		}
 		var (
-			numbers []int64
-			events  []ledger.Event
+			numbers   []int64
+			events    []ledger.Event
+			employees []string
 		)
 		for _, hold := range holds {
 			numbers, events = append(numbers, hold.Number), append(events, holdEvent(ledger.HoldReleased, hold))
+			employees = append(employees, hold.Employee)
 		}
 		if after = tx.Rules.Releasing(numbers); dryRun {
 			return nil
@@ -136,7 +138,7 @@ func ReleaseHolds(ctx context.Context, db *pg.DB, caseRef string, dryRun bool) (
 			}
 		}
 		if err = cmp.Or(err, tx.ReleaseHolds(ctx, numbers)); err == nil {
-			_, err = tx.RecordChange(ctx, events...)
+			_, err = tx.RecordChange(pg.WithOperator(ctx, pg.OperatorOf(ctx).WithoutIDs(employees...)), events...)
 		}
 		return err
 	})

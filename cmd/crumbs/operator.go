@@ -47,6 +47,9 @@ func (a *app) operator(command *cobra.Command) (operator oplog.Operator, err err
 		return operator, usagef("--reason %s", err)
 	}
 	operator.By = cmp.Or(operator.By, operator.Account)
+	if strings.Contains(command.Use, "EMPLOYEE") {
+		operator = operator.WithoutIDs(command.Flags().Args()...)
+	}
 	return operator, nil
 }
 

@@ -27,6 +27,12 @@ func Line(text string, limit int) (string, error) {
 
 const idMark = "[employee]"
 
+// WithoutIDs is for a command on these employees whose entries do not each concern them all.
+func (o Operator) WithoutIDs(employees ...string) Operator {
+	o.Reason = withoutIDs(o.Reason, employees)
+	return o
+}
+
 // withoutIDs takes the ids out of a reason wherever they stand as whole words,
 // since the log outlives an erasure.
 func withoutIDs(reason string, employees []string) string {

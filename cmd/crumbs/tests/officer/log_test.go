@@ -201,3 +201,17 @@ func TestExpiredEntriesAreDestroyedButAHoldsStays(t *testing.T) {
 		t.Errorf("the late purge left no record: %+v", audit.Findings)
 	}
 }
+
+func TestNoEntryOfACommandKeepsAnIDThatItWasGiven(t *testing.T) {
+	t.Parallel()
+	c := clitest.External(t)
+	c.Import(0, c.WriteJSON("days.jsonl", clitest.Day("E-1", 2, 3)))
+	c.Expect(0, "hold", "add", "E-1", "--case", "1")
+	c.Expect(0, "hold", "add", "E-2", "--case", "1")
+	c.Expect(0, "hold", "release", "--case", "1", "--reason", "E-1 and E-2 settled")
+	c.Expect(0, "export", "E-1", "--out", "first.zip", "--reason", "E-1 asked") // also records the first key
+	c.Expect(0, "erase", "E-1", "E-2", "--yes", "--reason", "E-1 and E-2 left")
+	if all := strings.Join(reasons(readLog(c)), "; "); strings.Contains(all, "E-") || strings.Count(all, "[employee] and [employee]") != 4 {
+		t.Errorf("got %s", all)
+	}
+}
