@@ -41,8 +41,6 @@ var actions = map[Kind]string{
 	IncidentClosed:     "closed an incident",
 	TempFilesForgotten: "gave up the temporary files of a host that is gone",
 	InboxDiscard:       "discarded inbox files",
-	Export:             "wrote a signed package of the days that were read",
-	RetractionEnded:    "ended a retraction",
 	InboxForgotten:     "dropped an inbox that is gone",
 	ClockTrusted:       "went on with a clock that was in doubt",
 	TimesCorrected:     "corrected times that a wrong clock had left",
@@ -127,8 +125,6 @@ func (e *LogEntry) Action() string {
 		return "left a retraction unfinished"
 	case e.Kind == RetractionEnded:
 		return "finished a retraction"
-	case e.Kind == RetractionOrdered && e.Retraction != nil:
-		return "ordered the retraction of " + e.Retraction.String()
 	case (e.Kind == AccessGranted || e.Kind == AccessRevoked) && e.Command != "":
 		return actions[e.Kind] + ": " + e.Command
 	case e.Kind == ErasureOrdered:
