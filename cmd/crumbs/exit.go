@@ -72,7 +72,11 @@ func (a *app) exitCode(err error, commandPath string) int {
 		exit.cause = fmt.Errorf("%w; check --data-dir and --database-url (CRUMBS_DATA_DIR, CRUMBS_DATABASE_URL), or create one with `crumbs import` or `crumbs migrate`", err)
 	}
 	if exit.cause != nil {
-		fmt.Fprintln(a.stderr, "crumbs:", withoutLogins(exit.cause))
+		message := withoutLogins(exit.cause)
+		fmt.Fprintln(a.stderr, "crumbs:", message)
+		if a.json {
+			a.stdout.addFailure(failure{failureCode(err, exit.code), message, exit.code})
+		}
 	}
 	if exit.code == exitUsage && exit.cause != nil {
 		fmt.Fprintf(a.stderr, "See `%s --help`.\n", commandPath)

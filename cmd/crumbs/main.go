@@ -20,7 +20,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A reader such as head must not end crumbs before it has stopped its server.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	a := &app{stdout: os.Stdout, stderr: redact.Escaping{To: os.Stderr}, lookupEnv: os.LookupEnv}
+	a := &app{stdout: &output{to: os.Stdout}, stderr: redact.Escaping{To: os.Stderr}, lookupEnv: os.LookupEnv}
 	code := a.execute(ctx, os.Args[1:])
 	stop()
 	os.Exit(code)

@@ -17,20 +17,24 @@ import (
 )
 
 // show prints a result: as one JSON object with --json, otherwise in words.
-func show[T any](a *app, result T, inWords func(io.Writer)) error {
-	var text bytes.Buffer
+func show[T any](a *app, result T, inWords func(io.Writer)) (err error) {
 	if a.json {
-		encoder := json.NewEncoder(&text)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		if err := encoder.Encode(result); err != nil {
-			return err
-		}
-	} else {
-		inWords(&text)
+		a.stdout.result, err = encodeJSON(result)
+		return err
 	}
-	_, err := a.stdout.Write(redact.Escape(text.Bytes()))
+	var text bytes.Buffer
+	inWords(&text)
+	_, err = a.stdout.Write(redact.Escape(text.Bytes()))
 	return unlessReaderLeft(err)
+}
+
+func encodeJSON[T any](value T) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return redact.Escape(text.Bytes()), err
 }
 
 // unlessReaderLeft lets a command go on to its own exit code when a reader such

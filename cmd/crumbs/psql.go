@@ -66,7 +66,7 @@ func (a *app) runPsql(ctx context.Context, db *pg.DB, args []string) error {
 	if err != nil {
 		return err
 	}
-	psql.Stdin, psql.Stdout, psql.Stderr = os.Stdin, a.stdout, os.Stderr
+	psql.Stdin, psql.Stdout, psql.Stderr = os.Stdin, a.stdout.direct(), os.Stderr
 	var failed *exec.ExitError
 	if err := psql.Run(); !errors.As(err, &failed) {
 		return err

@@ -16,8 +16,9 @@ import (
 
 // app is what all commands share.
 type app struct {
-	stdout, stderr io.Writer
-	lookupEnv      func(string) (string, bool)
+	stdout    *output
+	stderr    io.Writer
+	lookupEnv func(string) (string, bool)
 
 	databaseURL, dataDir, configPath string
 	json                             bool
@@ -46,7 +47,9 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	if cause := context.Cause(ctx); errors.Is(cause, ledger.ErrClock) {
 		err = cause
 	}
-	return a.exitCode(err, command.CommandPath())
+	a.json = a.json || !a.started && asksForJSON(args)
+	code := a.exitCode(err, command.CommandPath())
+	return cmp.Or(a.exitCode(a.stdout.flush(), command.CommandPath()), code)
 }
 
 func (a *app) rootCommand() *cobra.Command {
