@@ -72,29 +72,34 @@ func (o *object) isSpliced() bool {
 	const fewestPoints, shortestRun = 8, 3
 	entries := len(o.Points) + o.Malformed
 	stated, err := strconv.Atoi(string(o.get("pointCount")))
-	if err != nil || stated == entries {
-		return false
-	}
-	if o.endsWithOtherPoints() {
+	if err == nil && o.endsWithOtherPoints(stated != entries) {
 		return true
 	}
-	if len(o.Points) < fewestPoints {
+	if err != nil || stated == entries || len(o.Points) < fewestPoints {
 		return false
 	}
-	var stepsBack []int
+	var (
+		stepsBack []int
+		jumps     int
+	)
 	for i := 1; i < len(o.Points); i++ {
 		if o.Points[i].Time < o.Points[i-1].Time {
 			stepsBack = append(stepsBack, i)
+		} else if !day.Reachable(o.Points[i-1], o.Points[i]) {
+			jumps++
 		}
 	}
 	if len(stepsBack) > 2 {
 		return false // this writer does not keep the points in order
 	}
+	if jumps > 2 {
+		jumps = 0 // a bad receiver: a join leaves one jump, or two around a point of mixed digits
+	}
 	if repeats := o.repeatedPoints(); repeats > 1 {
 		return entries-repeats != stated
 	}
 	inMiddle := len(stepsBack) == 1 && stepsBack[0] >= shortestRun && stepsBack[0] <= len(o.Points)-shortestRun
-	return inMiddle && stated != len(o.Points) || stated > entries && o.Malformed+o.oddKeys+len(stepsBack) > 0 && o.holdsItsLast()
+	return inMiddle && stated != len(o.Points) || stated > entries && o.Malformed+o.oddKeys+len(stepsBack)+jumps > 0 && o.holdsItsLast()
 }
 
 func (o *object) repeatedPoints() int {
@@ -119,10 +124,17 @@ func (o *object) holdsItsLast() bool {
 }
 
 // endsWithOtherPoints reports whether the map has lost the document's "last" and
-// goes on with another trail: past that time, back in time, or out of reach. A
-// "last" that is only stale is still in the map, as no point is ever taken out.
-func (o *object) endsWithOtherPoints() bool {
-	const longestDay = 50 * 60 * 60 // a date lasts this long in all zones together
+// goes on with another trail. A "last" that is only stale is still in the map, as
+// no point is ever taken out. Where the count is right, only a step back in time
+// shows the join; otherwise so does a pause, a jump, or a point after "last".
+func (o *object) endsWithOtherPoints(miscounted bool) bool {
+	const (
+		longestDay = 50 * 60 * 60 // a date lasts this long in all zones together
+		pause      = 15 * 60
+	)
+	if !miscounted && slices.IsSortedFunc(o.Points, func(a, b day.Point) int { return cmp.Compare(a.Time, b.Time) }) {
+		return false
+	}
 	last, stated := o.last()
 	if !stated || len(o.Points) == 0 || slices.ContainsFunc(o.Points, func(p day.Point) bool { return p.Time == last.Time }) {
 		return false
@@ -132,7 +144,8 @@ func (o *object) endsWithOtherPoints() bool {
 		return false
 	}
 	for i := 1; i < len(o.Points); i++ {
-		if before, p := o.Points[i-1], o.Points[i]; p.Time > last.Time || p.Time < before.Time || !day.Reachable(before, p) {
+		before, p := o.Points[i-1], o.Points[i]
+		if p.Time < before.Time || p.Time > before.Time+pause || p.Time > last.Time || !day.Reachable(before, p) {
 			return true
 		}
 	}

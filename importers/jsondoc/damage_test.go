@@ -165,12 +165,30 @@ func TestACutFromOneMapToAnotherIsDamage(t *testing.T) {
 			b, inB := trail("E-2", second.date, second.start, size+1, second.lon)
 			for keep := 1; keep < size; keep++ {
 				for skip := range size + 1 {
-					// A count that is right by chance leaves only one trace.
-					if got := importAll([]byte(a[:inA[keep]] + b[inB[skip]:])); skip != keep+1 && (!got.named || len(got.points) > 0) {
+					// A count that is right by chance, with times in order, leaves only one trace.
+					shows := skip != keep+1 || second.start < firstSecond
+					if got := importAll([]byte(a[:inA[keep]] + b[inB[skip]:])); shows && (!got.named || len(got.points) > 0) {
 						t.Errorf("%s, %d points of %d and then from point %d: %d imported, named %v", name, keep, size, skip, len(got.points), got.named)
 					}
 				}
 			}
+		}
+	}
+}
+
+func TestACutWithinAMapIsDamageIfItLeavesAJumpOrAPause(t *testing.T) {
+	head, _, _ := strings.Cut(fleetDay(rand.New(rand.NewPCG(1, 1)))[0], `"pointCount"`)
+	head += `"pointCount":30,"last":[41,-87,1797260000],"tracking":{`
+	for i := range 8 {
+		head += fmt.Sprintf(`"%d":[41,-87],`, firstSecond+60*i)
+	}
+	for rest, damaged := range map[string]bool{
+		`"1797250100":[41,41.5],"1797260000":[41,-87]`: true,  // a longitude from another point's latitude
+		`"1797255000":[41,-87.1]`:                      true,  // a colleague's shorter shift
+		`"1797250100":[41,-87]`:                        false, // no trace but fields that are out of date
+	} {
+		if got := importAll([]byte(head + rest + "}}")); got.named != damaged {
+			t.Errorf("%s: named %v", rest, got.named)
 		}
 	}
 }
