@@ -2,6 +2,7 @@ package source
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -201,6 +202,11 @@ func (u *unpacker) read(f file, content io.Reader, unpacked bool) error {
 	stream.Reset(source)
 	head, err := stream.Peek(headBytes)
 	f.format = formatOf(head, f.path)
+	// A trail may follow a long preamble, so text gets a longer look before it is passed over.
+	if err == nil && (f.format == nil || f.format.Generic) && !isOurs(head) && !isBinary(head) {
+		head, err = stream.Peek(longHeadBytes)
+		f.format = cmp.Or(f.format, formatOf(head, f.path))
+	}
 	if f.format == nil || f.format.Generic || f.format == phoneDatabase {
 		f.positions = positionsIn(head)
 	}

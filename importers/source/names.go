@@ -10,6 +10,7 @@ const DatabaseExt = ".cblite2"
 
 const (
 	headBytes       = 4 << 10
+	longHeadBytes   = 32 << 10
 	attachmentsName = "Attachments"
 	walSuffix       = "-wal"
 )

@@ -8,7 +8,7 @@ import (
 )
 
 // Reads larger than a buffer go straight through it.
-var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 32<<10) }}
+var buffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, longHeadBytes) }}
 
 // layer is the content of one file. Its errors are io.EOF or a *failure, and stay.
 type layer struct {

@@ -53,6 +53,8 @@ func TestTrailsInOtherFormatsAreNamedByTheirContent(t *testing.T) {
 		"pairs.json":  {`[[41.50012,-93.60012,1],[41.50212,-93.60012,2]]`, "another app"},
 		"a.xml":       {`<trip><p lat="41.5" lon="-93.6"/></trip>`, "another app"},
 		"trip.xlsx":   {zipWith(t, map[string]string{"xl/sharedStrings.xml": "<si><t>Latitude</t></si><si><t>Longitude</t></si>"}), "workbook"},
+		"late.log":    {strings.Repeat("logger started\n", 900) + "$GPRMC,150000,A,4130.0,N,09336.0,W,0,0,211226,,*0F\n$GPGGA,150000", "NMEA"},
+		"late.json":   {`{"notes":"` + strings.Repeat("x", 9000) + `","fixes":[{"lat":41.5,"lon":-93.6}]}`, "another app"},
 		"a.rar":       {"Rar!\x1a\x07\x00", "RAR"},
 		"roster.csv":  {"employee id,email,time zone\n417,a@example.com,UTC\n", ""},
 		"notes.txt":   {"It was a long day, and the lat pulldown is broken. Version 1.2345.\n", ""},
