@@ -113,11 +113,14 @@ func TestImportingAgainChangesNoRow(t *testing.T) {
 	first := c.Import(0, args...)
 	const versions = `SELECT concat(id, xmin, ctid) FROM crumbs.tracking ORDER BY id`
 	before := c.SQL(versions)
-	for _, zone := range []string{"UTC", "Etc/UTC"} { // remembered, then read again
-		again := c.Import(0, append(args, "--timezone", zone)...)
+	for _, how := range []string{"remembered", "read again"} {
+		if how == "read again" { // as after any change of the rules
+			c.Expect(0, "hold", "add", "nobody", "--case", "C")
+		}
+		again := c.Import(0, args...)
 		wantCounts(t, "documents", again.Documents.Outcomes, counts{"unchanged": first.Documents.Total})
 		if again.Points.Total != first.Points.Total || !slices.Equal(c.SQL(versions), before) {
-			t.Errorf("%s: %d points after %d, or a row was written", zone, again.Points.Total, first.Points.Total)
+			t.Errorf("%s: %d points after %d, or a row was written", how, again.Points.Total, first.Points.Total)
 		}
 	}
 }
