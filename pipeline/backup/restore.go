@@ -327,7 +327,7 @@ func (r *restore) finish(ctx context.Context, tx *pg.Tx, takeOver bool) error {
 	case result.LostDates() > 0:
 		err = tx.AskForReimport(ctx, time.Unix(0, 0))
 	default:
-		err = tx.AskForReimport(ctx, result.DaysAt)
+		err = tx.AskForReimport(ctx, r.manifest.Summary.DaysAt)
 	}
 	if err != nil {
 		return err
