@@ -68,6 +68,12 @@ func (u *update) copyAhead(ctx context.Context) (*dayCopier, error) {
 	if err != nil {
 		return nil, err
 	}
+	now, err := u.db.Sighting(ctx)
+	if err != nil {
+		return nil, err
+	} else if now.Head.Seq == u.old.DaysEntry { // nothing has happened since
+		maps.DeleteFunc(partitions, func(date day.Date, _ uint32) bool { return c.files[date].Name != "" })
+	}
 	copiers, copying := errgroup.WithContext(ctx)
 	copiers.SetLimit(workers())
 	for date := range partitions {

@@ -52,6 +52,8 @@ type manifest struct {
 	// Summary leaves its Dates to Days.
 	Summary retention.BackupSummary `json:"summary"`
 	Sums    ledger.Sums             `json:"ledgerSums"`
+	// DaysEntry is the ledger's last entry when Days were copied.
+	DaysEntry int64 `json:"daysEntry"`
 	// Cut says that a shorter policy has changed rows of the table since Days were
 	// copied, and Altered that something else than an import or a purge has.
 	Cut     bool `json:"cut,omitempty"`

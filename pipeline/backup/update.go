@@ -149,6 +149,7 @@ func (u *update) copyAll(ctx context.Context) error {
 			return err
 		}
 		next.Schema, next.Recipients, next.DayColumns, next.Days = pg.SchemaVersion(), u.record.Recipients, days.table.Columns, files
+		next.DaysEntry = plan.sums.Head.Seq
 		next.Summary.DaysAt, next.Summary.Frozen, next.Summary.LastErasure = view.Rules.Now, false, view.Rules.LastErasure()
 		next.Summary.Mentioned, next.Cut, next.Altered = u.stillMentioned(view.Rules), false, false
 		return u.commit(ctx, &next)
