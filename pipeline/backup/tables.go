@@ -16,8 +16,9 @@ import (
 const (
 	// chunkSize is about how much of a table goes into one record.
 	chunkSize = 1 << 20
-	// maxLedgerPieces is how many a full refresh leaves, before it joins them.
-	maxLedgerPieces = 16
+	// Each change adds a piece to the ledger. A refresh joins them once there are
+	// fewPieces, and anything else does once there are manyPieces.
+	fewPieces, manyPieces = 16, 128
 )
 
 // ledgerPlan says how to bring a backup's ledger up to date.

@@ -134,7 +134,7 @@ func (u *update) copyAll(ctx context.Context) error {
 		return err
 	}
 	return u.db.Snapshot(ctx, func(view *pg.View) error {
-		plan, err := u.planLedger(ctx, view, u.isOutdated() || len(u.old.Ledger) >= maxLedgerPieces || u.isDamaged(slices.Concat(u.old.Ledger...)))
+		plan, err := u.planLedger(ctx, view, u.isOutdated() || len(u.old.Ledger) >= fewPieces || u.isDamaged(slices.Concat(u.old.Ledger...)))
 		if err != nil {
 			return err
 		}
@@ -186,7 +186,7 @@ func (u *update) tryTables(ctx context.Context, view *pg.View, next *manifest) (
 	if u.isOutdated() {
 		return false, nil
 	}
-	plan, err := u.planLedger(ctx, view, false)
+	plan, err := u.planLedger(ctx, view, len(u.old.Ledger) >= manyPieces)
 	if errors.Is(err, errFaulty) {
 		next.Summary.Frozen = true
 		return false, nil
