@@ -49,7 +49,7 @@ type Found struct {
 	HiddenHeld int // expired or erased days that IncludeHeld would show
 	// Edited are the ids of days that are not shown, because they were changed by hand.
 	Edited []string
-	// OtherSpellings of the id have days too, which an access request must not
+	// OtherSpellings of the id, and the person's other ids, have days too, which an access request must not
 	// miss. Only a query for All, or one that found nothing, looks for them.
 	OtherSpellings []string
 }
@@ -66,7 +66,7 @@ func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Row) error)
 		return found, err
 	}
 	if query.All || found.Shown+found.HiddenHeld == 0 {
-		if found.OtherSpellings, err = otherSpellings(ctx, db, query.Employee); err != nil {
+		if found.OtherSpellings, err = otherSpellings(ctx, db, rules, query.Employee); err != nil {
 			return found, err
 		}
 	}
@@ -86,8 +86,12 @@ func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Row) error)
 	return found, err
 }
 
-func otherSpellings(ctx context.Context, db *pg.DB, employee string) (others []string, err error) {
-	matches, err := table.Find(ctx, db, pg.Filter{}, employee)
+func otherSpellings(ctx context.Context, db *pg.DB, rules *retention.Rules, employee string) (others []string, err error) {
+	ids, err := db.Roster(rules).IDsOf(ctx, employee)
+	if err != nil {
+		return nil, err
+	}
+	matches, err := table.FindPeople(ctx, db, pg.Filter{}, ids)
 	for _, row := range matches[0].Days {
 		if row.ID.Employee != employee && !slices.Contains(others, row.ID.Employee) {
 			others = append(others, row.ID.Employee)

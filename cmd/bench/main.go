@@ -34,6 +34,7 @@ var workloads = []workload{
 	{"ogr2ogr", true, (*bench).ogr2ogr},
 	{"zones", true, (*bench).zones},
 	{"documents", true, (*bench).documents},
+	{"roster", true, (*bench).roster},
 	{"again", true, (*bench).again},
 	{"night", true, (*bench).night},
 	{"backfill", true, (*bench).backfill},

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"crumbs/model/day"
 	"crumbs/model/retention"
@@ -160,18 +159,11 @@ func addNew(names, more []string) []string {
 }
 
 func (r *fileReader) addIDs(person *staff.Entry, e entry) error {
-	// A space or a slash separates ids, unless this employer's ids have them.
-	separates := func(c rune) bool {
-		return strings.ContainsRune(",;|\n", c) || (unicode.IsSpace(c) || c == '/') && !strings.ContainsRune(e.id, c)
+	former, err := splitIDs(r.formerIDs.in(e), e.id)
+	if err != nil {
+		return fmt.Errorf("former ids: %w", err)
 	}
-	cell := r.formerIDs.in(e)
-	if mangledNumber.MatchString(cell) {
-		return fmt.Errorf("former ids: %w", errMangledID)
-	}
-	for _, id := range append([]string{e.id}, strings.FieldsFunc(cell, separates)...) {
-		if id = clean(id); marksAlone(id) || id == "&" || id == "and" {
-			continue
-		}
+	for _, id := range append([]string{e.id}, former...) {
 		if err := checkID(id); err != nil {
 			return fmt.Errorf("former ids: %w", err)
 		}

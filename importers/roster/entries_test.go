@@ -14,19 +14,19 @@ func TestEveryColumnIsReadAsHRSavesIt(t *testing.T) {
 	start, _ := day.ParseDate("2021-03-04")
 	end, _ := day.ParseDate("2026-11-25")
 	want := []staff.Entry{{
-		ID: "E-1", FormerIDs: []string{"007", "T-9"}, Group: "DE", Start: start, End: end,
+		ID: "E-1", FormerIDs: []string{"X07", "T-9"}, Group: "DE", Start: start, End: end,
 		Home: &day.Position{Lat: 48.137, Lon: -11.575}, Status: staff.Listed,
 	}}
 	const header = "Employee id;Name;Group;Start date;End date;Home latitude;Home longitude;Former ids\n"
 	for _, text := range []string{
-		header + "E-1;Ann;DE;2021-03-04;2026-11-25;48.137;-11.575;007, T-9",
-		header + "E-1;Ann; DE ;04.03.2021;25.11.26;48,137;−11,575;\"007;T-9\"",
-		header + "E-1;Ann;DE;04/03/2021;25/11/2026;48.137° N;11.575° W;007 T-9",
-		header + "E-1;Ann;DE;3/4/21;11/25/2026 12:00:00 AM;48.137;'-11.575;007/T-9/e-1",
-		header + "E-1;Ann;DE;04-Mar-21;\"Nov 25, 2026\";48.137;-11.575;007|T-9",
-		header + "E-1;Ann;DE;44259;20261125;48.137;-11.575;007 and T-9",
-		header + "E-1;Ann;DE;2021-03-04T00:00:00Z;n/a;0;0;007\nE-1;Ann;de;;2026-11-25;48.137;-11.575;T-9\nE-1;;;;9999-12-31;;;",
-		"Staff no,Name,GROUP,Hire date (YYYY-MM-DD),Termination date,Home lat,Home lng,Previous IDs\nE-1,Ann,DE,2021/3/4,2026-11-25,48.137,-11.575,\"007,T-9\"",
+		header + "E-1;Ann;DE;2021-03-04;2026-11-25;48.137;-11.575;X07, T-9",
+		header + "E-1;Ann; DE ;04.03.2021;25.11.26;48,137;−11,575;\"X07;T-9\"",
+		header + "E-1;Ann;DE;04/03/2021;25/11/2026;48.137° N;11.575° W;X07 T-9",
+		header + "E-1;Ann;DE;3/4/21;11/25/2026 12:00:00 AM;48.137;'-11.575;X07/T-9/e-1",
+		header + "E-1;Ann;DE;04-Mar-21;\"Nov 25, 2026\";48.137;-11.575;X07|T-9",
+		header + "E-1;Ann;DE;44259;20261125;48.137;-11.575;X07 and T-9",
+		header + "E-1;Ann;DE;2021-03-04T00:00:00Z;n/a;0;0;X07\nE-1;Ann;de;;2026-11-25;48.137;-11.575;T-9\nE-1;;;;9999-12-31;;;",
+		"Staff no,Name,GROUP,Hire date (YYYY-MM-DD),Termination date,Home lat,Home lng,Previous IDs\nE-1,Ann,DE,2021/3/4,2026-11-25,48.137,-11.575,\"X07,T-9\"",
 	} {
 		if file, err := parseFile(text); err != nil || !reflect.DeepEqual(file.Entries, want) || fmt.Sprint(file.Ignored) != "[Name]" {
 			t.Errorf("%s\nis read as %+v, %v", text, file, err)
@@ -52,6 +52,7 @@ func TestABadRowIsNamedAndNoCellQuoted(t *testing.T) {
 		"A,,,,,X\nB,,,,,x":                "row 3: an id in this row is also that of the employee in row 2",
 		"A,,,,,B\nB,,,,,":                 "row 3: an id in this row is also that of the employee in row 2",
 		"A,,,,,a@48.137":                  "former ids: the employee id looks like an email",
+		"A,,,,,T 12":                      "unclear whether this is one id or several",
 		"A,,,,,1.2E+11":                   "former ids: a spreadsheet has rewritten",
 		"A,x,,,,\nB,,,,,\nC,y,,,,":        "row 4",
 	} {

@@ -1,7 +1,9 @@
 package roster_test
 
 import (
+	"archive/zip"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -57,6 +59,14 @@ func TestFormerIDsAreOnePerson(t *testing.T) {
 		Days      int
 	}
 	want(t, "the list", clitest.JSON[struct{ Employees []listed }](c, 0, "list").Employees, "[{E-1 [T-1 T-2] 3} {E-2 [] 1}]")
+	c.Expect(0, "get", "E-1", "--all").Says(t, `under the id "T-1"`)
+	c.Expect(0, "export", "T-2", "--out", "export.zip")
+	exported := unzipped(c, "export.zip")
+	for _, text := range []string{clitest.Day("T-1", 9, 3).ID.String(), clitest.Day("E-1", 2, 3).ID.String(), `"formerIds"`} {
+		if !strings.Contains(exported, text) {
+			t.Errorf("the export lacks %s", text)
+		}
+	}
 	erased := clitest.JSON[struct{ State, Receipt string }](c, 0, "erase", "E-1", "--yes")
 	want(t, "the erasure", erased.State, "held")
 	load(c, "E-1\nE-2\n")
@@ -173,4 +183,38 @@ func TestVerifyFindsAnEditedRosterAndPointsThatBreakTheRules(t *testing.T) {
 	c.Expect(0, "incident", "close", "--ref", "I-1", "--yes")
 	c.Expect(0, "verify")
 	wantPoints(c, map[string][]day.Point{"E-1": {work}})
+}
+
+func unzipped(c *clitest.Crumbs, name string) string {
+	archive, err := zip.OpenReader(filepath.Join(c.Dir, name))
+	if err != nil {
+		c.T.Fatal(err)
+	}
+	defer archive.Close()
+	var text []byte
+	for _, file := range archive.File {
+		content, err := fs.ReadFile(archive, file.Name)
+		if err != nil {
+			c.T.Fatal(err)
+		}
+		text = append(text, content...)
+	}
+	return string(text)
+}
+
+func TestABackupFollowsTheRosterAndTheRules(t *testing.T) {
+	t.Parallel()
+	c := migrated(clitest.External(t))
+	place, work := filepath.Join(c.Dir, "backup"), at(2, 9*hour, 50.2)
+	load(c, "E-1,,,UTC\nE-2,,,,,2020-01-31\n")
+	c.Import(0, c.WriteJSON("a.jsonl", document("E-1", 2, at(2, hour, 50.1), work), document("E-1", 3, at(3, hour, 50.1))))
+	c.Expect(0, "backup", place)
+	setPolicy(c, "--hours", daytime)
+	c.Expect(0, "erase", "E-2", "--yes")
+
+	restored := clitest.External(t)
+	restored.Expect(0, "restore", place)
+	wantPoints(restored, map[string][]day.Point{"E-1": {work}})
+	want(t, "the roster", rosterIDs(restored), "[E-1 listed]")
+	restored.Expect(0, "verify")
 }
