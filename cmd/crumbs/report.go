@@ -81,6 +81,14 @@ func (a *app) runReport(ctx context.Context, f *reportFlags) error {
 	}
 	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
 		var signer pipeline.Signer
+		if f.out != "" && !a.trustClock {
+			// A signature vouches for the date. Wrong times in the ledger are a finding instead.
+			if rules, err := db.Rules(ctx); err != nil {
+				return err
+			} else if err := pipeline.CheckAgainstHost(rules.Now); err != nil {
+				return err
+			}
+		}
 		if f.out != "" {
 			if signer, err = a.signer(ctx, db, f); err != nil {
 				return err

@@ -37,7 +37,7 @@ func TestAWrongClockStopsEveryCommandThatWrites(t *testing.T) {
 		s.Clock.SetOffset(offset)
 		for _, args := range [][]string{
 			{"purge"}, {"run"}, {"import", upload}, {"backfill", upload}, {"worker"}, {"erase", "E-1", "--yes"},
-			{"policy", "set", "--retention-days", "1", "--yes"}, {"hold", "release", "--case", "C"},
+			{"policy", "set", "--retention-days", "1", "--yes"}, {"hold", "release", "--case", "C"}, {"report", "--out", "audit.html"},
 		} {
 			s.Expect(1, args...).Says(t, "the clock is in doubt", "--trust-clock")
 		}
