@@ -3,6 +3,7 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"crumbs/model/ledger"
 	"crumbs/model/phones"
@@ -15,9 +16,14 @@ import (
 	"crumbs/pipeline/verify"
 )
 
-// managedCopy is a place in which crumbs keeps personal data, and destroys it.
-type managedCopy struct {
+// copyPlace is a place that holds personal data. In a managed one crumbs keeps and
+// destroys it. Of a watched one it can only say what it sees.
+type copyPlace struct {
 	place retention.Place
+	// watch is set for a watched place, and none of the fields below. It leaves what is
+	// known in the inventory. That decides neither a verdict nor an erasure's state.
+	watch func(context.Context, *pg.DB, *Inventory) error
+
 	// survey changes nothing. It may leave figures of its own in the inventory.
 	survey func(context.Context, *pg.DB, *Inventory) (retention.Holdings, error)
 	// destroy removes what has expired or was erased, and that no hold keeps.
@@ -37,11 +43,11 @@ const (
 	reachBackups = runPurge + " where each backup can be reached; `crumbs backup list` shows them, and `crumbs backup forget` drops one that is gone"
 )
 
-// managedCopies is the one list that purge, erase, hold, policy, status and report
+// copyPlaces is the one list that purge, erase, hold, policy, status and report
 // go through. The table follows the inboxes, where its days tell whose a folder is.
 // It follows the other tables because its purge ends by removing the write-ahead log.
 // The roster follows the table, whose days keep the entries of leavers.
-var managedCopies = []managedCopy{{
+var copyPlaces = []copyPlace{{
 	place:           retention.Inboxes,
 	recordsLateness: true,
 	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (_ retention.Holdings, err error) {
@@ -129,7 +135,15 @@ var managedCopies = []managedCopy{{
 		"get their subscribers running; if one is gone for good, destroy its copy and have its slot dropped",
 	},
 	unknown: advice{"publications that may not pass the erasure on", "see `crumbs incident list`"},
+}, {
+	place: retention.Sources,
+	watch: func(ctx context.Context, db *pg.DB, inv *Inventory) (err error) {
+		inv.sources, err = db.Sources(ctx)
+		return err
+	},
 }}
+
+var managedCopies = slices.DeleteFunc(slices.Clone(copyPlaces), func(c copyPlace) bool { return c.watch != nil })
 
 // Inventory is what every managed copy has, under one set of rules.
 type Inventory struct {
@@ -140,8 +154,10 @@ type Inventory struct {
 	files         inboxFiles
 	backups       []backup.Info
 	logEntriesDue int64
-	phones        []phones.Check // the live ones
+	sources       []retention.Source // only with watched
+	phones        []phones.Check     // the live ones
 
+	watched     bool // take in the watched places too
 	skipLocked  bool // pass over what another session has locked, rather than wait
 	readUploads bool // read the waiting files that an erasure may concern, as a sweep does
 }
@@ -154,8 +170,13 @@ func (inv *Inventory) take(ctx context.Context, db *pg.DB) (err error) {
 		}
 	}
 	inv.Copies = retention.Copies{}
-	for _, c := range managedCopies {
-		if inv.Copies[c.place], err = c.survey(ctx, db, inv); err != nil {
+	for _, c := range copyPlaces {
+		if c.watch == nil {
+			inv.Copies[c.place], err = c.survey(ctx, db, inv)
+		} else if inv.watched {
+			err = c.watch(ctx, db, inv)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -180,7 +201,7 @@ func (inv *Inventory) recordOverdue(ctx context.Context, db *pg.DB) (err error) 
 	return err
 }
 
-func (c *managedCopy) recordOverdue(ctx context.Context, db *pg.DB) error {
+func (c *copyPlace) recordOverdue(ctx context.Context, db *pg.DB) error {
 	rules, err := db.Rules(ctx)
 	if err != nil {
 		return err

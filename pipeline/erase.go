@@ -13,6 +13,7 @@ import (
 	"crumbs/model/oplog"
 	"crumbs/model/retention"
 	"crumbs/pg"
+	"crumbs/pipeline/sources"
 	"crumbs/pipeline/table"
 )
 
@@ -38,6 +39,8 @@ type Erased struct {
 	Left          int64      `json:"left"`
 	Files         SweptFiles `json:"files"`
 	NearSpellings []string   `json:"nearSpellings,omitempty"`
+	// Sources hold the employee, or may. They are beyond an erasure's reach.
+	Sources []sources.Holding `json:"sources"`
 
 	// A preview has neither of these.
 	Receipt string `json:"receipt,omitempty"`
@@ -162,13 +165,14 @@ func previewErasures(ctx context.Context, db *pg.DB, request EraseRequest) (all 
 		slices.Sort(erased.Held)
 		rules = rules.ErasingAll(erased.people, match.LastDate())
 	}
-	inv := Inventory{Rules: rules, skipLocked: true, readUploads: true}
+	inv := Inventory{Rules: rules, skipLocked: true, readUploads: true, watched: true}
 	if err := inv.take(ctx, db); err != nil {
 		return nil, err
 	}
 	for i := range all {
 		erased := &all[i]
 		files := inv.Copies[retention.Inboxes].RemainsOf(erased.people)
+		erased.Sources = sources.HoldingsOf(rules, inv.sources, erased.people...)
 		erased.Files = inv.files.NextSweep
 		erased.Files.AwaitingRun = min(erased.Files.AwaitingRun, files.Left)
 		erased.Files.Destroyed, erased.Files.Held = files.Left-erased.Files.AwaitingRun, files.Held

@@ -7,19 +7,27 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
+	"time"
 
+	"crumbs/importers/bucket"
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inbox"
 	"crumbs/pipeline/ingest"
+	"crumbs/pipeline/sources"
 	"crumbs/reports"
 )
 
-// Nightly is one night's work on an inbox.
+// Nightly is one night's work on an inbox and on sources.
 type Nightly struct {
-	Inbox string
+	Inbox   string // may be empty
+	Sources []sources.Source
+	// NamesDatabase says that a setting chose the database. A run without an inbox has
+	// no other sign that it has not lost its settings, and would certify a new one.
+	NamesDatabase bool
 	inbox.Choice
 	// Options is called after the purge, so that a bad roster cannot hold that up.
 	Options            func() (ingest.Options, error)
@@ -32,14 +40,21 @@ type Nightly struct {
 type Night struct {
 	Purged   Purged // its Files take in both sweeps
 	Imported ingest.Summary
-	Filed    inbox.Filed
-	Report   *Published        // nil if none was written
-	Backup   *backup.Refreshed // nil if none was refreshed
+	// InSources are the last of Imported.Problems: those that no note in an inbox names.
+	InSources []ingest.Problem
+	Filed     inbox.Filed
+	Report    *Published        // nil if none was written
+	Backup    *backup.Refreshed // nil if none was refreshed
 }
 
 // OpenDatabase creates a database only for an inbox that is yet to be made. A
 // folder that is refused does not keep it from opening one, to purge it.
 func (n *Nightly) OpenDatabase(ctx context.Context, at pg.Location) (*pg.DB, error) {
+	if n.Inbox == "" && n.NamesDatabase {
+		return pg.OpenOrCreate(ctx, at)
+	} else if n.Inbox == "" {
+		return pg.Open(ctx, at)
+	}
 	marker, unusable := inbox.Inspect(n.Inbox)
 	if marker == nil && unusable == nil {
 		return pg.OpenOrCreate(ctx, at)
@@ -76,8 +91,13 @@ func (n *Nightly) Run(ctx context.Context, db *pg.DB) (night Night, err error) {
 	if box, err := n.openInbox(ctx, db); err != nil {
 		failures = append(failures, err)
 	} else {
-		defer box.Close()
-		step("import", func() error { return n.importInbox(ctx, db, box, &night) })
+		if box != nil {
+			defer box.Close()
+			step("import", func() error { return n.importInbox(ctx, db, box, &night) })
+		}
+		for _, source := range n.Sources {
+			step("import a source", func() error { return n.importSource(ctx, db, source, &night) })
+		}
 		step("sweep", func() error { return night.sweep(ctx, db) })
 		if n.Backup != nil {
 			step("backup", func() error { return night.refresh(ctx, db, n.Backup) })
@@ -89,15 +109,16 @@ func (n *Nightly) Run(ctx context.Context, db *pg.DB) (night Night, err error) {
 		// The report names a ledger entry, which a restored database must have too.
 		step("backup", func() error { return backup.SaveLedger(ctx, db) })
 		if failures == nil {
-			step("record the run", func() error { return db.NoteInboxRun(ctx, box.ID) })
+			step("record the run", func() error { return n.noteRun(ctx, db, box) })
 		}
 	}
 	_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Run}, cmp.Or(ctx.Err(), errors.Join(failures...)))
 	return night, err
 }
 
+// openInbox gives nil for a run without one.
 func (n *Nightly) openInbox(ctx context.Context, db *pg.DB) (*inbox.Inbox, error) {
-	if err := backup.RefuseDrill(ctx, db); err != nil {
+	if err := backup.RefuseDrill(ctx, db); err != nil || n.Inbox == "" {
 		return nil, err
 	}
 	return inbox.OpenOrCreate(n.Inbox, db.ID)
@@ -123,6 +144,40 @@ func (n *Nightly) importInbox(ctx context.Context, db *pg.DB, box *inbox.Inbox, 
 		return err
 	}
 	return night.take(ctx, db, &options, func(rules *retention.Rules) (*inbox.Intake, error) { return box.Take(ctx, rules, n.Choice) })
+}
+
+func (n *Nightly) importSource(ctx context.Context, db *pg.DB, source sources.Source, night *Night) error {
+	options, err := n.Options()
+	if err != nil {
+		return err
+	}
+	imported, err := source.Import(ctx, db, options)
+	before := len(night.Imported.Problems)
+	night.Imported.Add(&imported)
+	night.InSources = append(night.InSources, night.Imported.Problems[before:]...)
+	_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &imported.Tally}, err)
+	return err
+}
+
+func (n *Nightly) noteRun(ctx context.Context, db *pg.DB, box *inbox.Inbox) (err error) {
+	if box != nil {
+		err = db.NoteInboxRun(ctx, box.ID)
+	}
+	for _, source := range n.Sources {
+		err = cmp.Or(err, db.NoteSourceRun(ctx, source.Name))
+	}
+	return err
+}
+
+// LastRun gives the time by which the inbox and every source have had a run without failures.
+func (n *Nightly) LastRun(ctx context.Context, db *pg.DB) (time.Time, error) {
+	ends, err := sources.LastRuns(ctx, db, n.Sources)
+	if err == nil && n.Inbox != "" {
+		var end time.Time
+		end, err = lastRunOf(ctx, db, n.Inbox)
+		ends = append(ends, end)
+	}
+	return slices.MinFunc(ends, time.Time.Compare), err
 }
 
 // take imports the files that choose gives, and moves them.
@@ -169,6 +224,11 @@ func (n *Nightly) report(ctx context.Context, db *pg.DB) (*Published, error) {
 	if err != nil {
 		return nil, err
 	}
+	report.Version = n.Version
+	name := report.MadeAt.Format("audit-20060102T150405Z.html")
+	if bucket.IsURL(n.ReportDir) {
+		return signer.upload(ctx, &report, reports.HTML, n.ReportDir, name)
+	}
 	if err := os.MkdirAll(n.ReportDir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the folder of reports: %w", err)
 	}
@@ -177,6 +237,5 @@ func (n *Nightly) report(ctx context.Context, db *pg.DB) (*Published, error) {
 			return nil, err
 		}
 	}
-	report.Version = n.Version
-	return signer.Publish(&report, reports.HTML, filepath.Join(n.ReportDir, report.MadeAt.Format("audit-20060102T150405Z.html")))
+	return signer.Publish(&report, reports.HTML, filepath.Join(n.ReportDir, name))
 }

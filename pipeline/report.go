@@ -26,7 +26,7 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 	if err != nil {
 		return reports.Report{}, err
 	}
-	inv := Inventory{Rules: snapshot.Rules}
+	inv := Inventory{Rules: snapshot.Rules, watched: true}
 	if err := inv.take(ctx, db); err != nil {
 		return reports.Report{}, err
 	}
@@ -45,6 +45,7 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 		Organization: snapshot.Rules.Organization, Phones: sumUpPhones(inv.phones), Collection: collection,
 		Faults: check.Found, ObjectsUnchecked: check.Unchecked != "",
 		Table: snapshot.Table, Server: snapshot.Server, Copies: inv.Copies, Receipts: ledger.Receipts(snapshot.Ledger.Entries, snapshot.Rules),
-		Inbox: retention.FileCounts{Standing: files.Standing, Failed: files.Failed}, InboxesUnseen: files.NextSweep.InboxesUnseen,
+		Sources: snapshot.Rules.JudgeSources(inv.sources...),
+		Inbox:   retention.FileCounts{Standing: files.Standing, Failed: files.Failed}, InboxesUnseen: files.NextSweep.InboxesUnseen,
 	}, from, to)
 }

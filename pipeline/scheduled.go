@@ -23,8 +23,8 @@ const (
 type Scheduled struct {
 	Kind     ledger.Kind // of the entry that Work ends with
 	Schedule schedule.Schedule
-	// Inbox, if set, is the one that the job is for: a run for another does not count.
-	Inbox string
+	// LastRun, if set, says when the job last ended well for its own inbox and sources.
+	LastRun func(context.Context, *pg.DB) (time.Time, error)
 	// WithDB opens the database for one turn.
 	WithDB func(context.Context, func(*pg.DB) error) error
 	Work   func(context.Context, *pg.DB) error
@@ -89,9 +89,9 @@ func (j *Scheduled) untilDue(ctx context.Context, db *pg.DB) (time.Duration, err
 	if err != nil {
 		return 0, err
 	}
-	// The ledger's last run may be another inbox's, so it says nothing of this one.
-	if j.Inbox != "" {
-		since, err := lastRunOf(ctx, db, j.Inbox)
+	// The ledger's last run may have read other places, so it says nothing of this job's.
+	if j.LastRun != nil {
+		since, err := j.LastRun(ctx, db)
 		return j.Schedule.Next(since).Sub(rules.Now), err
 	}
 	wait := j.Schedule.Next(last.EndedAt).Sub(rules.Now)

@@ -12,6 +12,7 @@ type Finding struct {
 	Code     Code   `json:"code"`
 	Count    int64  `json:"count,omitempty"`
 	Expected int64  `json:"expected,omitempty"` // what the ledger says Count should be
+	Erased   int64  `json:"erased,omitempty"`   // how many of Count an erasure covers
 	Entry    int64  `json:"entry,omitempty"`    // of the ledger
 	Phones   Phones `json:"phones,omitzero"`
 	Seconds  int64  `json:"seconds,omitempty"`
@@ -65,6 +66,9 @@ const (
 	InboxForgotten
 	TempFilesForgotten
 	InboxUnseen
+	SourceKeepsExpired
+	SourceUnread
+	SourceUnseen
 	WALArchived
 	ReplicationSlots
 	StatementsLogged

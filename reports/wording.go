@@ -221,6 +221,23 @@ var wordings = [codeCount]wording{
 		"The host that made this report cannot see {count} inbox|inboxes. Each is judged by its last recorded sweep, so files that arrived there since do not show here.",
 		"Make a report on each host that has an inbox.",
 	},
+	SourceKeepsExpired: {
+		"source-keeps-expired", Warning, "A source still holds expired or erased days",
+		"The folders, buckets and gateways that crumbs reads held {count} such day|days when they were last read, {erased} of them erased. crumbs changes nothing there.",
+		"`crumbs source list` says where. Give a bucket a lifecycle rule, call `expiry(doc.expiresAt)` in a gateway's sync function, " +
+			"and have a folder's old files removed. Remove erased days there now.",
+	},
+	SourceUnread: {
+		"source-unread", Warning, "Part of a source was not read",
+		"Sources have {count} rejected file|files or document|documents, or old version|versions of objects, which may hold expired or erased days. " +
+			"A bucket whose versions crumbs may not list counts as one.",
+		"Correct or remove what `crumbs run` names. In a versioned bucket, have the lifecycle rule expire noncurrent versions.",
+	},
+	SourceUnseen: {
+		"source-unseen", Warning, "Not every source was checked",
+		"The last reading of {count} source|sources failed or is older than the grace period, so days that arrived since do not show here.",
+		"See `crumbs source list`. Put the run right, or drop a source that is gone with `crumbs source forget`.",
+	},
 	WALArchived: {
 		"wal-archived", Warning, "The server archives its write-ahead log",
 		"The archive keeps copies of days after crumbs has destroyed them.", "Get evidence of how soon the archive is deleted.",
@@ -275,7 +292,7 @@ func word(findings []Finding) []worded {
 	for i, f := range findings {
 		w := wordings[f.Code]
 		figures := strings.NewReplacer(
-			"{count}", number(f.Count), "{times}", times(f.Count), "{expected}", number(f.Expected), "{entry}", serial(f.Entry),
+			"{count}", number(f.Count), "{times}", times(f.Count), "{expected}", number(f.Expected), "{erased}", number(f.Erased), "{entry}", serial(f.Entry),
 			"{noExpiry}", number(f.Phones.NoExpiry), "{keptExpired}", number(f.Phones.KeptExpired),
 			"{seconds}", duration(f.Seconds), "{from}", moment(f.Span.From), "{to}", moment(f.Span.To),
 		)

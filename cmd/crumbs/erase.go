@@ -101,6 +101,7 @@ func writeErasurePreview(w io.Writer, e *pipeline.Erased) {
 	fmt.Fprintf(w, "Erasing would destroy %s.\n", counted(e.Days, "stored day"))
 	writeMatches(w, e)
 	writeFiles(w, "Erasing would destroy", e.Files)
+	writeHoldings(w, e.Sources)
 }
 
 func writeErased(w io.Writer, e *pipeline.Erased) {
@@ -108,6 +109,7 @@ func writeErased(w io.Writer, e *pipeline.Erased) {
 	writeMatches(w, e)
 	writeFiles(w, "Destroyed", pipeline.SweptFiles{Destroyed: e.Files.Destroyed})
 	writeErasureState(w, e.Progress)
+	writeHoldings(w, e.Sources)
 	fmt.Fprintf(w, "Receipt: %s\n", e.Receipt)
 }
 

@@ -13,6 +13,7 @@ import (
 	"crumbs/pipeline"
 	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inbox"
+	"crumbs/pipeline/ingest"
 )
 
 type runResult struct {
@@ -21,13 +22,16 @@ type runResult struct {
 	Inbox  inbox.Filed         `json:"inbox"`
 	Report *pipeline.Published `json:"report"` // nil if none was written
 	Backup *backup.Refreshed   `json:"backup,omitempty"`
+
+	hasInbox  bool
+	inSources []ingest.Problem
 }
 
 func (a *app) runCommand() *cobra.Command {
 	var flags nightlyFlags
 	command := &cobra.Command{
-		Use:   "run --inbox DIR",
-		Short: "Do one night's work: purge, import an inbox, sweep it and report",
+		Use:   "run [--inbox DIR] [--source PLACE]...",
+		Short: "Do one night's work: purge, import, sweep the inbox and report",
 		Long: `Run purges, imports what has arrived in the inbox, destroys the files there that
 have expired, and writes a signed report. A step that fails does not hold up the
 others, and a second run waits for the first.
@@ -36,10 +40,15 @@ The first run creates the inbox. A GPX file belongs to the employee whose id
 names its folder, or to a match in the roster. Files move to done/ once their
 days are stored, or to failed/ with the reason beside them.
 
+A source is a folder, s3://BUCKET/PREFIX or the URL of a Sync Gateway keyspace.
+crumbs imports what is new there and changes nothing. The report warns while a
+source holds days that have expired or were erased.
+
 The exit code is 1 if a step failed, else 4 if the report is not compliant, else
 3 if a file failed.`,
 		Example: `  crumbs run --inbox inbox
-  crumbs run --inbox inbox --roster roster.csv --retry`,
+  crumbs run --inbox inbox --roster roster.csv --retry
+  crumbs run --source s3://fleet-exports/phones --report-dir s3://fleet-audits/crumbs`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return a.runOnce(command.Context(), &flags) },
 	}
@@ -72,7 +81,10 @@ func (a *app) runOnce(ctx context.Context, flags *nightlyFlags) error {
 
 func runNight(ctx context.Context, db *pg.DB, nightly *pipeline.Nightly) (*runResult, error) {
 	night, err := nightly.Run(ctx, db)
-	return &runResult{purgeResult{Purged: night.Purged}, newImportResult(&night.Imported, false), night.Filed, night.Report, night.Backup}, err
+	return &runResult{
+		purgeResult{Purged: night.Purged}, newImportResult(&night.Imported, false), night.Filed, night.Report, night.Backup,
+		nightly.Inbox != "", night.InSources,
+	}, err
 }
 
 func (r *runResult) write(w io.Writer) {
@@ -87,8 +99,10 @@ func (r *runResult) write(w io.Writer) {
 	if r.Report == nil && r.Inbox == (inbox.Filed{}) {
 		return
 	}
-	fmt.Fprintf(w, "Inbox:       %s to done/, %s to failed/, %s waiting\n",
-		counted(r.Inbox.Done, "file"), grouped(r.Inbox.Failed), grouped(r.Inbox.Waiting))
+	if r.hasInbox {
+		fmt.Fprintf(w, "Inbox:       %s to done/, %s to failed/, %s waiting\n",
+			counted(r.Inbox.Done, "file"), grouped(r.Inbox.Failed), grouped(r.Inbox.Waiting))
+	}
 	if r.Backup != nil {
 		writeRefreshed(w, r.Backup)
 	}

@@ -23,7 +23,7 @@ type serveFlags struct {
 func (a *app) serveCommand() *cobra.Command {
 	var f serveFlags
 	command := &cobra.Command{
-		Use:   "serve --inbox DIR",
+		Use:   "serve [--inbox DIR] [--source PLACE]...",
 		Short: "Run and purge on a schedule, with metrics",
 		Long: `Serve does "crumbs run" every night and "crumbs purge" every hour, until it gets
 SIGTERM. A job that was missed is made up once, and one that failed is tried
@@ -83,7 +83,7 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 }
 
 func (a *app) scheduledJobs(f *serveFlags, night *pipeline.Nightly, log *slog.Logger) ([]*pipeline.Scheduled, error) {
-	run := &pipeline.Scheduled{Kind: ledger.Run, Inbox: night.Inbox}
+	run := &pipeline.Scheduled{Kind: ledger.Run, LastRun: night.LastRun}
 	run.Work = func(ctx context.Context, db *pg.DB) error {
 		result, err := runNight(ctx, db, night)
 		logRun(run.Log, result, err)
@@ -120,6 +120,8 @@ func (a *app) checkInbox(ctx context.Context, night *pipeline.Nightly) (release 
 	db, err := night.OpenDatabase(ctx, at)
 	if err == nil {
 		release = func() { _ = db.Close() }
+	}
+	if err == nil && night.Inbox != "" {
 		var box *inbox.Inbox
 		if box, err = inbox.Open(night.Inbox, db.ID); err == nil {
 			box.Close()

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Place is a kind of place in which crumbs keeps personal data and destroys it.
+// Place is a kind of place that holds personal data.
 type Place uint8
 
 // The places. The ledger leaves out the zero value, so that is the table.
@@ -18,6 +18,7 @@ const (
 	Phones
 	Backups
 	Subscribers // of logical replication; crumbs destroys there only by what it sends
+	Sources     // folders, buckets and gateways that runs read; crumbs only watches them
 	Roster
 )
 
@@ -30,6 +31,7 @@ var placeCodes = []string{
 	Log:         "operator-log",
 	Phones:      "phone-checks",
 	Subscribers: "subscribers",
+	Sources:     "sources",
 }
 
 func (p Place) String() string { return placeCodes[p] }

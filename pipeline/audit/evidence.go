@@ -33,6 +33,7 @@ type Evidence struct {
 	// Inbox counts the files of all inboxes. InboxesUnseen of them are judged by their last sweep.
 	Inbox         retention.FileCounts
 	InboxesUnseen int
+	Sources       retention.SourceStanding // of all that runs read
 	Server        retention.ServerInfo
 	Phones        reports.Phones
 	Collection    reports.Collection

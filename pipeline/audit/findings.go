@@ -139,6 +139,10 @@ func (l *findingList) ofPresent(e *Evidence, now *reports.Now, graces graceChang
 	l.addIf(now.Holds > 0, reports.Finding{Code: reports.HoldsInForce, Count: now.Holds, Seconds: now.OldestHoldSeconds})
 	l.addIf(e.Phones.Keeping > 0, reports.Finding{Code: reports.PhonesKeepExpired, Count: e.Phones.Keeping, Phones: e.Phones})
 	l.count(reports.InboxUnseen, int64(e.InboxesUnseen))
+	sources := e.Sources
+	l.addIf(sources.Expired+sources.Erased > 0, reports.Finding{Code: reports.SourceKeepsExpired, Count: sources.Expired + sources.Erased, Erased: sources.Erased})
+	l.count(reports.SourceUnread, sources.Unread)
+	l.count(reports.SourceUnseen, sources.Unseen)
 	l.flag(reports.WALArchived, e.Server.ArchivesWAL)
 	l.count(reports.ReplicationSlots, int64(e.Server.ReplicationSlots))
 	l.count(reports.StandbysWithoutSlot, int64(e.Server.StandbysWithoutSlot))

@@ -50,6 +50,9 @@ func (c *importCache) inputToken(input source.Input) (retention.Token, bool) {
 		path = filepath.Join(c.workingDir, path)
 	}
 	owner := fmt.Appendf(nil, "%t %t %q %q %q %t", c.run.FromFolder, c.run.Unattended, input.Folder, input.Inside.Subfolder, path, input.Below)
+	if c.run.Watched { // only such a run remembers whose days an input holds
+		owner = append(owner, " watched"...)
+	}
 	return c.run.rules.Key.Token(c.settings, owner, version), ok
 }
 

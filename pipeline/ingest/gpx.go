@@ -56,6 +56,11 @@ func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) erro
 	default:
 		owners, err = r.ownersDespiteDamage(ctx, entry, file.Tracks, usable)
 	}
+	if r.Watched && lacksOwner(err) && damageOf(file) == nil {
+		if err = r.settleUnowned(j, entry, len(usable), err, &dropped); err == nil {
+			return nil
+		}
+	}
 	if fault := (*outcome.Fault)(nil); errors.As(err, &fault) {
 		dropped[outcome.InRejectedInput] += int64(r.trail.Len())
 	}

@@ -39,6 +39,9 @@ type Options struct {
 	Zone            *time.Location // nil: the zone of each position
 	DryRun          bool
 
+	// Watched says that the inputs stay where they are, so the summary has their days in Held.
+	Watched bool
+
 	// Progress, if set, is told of input bytes as they are read.
 	Progress func(bytes int64)
 	// Finished, if set, is called for each input once all its days are committed,

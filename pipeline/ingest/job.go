@@ -101,9 +101,9 @@ func (r *run) dispatch(ctx context.Context, inputs iter.Seq[source.Input], jobs 
 }
 
 func (r *run) newJob(input source.Input) *job {
-	j := &job{result: Result{Input: input}, keepsDays: r.Finished != nil, unfinished: 1}
+	j := &job{result: Result{Input: input}, keepsDays: r.Finished != nil || r.Watched, unfinished: 1}
 	j.validUntil = r.rules.LatestExpiry(day.DateOf(r.rules.Now, time.UTC))
-	if !j.keepsDays {
+	if r.Finished == nil {
 		j.token, j.cacheable = r.cache.inputToken(input)
 	}
 	return j
@@ -135,6 +135,12 @@ func (r *run) release(ctx context.Context, j *job) error {
 	})
 	if !last {
 		return nil
+	}
+	if r.Watched {
+		if err := noteHeld(ctx, r.rules, r.staff, &j.result.Held, j.result.Days); err != nil {
+			return err
+		}
+		j.result.Days = nil
 	}
 	if err := r.report(j.result); err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"crumbs/model/day"
 	"crumbs/model/outcome"
 	"crumbs/model/redact"
+	"crumbs/model/retention"
 )
 
 // MaxProblems bounds the list of problems. The tally counts them all.
@@ -21,6 +22,8 @@ type Summary struct {
 	// ExpiredDays spans the days that were not stored because they had expired.
 	ExpiredDays *Span     `json:"expiredDays,omitempty"`
 	Problems    []Problem `json:"problems,omitempty"`
+	// Held are all the days in the input, stored or not, if it is watched.
+	Held retention.SourceDays `json:"held,omitempty"`
 }
 
 // Span is a range of dates, both included.
@@ -67,6 +70,7 @@ type Result struct {
 // Add adds other to s.
 func (s *Summary) Add(other *Summary) {
 	s.Tally.Add(&other.Tally)
+	s.Held.Add(other.Held)
 	if other.ExpiredDays != nil {
 		s.noteExpired(other.ExpiredDays.From)
 		s.noteExpired(other.ExpiredDays.To)

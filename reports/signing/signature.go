@@ -16,11 +16,14 @@ var ErrBadSignature = errors.New("the signature does not match: the report was c
 // Publish writes a report and its signature. Neither is ever seen half written,
 // and the signature is there before the report.
 func (k *Key) Publish(path string, content []byte) error {
-	if err := place(os.Rename, 0o644, fileWith(path, content), fileWith(path+Suffix, ed25519.Sign(k.private, content))); err != nil {
+	if err := place(os.Rename, 0o644, fileWith(path, content), fileWith(path+Suffix, k.Sign(content))); err != nil {
 		return fmt.Errorf("write the report: %w", err)
 	}
 	return nil
 }
+
+// Sign gives the signature that belongs beside content.
+func (k *Key) Sign(content []byte) []byte { return ed25519.Sign(k.private, content) }
 
 // IsSignature says whether content could be a signature, which has no mark but its length.
 func IsSignature(content []byte) bool { return len(content) == ed25519.SignatureSize }
