@@ -41,11 +41,11 @@ type Exported struct {
 	Days   int `json:"days"`
 	Points int `json:"points"`
 	// HeldDays are those among Days that a hold keeps, which the package tells its reader.
-	HeldDays int `json:"heldDays"`
+	HeldDays int `json:"daysHeld"`
 
 	AwaitingPurge int `json:"daysAwaitingPurge"`
 	// Edited are the ids of days that were left out, because they were changed by hand.
-	Edited        []string `json:"editedDays,omitempty"`
+	Edited        []string `json:"edited,omitempty"`
 	NearSpellings []string `json:"nearSpellings,omitempty"`
 	// RawFiles are the paths of the uploads that the package mentions.
 	RawFiles []string `json:"rawFiles"`

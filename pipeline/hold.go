@@ -29,9 +29,9 @@ func holdEvent(kind ledger.Kind, hold retention.NamedHold) ledger.Event {
 // PlacedHold is a new hold, and what it covers.
 type PlacedHold struct {
 	retention.NamedHold
-	StoredDays int64 `json:"storedDays"`
+	StoredDays int64 `json:"daysHeld"`
 	// OtherDays are the employee's days outside its dates.
-	OtherDays     int64    `json:"otherDays"`
+	OtherDays     int64    `json:"daysOutside"`
 	NearSpellings []string `json:"nearSpellings,omitempty"`
 	// OtherIDs has the same hold for each other id that the roster has for the employee.
 	OtherIDs []retention.NamedHold `json:"otherIds,omitempty"`

@@ -17,7 +17,7 @@ type KeyEdit func(pg.Keys) (KeyPlan, error)
 type KeyPlan struct {
 	ledger.KeyChange
 	// NewKey is the path of a key that is made. A preview has no Allowed for it yet.
-	NewKey string `json:"newKey,omitempty"`
+	NewKey string `json:"newKeyPath,omitempty"`
 
 	replaced *signing.Key // what is at NewKey now
 }

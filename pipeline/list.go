@@ -43,10 +43,10 @@ type ListedEmployee struct {
 	FormerIDs []string `json:"formerIds,omitempty"`
 	// Days are all that are stored. HeldDays and DaysAwaitingPurge of them have expired or were erased.
 	Days              int64    `json:"days"`
-	HeldDays          int64    `json:"heldDays"`
+	HeldDays          int64    `json:"daysHeld"`
 	DaysAwaitingPurge int64    `json:"daysAwaitingPurge"`
-	First             day.Date `json:"first,omitzero"`
-	Last              day.Date `json:"last,omitzero"`
+	First             day.Date `json:"from,omitzero"`
+	Last              day.Date `json:"to,omitzero"`
 	// SilentDays is nil if all the days have expired or were erased.
 	SilentDays *int `json:"silentDays"`
 	// Holds are the numbers of those on this employee, and of those on everyone that cover one of the days.
@@ -59,7 +59,7 @@ type ListedEmployee struct {
 
 // ListedPhone is what a phone's latest export showed.
 type ListedPhone struct {
-	LastWrite    time.Time `json:"lastWrite"`
+	LastWrite    time.Time `json:"lastWriteAt"`
 	KeepsExpired bool      `json:"keepsExpired"`
 	phones.Counts
 }

@@ -22,7 +22,7 @@ type Purged struct {
 	Files        SweptFiles `json:"files"`
 	LogEntries   int64      `json:"logEntries"`
 	// TrimmedDays lose the points that the rules of collection forbid, and that a hold had kept.
-	TrimmedDays int64 `json:"trimmedDays,omitempty"`
+	TrimmedDays int64 `json:"daysTrimmed,omitempty"`
 	// RosterEntries are those of leavers. A dry run does not count them.
 	RosterEntries int `json:"rosterEntries,omitempty"`
 	// BackupsLeft are those that are not in order after the purge.

@@ -32,7 +32,7 @@ type Status struct {
 	InboxesUnseen  int       `json:"inboxesUnseen"`
 	HoldsInForce   int       `json:"holdsInForce"`
 	// LastArrival is when an import last stored a day or added to one.
-	LastArrival time.Time `json:"lastArrival,omitzero"`
+	LastArrival time.Time `json:"lastArrivalAt,omitzero"`
 	// Overdue has an entry for each place that has anything overdue.
 	Overdue            map[retention.Place]int64 `json:"overdue"`
 	ErasuresHeld       int64                     `json:"erasuresHeld"`

@@ -56,8 +56,8 @@ type Day struct {
 
 // Phone is what an import noted about one of the person's phones.
 type Phone struct {
-	LastWrite time.Time `json:"lastWrite"`
-	Expires   time.Time `json:"noteExpires"`
+	LastWrite time.Time `json:"lastWriteAt"`
+	Expires   time.Time `json:"noteExpiresAt"`
 	phones.Counts
 }
 
@@ -65,7 +65,7 @@ type Phone struct {
 type RawFiles struct {
 	Count      int       `json:"count"`
 	Held       int       `json:"held"`
-	LastExpiry time.Time `json:"lastExpiry,omitzero"`
+	LastExpiry time.Time `json:"lastExpiresAt,omitzero"`
 	// Unknown could not be read or attributed, or have not been read yet.
 	Unknown       int `json:"mayHoldAnyone"`
 	InboxesUnseen int `json:"inboxesUnseen"`

@@ -16,8 +16,8 @@ import (
 type FileInfo struct {
 	Path    string    `json:"path"`
 	State   string    `json:"state"` // waiting, failed or done
-	Arrived time.Time `json:"arrived"`
-	Expires time.Time `json:"expires"`
+	Arrived time.Time `json:"arrivedAt"`
+	Expires time.Time `json:"expiresAt"`
 	// Reasons say why it failed, or why it is still waiting.
 	Reasons []string `json:"reasons"`
 	// Holds are the numbers of the holds in force that cover it.

@@ -21,10 +21,10 @@ type Counts struct {
 	Points int64 `json:"points"`
 	// Days lose points, and Emptied are those of them that have none left, and go.
 	Days    int64 `json:"days"`
-	Emptied int64 `json:"emptiedDays"`
+	Emptied int64 `json:"daysEmptied"`
 	// A hold keeps these until it is released.
-	HeldPoints int64 `json:"heldPoints"`
-	HeldDays   int64 `json:"heldDays"`
+	HeldPoints int64 `json:"pointsHeld"`
+	HeldDays   int64 `json:"daysHeld"`
 
 	seal int64
 }

@@ -9,14 +9,14 @@ func init() {
 func (s *site) list() {
 	type employee struct {
 		Employee                          string
-		Days, HeldDays, DaysAwaitingPurge int
+		Days, DaysHeld, DaysAwaitingPurge int
 	}
 	listed := decode[struct{ Employees []employee }](s, s.crumbs([]int{0}, "list", "--json")).Employees
 	for _, person := range people {
 		isTheirs := func(d day) bool { return d.person == person }
 		var stored, live int
 		for _, e := range filter(listed, func(e employee) bool { return strings.EqualFold(e.Employee, person) }) {
-			stored, live = stored+e.Days, live+e.Days-e.HeldDays-e.DaysAwaitingPurge
+			stored, live = stored+e.Days, live+e.Days-e.DaysHeld-e.DaysAwaitingPurge
 		}
 		if wantStored, wantLive := len(filter(s.storedDays(), isTheirs)), len(filter(s.liveDays(), isTheirs)); stored != wantStored || live != wantLive {
 			s.t.Fatalf("list gives %s %d days, %d of them live, and the model %d and %d", person, stored, live, wantStored, wantLive)

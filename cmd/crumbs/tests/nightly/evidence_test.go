@@ -64,7 +64,7 @@ func TestAReportNamesWhatAnOperatorDiscardedOrForgot(t *testing.T) {
 func TestOnlyNewPointsCountAsAnArrival(t *testing.T) {
 	s := readySite(t)
 	lastArrival := func() time.Time {
-		return clitest.JSON[struct{ LastArrival time.Time }](s.Crumbs, 0, "status").LastArrival
+		return clitest.JSON[struct{ LastArrivalAt time.Time }](s.Crumbs, 0, "status").LastArrivalAt
 	}
 	want(t, "before any", lastArrival().IsZero(), true)
 	s.WriteJSON("inbox/a.json", clitest.Day("E-1", 2, 3))

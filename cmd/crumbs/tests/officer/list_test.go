@@ -18,8 +18,8 @@ type listedPhone struct {
 type listed struct {
 	Employee                          string
 	OtherSpellings                    []string
-	Days, HeldDays, DaysAwaitingPurge int64
-	First, Last                       day.Date
+	Days, DaysHeld, DaysAwaitingPurge int64
+	From, To                          day.Date
 	Holds                             []int64
 	Phones                            []listedPhone
 }
@@ -49,14 +49,14 @@ func TestListShowsDaysHoldsAndSilence(t *testing.T) {
 
 	var got []string
 	for _, e := range list(c) {
-		got = append(got, fmt.Sprint(e.Days, e.HeldDays, int(e.Last-e.First), e.Holds, len(e.OtherSpellings)))
+		got = append(got, fmt.Sprint(e.Days, e.DaysHeld, int(e.To-e.From), e.Holds, len(e.OtherSpellings)))
 	}
 	// absent, active, erased, held, silent, weekend
 	if want := []string{"0 0 0 [2] 0", "2 0 8 [] 1", "1 1 0 [3] 0", "1 1 0 [1] 0", "2 0 5 [4] 0", "1 0 0 [] 0"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	for _, days := range []string{"3d", "3", "72h", "3 Days"} {
-		if silent := list(c, "--silent-for", days); len(silent) != 1 || silent[0].Employee != "silent" || silent[0].Last != today-4 {
+		if silent := list(c, "--silent-for", days); len(silent) != 1 || silent[0].Employee != "silent" || silent[0].To != today-4 {
 			t.Errorf("%s: got %+v", days, silent)
 		}
 	}

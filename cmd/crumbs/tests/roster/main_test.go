@@ -25,7 +25,7 @@ const (
 
 type effect struct {
 	PulledIn int64
-	Removed  struct{ Points, Days, EmptiedDays, HeldPoints, HeldDays int64 }
+	Removed  struct{ Points, Days, DaysEmptied, PointsHeld, DaysHeld int64 }
 }
 
 func migrated(c *clitest.Crumbs) *clitest.Crumbs {

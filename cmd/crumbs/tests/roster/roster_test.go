@@ -48,7 +48,7 @@ func TestFormerIDsAreOnePerson(t *testing.T) {
 	days := c.WriteJSON("a.jsonl", clitest.Day("T-1", 9, 3), clitest.Day("T-2", 6, 3), clitest.Day("E-1", 2, 3), clitest.Day("E-2", 2, 3))
 	c.Import(0, days)
 	load(c, "E-1,T-1\nE-2\n")
-	want(t, "held days", clitest.JSON[struct{ StoredDays int }](c, 0, "hold", "add", "t-1", "--case", "K").StoredDays, "2")
+	want(t, "held days", clitest.JSON[struct{ DaysHeld int }](c, 0, "hold", "add", "t-1", "--case", "K").DaysHeld, "2")
 	// The hold keeps the id that the roster loses, and gains the new one.
 	load(c, "E-1,T-2\nE-2\n")
 	want(t, "holds", clitest.JSON[struct{ Holds []struct{ Employee string } }](c, 0, "hold", "list").Holds, "[{t-1} {E-1} {T-2}]")
