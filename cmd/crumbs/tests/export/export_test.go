@@ -176,3 +176,23 @@ func TestGetTakesARangeOfDates(t *testing.T) {
 	c.Expect(2, "get", "E-1", from, "--all")
 	c.Expect(2, "get", "E-1", "--from", clitest.Ago(1).String(), to)
 }
+
+func TestAPackageHasThePersonsFormerIDsRosterEntryAndPhones(t *testing.T) {
+	t.Parallel()
+	c := clitest.External(t)
+	c.Import(0, c.WritePhone("phone.cblite2", clitest.Day("Old-1", 9, 5)), c.WriteJSON("days.jsonl", clitest.Day("E-1", 3, 5), clitest.Day("E-2", 3, 5)))
+	c.Expect(0, "roster", "load", "--yes", c.Write("staff.csv", []byte(
+		"Employee id,Former ids,Email,Home latitude,Home longitude\nE-1,Old-1,own@example.com,12.3456,23.4567\nE-2,,colleague@example.com,1,1\n")))
+	c.Expect(0, "get", "Old-1", "--by", "Dispatcher")
+	c.Expect(0, "hold", "add", "E-1", "--case", "c")
+	for subject, folder := range map[string]string{"old-1": "", "--case=c": "people/0001-E-1/"} {
+		told, files := export(c, 0, subject)
+		files.says(t, folder+"index.html", "Employee <bdi>E-1", "own@example.com", "12.3456, 23.4567", "Dispatcher")
+		if files.lacks(t, "colleague"); told.People != 1 || told.Days != 2 {
+			t.Errorf("%s: got %+v", subject, told)
+		}
+		if folder == "" {
+			files.says(t, "index.html", "last wrote")
+		}
+	}
+}

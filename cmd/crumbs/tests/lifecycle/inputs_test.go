@@ -22,8 +22,10 @@ func (s *site) export(parts ...part) (text []byte) {
 	return text
 }
 
+// track gives a day the same points each time, in other bytes: a file that has failed
+// before is dated by its first arrival, which the model does not follow.
 func (s *site) track(d day) []byte {
-	text := fmt.Appendf(nil, `<gpx version="1.1" creator="test"><trk><desc>%s</desc><trkseg>`, d)
+	text := fmt.Appendf(nil, `<gpx version="1.1" creator="test %d"><trk><desc>%s</desc><trkseg>`, len(s.history), d)
 	for i := range 2 {
 		at := d.date.start(s.zone).Add(time.Duration(i+1) * time.Minute)
 		text = fmt.Appendf(text, `<trkpt lat="50.1%d" lon="8.61"><time>%s</time></trkpt>`, i, at.UTC().Format(time.RFC3339))

@@ -60,18 +60,22 @@ func (m *model) boundExpiry(f *file) {
 
 func (m *model) importInbox() {
 	for _, f := range filter(m.files, (*file).waits) {
-		f.ownerInDoubt = slices.ContainsFunc(f.parts, func(p part) bool { return p.gpx && m.wasRetracted(p) })
-		m.store(slices.DeleteFunc(slices.Clone(f.parts), m.wasRetracted)...)
-		f.read = m.now
+		m.read(f)
 		m.boundExpiry(f)
 	}
+}
+
+// read is what a run does with a file.
+func (m *model) read(f *file) {
+	f.ownerInDoubt = slices.ContainsFunc(f.parts, func(p part) bool { return p.gpx && m.wasRetracted(p) })
+	m.store(slices.DeleteFunc(slices.Clone(f.parts), m.wasRetracted)...)
+	f.read = m.now
 }
 
 // retry reads files again, which does not lengthen their lives.
 func (m *model) retry(files []*file) {
 	for _, f := range files {
-		m.store(f.parts...)
-		f.read = m.now
+		m.read(f)
 	}
 }
 
