@@ -182,7 +182,7 @@ func TestAPackageHasThePersonsFormerIDsRosterEntryAndPhones(t *testing.T) {
 	c := clitest.External(t)
 	c.Import(0, c.WritePhone("phone.cblite2", clitest.Day("Old-1", 9, 5)), c.WriteJSON("days.jsonl", clitest.Day("E-1", 3, 5), clitest.Day("E-2", 3, 5)))
 	c.Expect(0, "roster", "load", "--yes", c.Write("staff.csv", []byte(
-		"Employee id,Former ids,Email,Home latitude,Home longitude\nE-1,Old-1,own@example.com,12.3456,23.4567\nE-2,,colleague@example.com,1,1\n")))
+		"Employee id,Former ids,Email,Home latitude,Home longitude\nE-1,Old-1,own@example.com,12.3456,23.4567\nE-2,,colleague@example.com,1.2345,2.3456\n")))
 	c.Expect(0, "get", "Old-1", "--by", "Dispatcher")
 	c.Expect(0, "hold", "add", "E-1", "--case", "c")
 	for subject, folder := range map[string]string{"old-1": "", "--case=c": "people/0001-E-1/"} {
