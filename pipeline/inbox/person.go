@@ -41,7 +41,7 @@ type Retraction struct {
 }
 
 func (t *Retraction) concerns(r *record) bool {
-	return !(t.GPXOnly && r.NoGPX) && r.hasDay(func(person retention.Person, date day.Date) bool { return person == t.Person && t.Dates(date) })
+	return (!t.GPXOnly || !r.NoGPX) && r.hasDay(func(person retention.Person, date day.Date) bool { return person == t.Person && t.Dates(date) })
 }
 
 // Retract moves uploads from done/ to failed/, and describes them as they then lie.
