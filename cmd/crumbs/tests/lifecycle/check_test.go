@@ -28,7 +28,7 @@ func (s *site) checkBytes() {
 	s.destroyedDays = false
 	var ids []string
 	for seen := range s.search() {
-		if id := "track:" + seen.day.String(); seen.date != 0 && strings.HasPrefix(seen.where, s.c.DataDir) && !slices.Contains(ids, id) {
+		if id := "track:" + seen.String(); seen.date != 0 && strings.HasPrefix(seen.where, s.c.DataDir) && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}

@@ -80,7 +80,11 @@ func (s *site) chooseStep() step {
 	var lots []step
 	for _, st := range steps {
 		if st.when == nil || st.when(s) {
-			lots = append(lots, slices.Repeat([]step{st}, st.weight*s.habits[st.name])...)
+			weight := st.weight * s.habits[st.name]
+			if s.tally["step: "+st.name] == 0 {
+				weight *= 5 // so that a short sequence has most kinds
+			}
+			lots = append(lots, slices.Repeat([]step{st}, weight)...)
 		}
 	}
 	return pick(s, lots...)

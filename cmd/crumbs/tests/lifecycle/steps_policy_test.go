@@ -14,7 +14,7 @@ func init() {
 		}},
 		step{name: "change the grace period", weight: 2, do: func(s *site) {
 			// Time passes in even hours, so an odd grace period never ends at the moment of a step.
-			grace := pick[time.Duration](s, 3, 25, 49, 241) * time.Hour
+			grace := time.Duration(pick(s, 3, 25, 49, 241)) * time.Hour
 			if s.diligent {
 				grace = max(grace, 25*time.Hour)
 			}
