@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
 
 	"crumbs/model/day"
 )
@@ -193,6 +195,9 @@ func copyTuples(ctx context.Context, conn *pgx.Conn, target string, table Table,
 
 // Finish ends the load, together with what work records.
 func (l *Loader) Finish(ctx context.Context, work func(*Tx) error) error {
+	if err := l.migrateQueue(ctx); err != nil {
+		return err
+	}
 	err := l.db.WithoutImports(ctx, func(t *Tx) error {
 		// River's jobs are not in a backup. A backfill makes new ones when it is resumed.
 		_, err := t.tx.Exec(ctx, `
@@ -208,6 +213,19 @@ func (l *Loader) Finish(ctx context.Context, work func(*Tx) error) error {
 		return err
 	}
 	return l.db.storeReference(ctx)
+}
+
+// migrateQueue gives the backfills that were loaded the tables for their jobs. Load has the lock for it.
+func (l *Loader) migrateQueue(ctx context.Context) error {
+	var needed bool
+	if err := l.conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM crumbs.backfills)`).Scan(&needed); err != nil || !needed {
+		return err
+	}
+	migrator, err := rivermigrate.New(riverpgxv5.New(l.db.pool), &rivermigrate.Config{Schema: riverSchema, Logger: riverLogger})
+	if err == nil {
+		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+	}
+	return err
 }
 
 // ForgetPlaces drops every inbox, backup and other folder, which belong to another database.
