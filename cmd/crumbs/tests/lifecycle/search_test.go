@@ -7,8 +7,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,21 +39,33 @@ func (s *site) search() map[sighting]bool {
 	s.searched, s.found = s.now, map[sighting]bool{}
 	for _, place := range places {
 		place(s, func(where string, content []byte) {
-			for {
-				before, after, ok := bytes.Cut(content, []byte(idMark))
-				if !ok || len(after) == 0 {
-					return
-				}
-				seen := sighting{day{person: idPrefix + string(after[:1])}, where}
-				const layout = time.DateOnly + ":" + idLetter
-				if t, err := time.Parse(layout, string(before[max(0, len(before)-len(layout)):])); err == nil {
-					seen.date = dateOf(t)
-				}
-				s.found[seen], content = true, after
+			for d := range sightings(content) {
+				s.found[sighting{d, where}] = true
 			}
 		})
 	}
 	return s.found
+}
+
+// sightings gives each id in the content. Its date is zero unless it is part of a day's marker.
+func sightings(content []byte) iter.Seq[day] {
+	return func(yield func(day) bool) {
+		for {
+			before, after, ok := bytes.Cut(content, []byte(idMark))
+			if !ok || len(after) == 0 {
+				return
+			}
+			seen := day{person: idPrefix + string(after[:1])}
+			const layout = time.DateOnly + ":" + idLetter
+			if t, err := time.Parse(layout, string(before[max(0, len(before)-len(layout)):])); err == nil {
+				seen.date = dateOf(t)
+			}
+			// The end of a page in the write-ahead log can cut an id short.
+			if content = after; slices.Contains(people, seen.person) && !yield(seen) {
+				return
+			}
+		}
+	}
 }
 
 // showFiles shows names too, since a file or folder may be named after a person.

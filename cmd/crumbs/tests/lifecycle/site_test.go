@@ -31,6 +31,8 @@ type site struct {
 	t    *testing.T
 	c    *clitest.Crumbs
 	conn *pgx.Conn
+	// disconnect also stops the server.
+	disconnect func()
 	// random chooses the steps. The checks have a source of their own, so that a
 	// new check changes no sequence.
 	random, sampler *rand.Rand
@@ -47,9 +49,10 @@ type site struct {
 
 	// strayInbox says that a run has made a second inbox where the first was mounted.
 	strayInbox bool
-	purgeJob   time.Time // when purge or run last ran
-	failed     []period  // those that a report has called not compliant
-	names      int       // how many files and cases have been named
+	backup     *backupCopy // nil if there is none
+	purgeJob   time.Time   // when purge or run last ran
+	failed     []period    // those that a report has called not compliant
+	names      int         // how many files and cases have been named
 	history    []string
 
 	searched time.Time
@@ -79,14 +82,19 @@ func newSite(t *testing.T, seed uint64) *site {
 	s.note("zone %s, diligent %t, watched %t", zone, s.diligent, s.watched)
 
 	s.crumbs([]int{0}, "migrate")
-	s.conn, _ = s.c.Connect()
+	s.connect()
+	s.run()
+	return s
+}
+
+// connect also sets a new database up for the checks.
+func (s *site) connect() {
+	s.conn, s.disconnect = s.c.Connect()
 	s.sql(`ALTER SYSTEM SET fsync = off`)
 	s.sql(`SELECT pg_reload_conf()::text`)
 	s.sql(`CREATE ROLE reader`)
 	s.sql(`GRANT USAGE ON SCHEMA crumbs TO reader`)
 	s.sql(`GRANT SELECT (id, doc, expires_at) ON crumbs.tracking TO reader`)
-	s.run()
-	return s
 }
 
 // crumbs runs a command of a step, which must exit with one of the codes.
