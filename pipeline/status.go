@@ -20,17 +20,18 @@ type Status struct {
 	// OpenFaults are those that checks have recorded. Reading the status makes no check.
 	OpenFaults []ledger.RecordedFault `json:"openFaults"`
 	// PurgingStopped says that UnpurgedSince is longer ago than the grace period.
-	PurgingStopped bool      `json:"purgingStopped"`
-	UnpurgedSince  time.Time `json:"unpurgedSince,omitzero"`
-	GraceSeconds   int64     `json:"graceSeconds"`
-	Jobs           []LastJob `json:"jobs"`
-	DaysAwaiting   int64     `json:"daysAwaitingPurge"`
-	DaysOverdue    int64     `json:"daysOverdue"`
-	FilesWaiting   int64     `json:"filesWaiting"`
-	FilesFailed    int64     `json:"filesFailed"`
-	FilesOverdue   int64     `json:"filesOverdue"`
-	InboxesUnseen  int       `json:"inboxesUnseen"`
-	HoldsInForce   int       `json:"holdsInForce"`
+	PurgingStopped bool                   `json:"purgingStopped"`
+	UnpurgedSince  time.Time              `json:"unpurgedSince,omitzero"`
+	GraceSeconds   int64                  `json:"graceSeconds"`
+	Jobs           []LastJob              `json:"jobs"`
+	DaysAwaiting   int64                  `json:"daysAwaitingPurge"`
+	DaysOverdue    int64                  `json:"daysOverdue"`
+	FilesWaiting   int64                  `json:"filesWaiting"`
+	FilesFailed    int64                  `json:"filesFailed"`
+	FilesOverdue   int64                  `json:"filesOverdue"`
+	InboxesUnseen  int                    `json:"inboxesUnseen"`
+	HoldsInForce   int                    `json:"holdsInForce"`
+	Backups        []retention.BackupInfo `json:"backups"`
 	// LastArrival is when an import last stored a day or added to one.
 	LastArrival time.Time `json:"lastArrivalAt,omitzero"`
 	// Overdue has an entry for each place that has anything overdue.
@@ -76,7 +77,7 @@ func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
 	if s.Fleet, err = countFleet(ctx, db, &inv); err != nil {
 		return s, err
 	}
-	s.InboxesUnseen = files.NextSweep.InboxesUnseen
+	s.InboxesUnseen, s.Backups = files.NextSweep.InboxesUnseen, inv.backupInfos()
 	s.DaysAwaiting, s.DaysOverdue = days.Awaiting, days.Overdue
 	s.FilesWaiting, s.FilesFailed, s.FilesOverdue = files.Waiting, files.Failed, files.Overdue
 	s.PurgingStopped = !s.UnpurgedSince.IsZero() && s.Now.Sub(s.UnpurgedSince) > rules.Policy.Grace()

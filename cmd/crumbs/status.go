@@ -82,6 +82,13 @@ func writeStatus(w io.Writer, s *pipeline.Status) {
 	if s.NewerPostgres > 0 {
 		line("PostgreSQL", "%d is installed; move to it with `crumbs migrate --upgrade-postgres` before the old one is removed", s.NewerPostgres)
 	}
+	for i := range s.Backups {
+		if b := &s.Backups[i]; b.RefreshedAt.IsZero() {
+			line("Backup", "%s", backupState(b))
+		} else {
+			line("Backup", "%s old, %s", duration(s.Now.Unix()-b.RefreshedAt.Unix()), backupState(b))
+		}
+	}
 	if s.HoldsInForce > 0 {
 		line("Holds", "%s in force", grouped(s.HoldsInForce))
 	}
