@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
+	"crumbs/importers/bucket"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline"
@@ -73,7 +74,9 @@ it is stopped. From then on, purges and erasures reach the backup too, and every
 change to the holds or the policy is written to it at once.
 
 While a check of the database fails, it only removes expired and erased days, and
-exits with 4. The signing key is not in a backup.`,
+exits with 4. The signing key is not in a backup.
+
+PLACE may be s3://BUCKET/PREFIX, in a bucket without Object Lock.`,
 		Example: `  crumbs backup /mnt/backup/crumbs
   crumbs backup /mnt/backup/crumbs --encrypt-to "$(age-keygen -y backup.key)"`,
 		Args: onePlace,
@@ -180,6 +183,8 @@ func (f *forgottenBackup) write(w io.Writer) {
 	switch {
 	case f.DryRun && f.Destroyed:
 		fmt.Fprintf(w, "This would destroy the backup in %s, with %s, and drop it. Add --yes to do so.\n", f.Place, days)
+	case f.Destroyed && bucket.IsURL(f.Place):
+		fmt.Fprintf(w, "Removed the backup in %s, and dropped it. What it held, %s, is no longer retrievable.\n", f.Place, days)
 	case f.Destroyed:
 		fmt.Fprintf(w, "Destroyed the backup in %s, with %s, and dropped it.\n", f.Place, days)
 	case f.DryRun:

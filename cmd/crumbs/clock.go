@@ -10,7 +10,7 @@ import (
 // only read, and those that must work in an emergency. All others are checked.
 var anyClock = []string{
 	"get", "export", "status", "report", "verify", "psql", "list", "log",
-	"policy show", "roster show", "hold list", "inbox list", "backup list", "key show", "incident list",
+	"policy show", "roster show", "hold list", "inbox list", "source list", "backup list", "key show", "incident list",
 	"hold add", "incident close",
 }
 

@@ -78,9 +78,14 @@ nothing. Days that have already expired are counted and not stored, unless a
 hold covers them. A PATH of - reads standard input, and s3://BUCKET/PREFIX a
 bucket, with the usual AWS_* variables and files.
 
+The URL of a Sync Gateway keyspace reads what has changed there since the last
+import. Its login is in the URL, or in CRUMBS_GATEWAY_USER with
+CRUMBS_GATEWAY_PASSWORD or CRUMBS_GATEWAY_PASSWORD_FILE.
+
 GPX names no employee, so give --employee, --employee-from-folder or --roster.`,
 		Example: `  crumbs import exports/
   crumbs import s3://fleet-exports/phones
+  crumbs import https://sync.example.com:4984/mfs.field.tracking
   crumbs import monday.gpx --employee E-4412
   crumbs import tracks/ --employee-from-folder --timezone America/Chicago
   crumbs import fleet.zip --roster roster.csv --dry-run`,

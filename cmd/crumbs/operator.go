@@ -18,7 +18,7 @@ import (
 // others take --by and --reason.
 var unlogged = []string{
 	"demo", "status", "report", "verify", "migrate", "serve", "worker", "list", "log",
-	"policy show", "hold list", "inbox list", "backup list", "key show", "incident list",
+	"policy show", "hold list", "inbox list", "source list", "backup list", "key show", "incident list",
 }
 
 // commandName gives a name such as "hold add".

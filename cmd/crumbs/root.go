@@ -95,7 +95,7 @@ or cut short, 4 not compliant.`,
 		{"Days:", []*cobra.Command{a.demoCommand(), a.importCommand(), a.listCommand(), a.getCommand(), a.exportCommand()}},
 		{"Retention:", []*cobra.Command{a.purgeCommand(), a.policyCommand(), a.rosterCommand(), a.holdCommand(), a.eraseCommand(), a.retractCommand()}},
 		{"Audits:", []*cobra.Command{a.reportCommand(), a.verifyCommand(), a.logCommand(), a.incidentCommand(), a.keyCommand()}},
-		{"Operations:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.statusCommand(), a.inboxCommand(), a.backupCommand(), a.restoreCommand(), a.backfillCommand(), a.workerCommand(), a.migrateCommand(), a.psqlCommand(), a.grantCommand()}},
+		{"Operations:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.statusCommand(), a.inboxCommand(), a.sourceCommand(), a.backupCommand(), a.restoreCommand(), a.backfillCommand(), a.workerCommand(), a.migrateCommand(), a.psqlCommand(), a.grantCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {

@@ -47,6 +47,7 @@ const (
 	BackupRekeyed                  // a backup was to be encrypted to other keys
 	BackupForgotten                // Left counts the days that could not be destroyed with it
 	Restored                       // the database was loaded from a backup
+	SourceForgotten                // a source that an operator dropped; Left counts the days that it held
 	AccessGranted                  // a role may read the analysts' views
 	AccessRevoked                  // it no longer may
 )
@@ -71,6 +72,7 @@ var kindCodes = []string{
 	RetractionOrdered:  "retraction-ordered",
 	RetractionEnded:    "retraction-ended",
 	InboxSweep:         "inbox-sweep",
+	SourceForgotten:    "source-forgotten",
 	InboxDiscard:       "inbox-discard",
 	InboxForgotten:     "inbox-forgotten",
 	Run:                "run",

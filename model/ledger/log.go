@@ -20,7 +20,7 @@ var jobKinds = []Kind{Import, Purge, Run}
 
 // impersonalKinds concern no employee in particular, and so need no About.
 var impersonalKinds = []Kind{
-	Import, Purge, Run, PolicyChanged, KeysChanged, IncidentClosed, TempFilesForgotten, InboxForgotten, ClockTrusted, TimesCorrected,
+	Import, Purge, Run, PolicyChanged, KeysChanged, IncidentClosed, TempFilesForgotten, InboxForgotten, SourceForgotten, ClockTrusted, TimesCorrected,
 }
 
 // readingKinds let someone see trails.
@@ -40,6 +40,7 @@ var actions = map[Kind]string{
 	KeysChanged:        "changed the signing keys",
 	IncidentClosed:     "closed an incident",
 	TempFilesForgotten: "gave up the temporary files of a host that is gone",
+	SourceForgotten:    "stopped watching a source",
 	InboxDiscard:       "discarded inbox files",
 	InboxForgotten:     "dropped an inbox that is gone",
 	ClockTrusted:       "went on with a clock that was in doubt",

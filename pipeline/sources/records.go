@@ -2,9 +2,11 @@ package sources
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"time"
 
+	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
 )
@@ -70,6 +72,23 @@ func HoldingsOf(rules *retention.Rules, records []retention.Source, ids ...reten
 		}
 	}
 	return holdings
+}
+
+// Forget stops watching a source, until a run reads it again.
+func Forget(ctx context.Context, db *pg.DB, source Source, dryRun bool) (Info, error) {
+	all, err := List(ctx, db)
+	i := slices.IndexFunc(all, func(info Info) bool { return info.Source == source.Name })
+	switch {
+	case err != nil:
+		return Info{}, err
+	case i < 0:
+		return Info{}, errors.New("no source of that name is on record; `crumbs source list` shows them")
+	case dryRun:
+		return all[i], nil
+	}
+	return all[i], db.ForgetSource(ctx, source.Name, ledger.Event{
+		Kind: ledger.SourceForgotten, Place: retention.Sources, Totals: &ledger.Totals{Left: all[i].Days},
+	})
 }
 
 // LastRuns gives for each source the end of its last run without failures, or the epoch.
