@@ -19,13 +19,13 @@ const noDayStored = "No day is stored under this id. If you expected some, check
 
 type eraseResult struct {
 	DryRun bool `json:"dryRun"`
-	pipeline.Erased
+	countedErasure
 }
 
 // erasuresResult is the result for several ids.
 type erasuresResult struct {
-	DryRun   bool              `json:"dryRun"`
-	Erasures []pipeline.Erased `json:"erasures"`
+	DryRun   bool             `json:"dryRun"`
+	Erasures []countedErasure `json:"erasures"`
 }
 
 func (a *app) eraseCommand() *cobra.Command {
@@ -55,9 +55,9 @@ A later purge completes both, and "crumbs verify --receipt" shows when it has.`,
 				if all == nil {
 					return err
 				}
-				result := erasuresResult{request.DryRun, all}
+				result := erasuresResult{request.DryRun, countErasures(all)}
 				if len(employees) == 1 {
-					return cmp.Or(err, show(a, eraseResult{request.DryRun, all[0]}, result.write))
+					return cmp.Or(err, show(a, eraseResult{request.DryRun, result.Erasures[0]}, result.write))
 				}
 				return cmp.Or(err, show(a, result, result.write))
 			})
@@ -84,9 +84,9 @@ func (r erasuresResult) write(w io.Writer) {
 			fmt.Fprintf(w, "%s:\n", redact.Printable(erased.Employee))
 		}
 		if r.DryRun {
-			writeErasurePreview(w, &erased)
+			writeErasurePreview(w, &erased.Erased)
 		} else {
-			writeErased(w, &erased)
+			writeErased(w, &erased.Erased)
 		}
 		if len(r.Erasures) > 1 {
 			fmt.Fprintln(w)

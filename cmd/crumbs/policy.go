@@ -19,7 +19,8 @@ import (
 type policyResult struct {
 	DryRun bool `json:"dryRun"`
 	pipeline.PolicyChange
-	PhonesExpireEarlier bool `json:"phonesExpireEarlier"`
+	PhonesExpireEarlier bool  `json:"phonesExpireEarlier"`
+	DaysHeld            int64 `json:"daysHeld"` // keptByHold, as other commands call it
 }
 
 func (a *app) policyCommand() *cobra.Command {
@@ -125,7 +126,7 @@ roster in place of the default.`,
 				if err != nil {
 					return err
 				}
-				result := policyResult{!yes, change, change.After.OutlastsPhones()}
+				result := policyResult{!yes, change, change.After.OutlastsPhones(), change.Held}
 				return show(a, result, result.write)
 			})
 		},

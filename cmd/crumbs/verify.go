@@ -20,6 +20,12 @@ import (
 
 const linesShown = 20
 
+// verifyResult has valid, as the results for a report and for a receipt do.
+type verifyResult struct {
+	Valid bool `json:"valid"`
+	*verify.Result
+}
+
 func (a *app) verifyCommand() *cobra.Command {
 	var report, key, against, receipt, employee string
 	command := &cobra.Command{
@@ -81,7 +87,7 @@ func (a *app) verifyDatabase(ctx context.Context, against string) error {
 		if anchor != nil {
 			result.Against(*anchor)
 		}
-		err = show(a, result, func(w io.Writer) { writeVerified(w, result) })
+		err = show(a, verifyResult{result.FaultCount == 0, result}, func(w io.Writer) { writeVerified(w, result) })
 		if result.FaultCount > 0 {
 			return errNotCompliant
 		}

@@ -16,6 +16,7 @@ import (
 type receiptResult struct {
 	confirmation
 	pipeline.Progress
+	*dayCounts
 }
 
 func (a *app) verifyReceipt(ctx context.Context, text, employee string) error {
@@ -26,7 +27,7 @@ func (a *app) verifyReceipt(ctx context.Context, text, employee string) error {
 		} else if err != nil {
 			return err
 		}
-		result := receiptResult{confirmation{Valid: true, Database: &db.ID, Head: &receipt.Head, ErasedAt: receipt.At, Days: receipt.Totals}, progress}
+		result := receiptResult{confirmation{Valid: true, Database: &db.ID, Head: &receipt.Head, ErasedAt: receipt.At, Days: receipt.Totals}, progress, dayCountsOf(receipt.Totals)}
 		var unfinished error
 		if progress.State == retention.ErasureUnfinished {
 			result.Valid, result.Why, unfinished = false, "the erasure is unfinished", errNotCompliant
