@@ -50,14 +50,32 @@ type Night struct {
 // OpenDatabase creates a database only for an inbox that is yet to be made. A
 // folder that is refused does not keep it from opening one, to purge it.
 func (n *Nightly) OpenDatabase(ctx context.Context, at pg.Location) (*pg.DB, error) {
+	return n.open(ctx, at, pg.OpenOrCreate)
+}
+
+// ErrFirstRun says that there is no database, and that a run would create it.
+var ErrFirstRun = errors.New("the first run creates the database")
+
+// OpenForPreview is OpenDatabase that gives ErrFirstRun where that would create one.
+func (n *Nightly) OpenForPreview(ctx context.Context, at pg.Location) (*pg.DB, error) {
+	return n.open(ctx, at, func(ctx context.Context, at pg.Location) (*pg.DB, error) {
+		db, err := pg.Open(ctx, at)
+		if errors.Is(err, pg.ErrNoDatabase) {
+			err = ErrFirstRun
+		}
+		return db, err
+	})
+}
+
+func (n *Nightly) open(ctx context.Context, at pg.Location, orCreate func(context.Context, pg.Location) (*pg.DB, error)) (*pg.DB, error) {
 	if n.Inbox == "" && n.NamesDatabase {
-		return pg.OpenOrCreate(ctx, at)
+		return orCreate(ctx, at)
 	} else if n.Inbox == "" {
 		return pg.Open(ctx, at)
 	}
 	marker, unusable := inbox.Inspect(n.Inbox)
 	if marker == nil && unusable == nil {
-		return pg.OpenOrCreate(ctx, at)
+		return orCreate(ctx, at)
 	}
 	db, err := pg.Open(ctx, at)
 	switch {
@@ -152,11 +170,15 @@ func (n *Nightly) importSource(ctx context.Context, db *pg.DB, source sources.So
 		return err
 	}
 	imported, err := source.Import(ctx, db, options)
-	before := len(night.Imported.Problems)
-	night.Imported.Add(&imported)
-	night.InSources = append(night.InSources, night.Imported.Problems[before:]...)
+	night.addFromSource(&imported)
 	_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &imported.Tally}, err)
 	return err
+}
+
+func (night *Night) addFromSource(imported *ingest.Summary) {
+	before := len(night.Imported.Problems)
+	night.Imported.Add(imported)
+	night.InSources = append(night.InSources, night.Imported.Problems[before:]...)
 }
 
 func (n *Nightly) noteRun(ctx context.Context, db *pg.DB, box *inbox.Inbox) (err error) {

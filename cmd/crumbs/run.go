@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
@@ -17,6 +18,7 @@ import (
 )
 
 type runResult struct {
+	DryRun bool                `json:"dryRun"`
 	Purge  purgeResult         `json:"purge"`
 	Import *importResult       `json:"import"`
 	Inbox  inbox.Filed         `json:"inbox"`
@@ -28,7 +30,10 @@ type runResult struct {
 }
 
 func (a *app) runCommand() *cobra.Command {
-	var flags nightlyFlags
+	var (
+		flags  nightlyFlags
+		dryRun bool
+	)
 	command := &cobra.Command{
 		Use:   "run [--inbox DIR] [--source PLACE]...",
 		Short: "Do one night's work: purge, import, sweep the inbox and report",
@@ -50,18 +55,24 @@ The exit code is 1 if a step failed, else 4 if the report is not compliant, else
   crumbs run --inbox inbox --roster roster.csv --retry
   crumbs run --source s3://fleet-exports/phones --report-dir s3://fleet-audits/crumbs`,
 		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return a.runOnce(command.Context(), &flags) },
+		RunE: func(command *cobra.Command, _ []string) error {
+			night, err := a.newNightly(&flags)
+			switch {
+			case err != nil:
+				return err
+			case dryRun:
+				return a.previewRun(command.Context(), night)
+			}
+			return a.runOnce(command.Context(), night)
+		},
 	}
 	flags.add(command)
 	command.Flags().BoolVar(&flags.Retry, "retry", false, "read the files in failed/ again")
+	command.Flags().BoolVar(&dryRun, "dry-run", false, "read and count, and check the signing key, but change nothing and make no report")
 	return command
 }
 
-func (a *app) runOnce(ctx context.Context, flags *nightlyFlags) error {
-	night, err := a.newNightly(flags)
-	if err != nil {
-		return err
-	}
+func (a *app) runOnce(ctx context.Context, night *pipeline.Nightly) error {
 	return a.withDB(ctx, night.OpenDatabase, func(db *pg.DB) error {
 		onWait := func() { fmt.Fprintln(a.stderr, "Another run is in progress; waiting for it to end.") }
 		return db.WithJobLock(ctx, ledger.Run, onWait, func() error {
@@ -81,13 +92,37 @@ func (a *app) runOnce(ctx context.Context, flags *nightlyFlags) error {
 
 func runNight(ctx context.Context, db *pg.DB, nightly *pipeline.Nightly) (*runResult, error) {
 	night, err := nightly.Run(ctx, db)
+	return newRunResult(nightly, &night, false), err
+}
+
+func (a *app) previewRun(ctx context.Context, nightly *pipeline.Nightly) error {
+	preview := func(db *pg.DB) error {
+		night, err := nightly.Preview(ctx, db)
+		result := newRunResult(nightly, &night, true)
+		if err = cmp.Or(err, show(a, result, result.write)); err == nil && len(result.Import.Problems) > 0 {
+			return errSomeRejected
+		}
+		return err
+	}
+	if err := a.withDB(ctx, nightly.OpenForPreview, preview); !errors.Is(err, pipeline.ErrFirstRun) {
+		return err
+	}
+	fmt.Fprintln(a.stderr, "There is no database yet; the first run creates it.")
+	return preview(nil)
+}
+
+func newRunResult(nightly *pipeline.Nightly, night *pipeline.Night, dryRun bool) *runResult {
 	return &runResult{
-		purgeResult{Purged: night.Purged}, newImportResult(&night.Imported, false), night.Filed, night.Report, night.Backup,
-		nightly.Inbox != "", night.InSources,
-	}, err
+		DryRun: dryRun, Purge: purgeResult{DryRun: dryRun, Purged: night.Purged}, Import: newImportResult(&night.Imported, dryRun),
+		Inbox: night.Filed, Report: night.Report, Backup: night.Backup,
+		hasInbox: nightly.Inbox != "", inSources: night.InSources,
+	}
 }
 
 func (r *runResult) write(w io.Writer) {
+	if r.DryRun {
+		fmt.Fprintln(w, "This is a dry run, and nothing was changed.")
+	}
 	r.Purge.write(w)
 	if r.Import.Files.Total > 0 {
 		fmt.Fprintln(w)
