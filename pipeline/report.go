@@ -44,7 +44,7 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 		Ledger: snapshot.Ledger.Entries, Breaks: snapshot.Ledger.Breaks, Head: snapshot.Ledger.Head,
 		Organization: snapshot.Rules.Organization, Phones: sumUpPhones(inv.phones), Collection: collection,
 		Faults: check.Found, ObjectsUnchecked: check.Unchecked != "",
-		Table: snapshot.Table, Server: snapshot.Server, Copies: inv.Copies, Receipts: ledger.Receipts(snapshot.Ledger.Entries, snapshot.Rules),
+		Table: snapshot.Table, Server: snapshot.Server, Copies: inv.Copies, Backups: inv.backupInfos(), Receipts: ledger.Receipts(snapshot.Ledger.Entries, snapshot.Rules),
 		Sources: snapshot.Rules.JudgeSources(inv.sources...),
 		Inbox:   retention.FileCounts{Standing: files.Standing, Failed: files.Failed}, InboxesUnseen: files.NextSweep.InboxesUnseen,
 	}, from, to)

@@ -66,6 +66,8 @@ const (
 	InboxForgotten
 	TempFilesForgotten
 	InboxUnseen
+	BackupTrouble
+	BackupLeft
 	SourceKeepsExpired
 	SourceUnread
 	SourceUnseen
@@ -78,6 +80,7 @@ const (
 	PhonesKeepExpired
 
 	IncidentClosed
+	Restored
 	NoPurgeYet
 	HoldsInForce
 	ErasureHeld

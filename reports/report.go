@@ -109,7 +109,7 @@ type Balance struct {
 	Trimmed       int64 `json:"trimmed,omitempty"`
 	Emptied       int64 `json:"emptied,omitempty"`
 	TrimmedPoints int64 `json:"trimmedPoints,omitempty"`
-	// Adjusted is what the closing of incidents added or took away.
+	// Adjusted is what restores and the closing of incidents added or took away.
 	Adjusted int64 `json:"adjusted,omitempty"`
 	Closing  int64 `json:"closing"`
 	// PulledIn counts days whose expiry a shorter policy brought forward.
@@ -191,6 +191,7 @@ type Now struct {
 	FailedFiles   int64    `json:"failedFiles"`
 	InboxesUnseen int      `json:"inboxesUnseen"`
 	Server        Server   `json:"server"`
+	Backups       []Backup `json:"backups,omitempty"`
 	Phones        Phones   `json:"phones"`
 
 	Collection
@@ -255,4 +256,15 @@ type Server struct {
 	LogsStatements      bool `json:"logsStatements"`
 	StandbysWithoutSlot int  `json:"standbysWithoutSlot,omitempty"`
 	LogsValues          bool `json:"logsValues,omitempty"`
+}
+
+// Backup is a backup that crumbs manages.
+type Backup struct {
+	State     retention.BackupState `json:"state"`
+	Encrypted bool                  `json:"encrypted"`
+	// RefreshedAt is when it last had every day. It and AgeSeconds are zero if it never had.
+	RefreshedAt time.Time `json:"refreshedAt,omitzero"`
+	AgeSeconds  int64     `json:"ageSeconds"`
+	Days        int64     `json:"days"`
+	Overdue     int64     `json:"daysOverdue"`
 }

@@ -36,7 +36,10 @@ func nowSections(n *Now) []section {
 	if n.Phones.Checked > 0 {
 		sections = append(sections, phonesSection(n.Phones))
 	}
-	return append(sections, reachSection(n.Server))
+	if len(n.Backups) > 0 {
+		sections = append(sections, backupsSection(n.Backups))
+	}
+	return append(sections, reachSection(len(n.Backups) > 0, n.Server))
 }
 
 func phonesSection(p Phones) section {
@@ -78,7 +81,19 @@ func (b AgeBucket) label() string {
 	return fmt.Sprintf("%d to %d", b.From, b.Under-1)
 }
 
-func reachSection(s Server) section {
+func backupsSection(backups []Backup) section {
+	row := func(b Backup) []string {
+		age := either(b.RefreshedAt.IsZero(), "none yet", duration(b.AgeSeconds))
+		return []string{age, number(b.Days), number(b.Overdue), either(b.Encrypted, "yes", "no"), b.State.Describe()}
+	}
+	return section{
+		Title:  "Backups",
+		Lead:   "crumbs manages " + counted(int64(len(backups)), "backup|backups") + ". Purges, erasures and holds reach them as they do the table.",
+		Tables: list(backups, row, "Age", "Days", "Overdue", "Encrypted", "State"),
+	}
+}
+
+func reachSection(hasBackups bool, s Server) section {
 	lead := "crumbs does not run this PostgreSQL %d server. It destroys days in the tables, indexes and statistics, and cannot reach the server's other files."
 	wal := "Keeps copies until the server " + either(s.RecyclesWAL, "overwrites", "removes") + " them" + either(s.KeepsWAL, "; set to keep extra log.", ".")
 	if s.Private {
@@ -93,7 +108,8 @@ func reachSection(s Server) section {
 			{"Archive of that log", either(s.ArchivesWAL, "On: it keeps copies.", "Off.")},
 			{"Replication slots", either(s.ReplicationSlots > 0, number(int64(s.ReplicationSlots))+": their readers may keep copies.", "None.")},
 			{"Statement logging", either(s.LogsStatements, "On: the server's log may keep copies.", "Off.")},
-			{"Backups and disk snapshots", "Unknown to crumbs. Ask for separate evidence."},
+			{"Backups and disk snapshots", either(hasBackups,
+				"crumbs' own are listed above. For any other, ask for separate evidence.", "Unknown to crumbs. Ask for separate evidence.")},
 			{"Phones", "Known only from the databases that they exported."},
 			{"Exported files", "Unknown to crumbs, outside its inboxes."},
 		}}},

@@ -49,7 +49,7 @@ func balanceSection(b Balance) section {
 		s.Facts = slices.Insert(s.Facts, len(s.Facts)-1, figure("- Ruled out by stricter rules", b.Emptied))
 	}
 	if b.Adjusted != 0 {
-		s.Facts = slices.Insert(s.Facts, len(s.Facts)-1, figure(either(b.Adjusted > 0, "+", "-")+" Settled in incidents", max(b.Adjusted, -b.Adjusted)))
+		s.Facts = slices.Insert(s.Facts, len(s.Facts)-1, figure(either(b.Adjusted > 0, "+", "-")+" Settled in incidents or restores", max(b.Adjusted, -b.Adjusted)))
 	}
 	if b.PulledIn > 0 {
 		s.Lead = "A shorter retention brought forward the expiry of " + counted(b.PulledIn, "day|days") + "."

@@ -132,8 +132,24 @@ var wordings = [codeCount]wording{
 	},
 	CopiesOverdue: {
 		"copies-overdue", Failure, "Other copies were kept too long",
-		"Copies outside the table and the inboxes, such as the backfill queue or temporary files, were overdue for {seconds} of the period, " +
+		"Copies outside the table and the inboxes, such as backups, the backfill queue or temporary files, were overdue for {seconds} of the period, " +
 			"in {count} stretch|stretches between {from} and {to}.", recordLapse + "`crumbs status` shows where any are left.",
+	},
+	BackupTrouble: {
+		"backup-trouble", Warning, "A backup is not in order",
+		"{count} backup|backups is|are out of reach, damaged or not being kept up. One that cannot be reached is judged by its last refresh.",
+		"`crumbs backup list` says why. Run `crumbs backup` where it can be reached.",
+	},
+	BackupLeft: {
+		"backup-left", Warning, "A backup was dropped without being destroyed",
+		"crumbs could not destroy the {count} day|days in backups that an operator dropped, and no longer manages them.",
+		"Get evidence that they were destroyed, or that another database manages them.",
+	},
+	Restored: {
+		"restored", Note, "The database was restored from a backup",
+		"The last restore was at {to}, in entry {entry}, from a backup of {from}. It lacked {count} day|days that the ledger counted. " +
+			"Nothing is known of what happened after the backup's last entry.",
+		"Get evidence that the earlier database was destroyed.",
 	},
 	BeforeCreation: {
 		"before-creation", Warning, "The period ends before the database was created",

@@ -111,33 +111,38 @@ func (h *Holdings) CountBackup(r *Rules, backup *BackupSummary) {
 }
 
 // BackupState says whether a backup is being kept up.
-type BackupState string
+type BackupState uint8
 
-// The states. In the last three, crumbs can change nothing in it.
+// The states. crumbs can change nothing in a backup that is unreadable, unreachable or ahead.
 const (
-	BackupOK          BackupState = "ok"
-	BackupEmpty       BackupState = "empty"       // its first refresh never ended
-	BackupBehind      BackupState = "behind"      // it lacks a change of the rules
-	BackupFrozen      BackupState = "frozen"      // a check of the database fails
-	BackupDamaged     BackupState = "damaged"     // a file is missing or cut
-	BackupUnreadable  BackupState = "unreadable"  // its manifest is lost, or of a newer crumbs
-	BackupUnreachable BackupState = "unreachable" // from this host
-	BackupAhead       BackupState = "ahead"       // it has ledger entries that the database lacks
+	BackupOK BackupState = iota
+	BackupEmpty
+	BackupBehind
+	BackupFrozen
+	BackupDamaged
+	BackupUnreadable
+	BackupUnreachable
+	BackupAhead
 )
 
-var backupStateTexts = map[BackupState]string{
-	BackupOK:          "in order",
-	BackupEmpty:       "holds nothing yet, as its first refresh did not finish",
-	BackupBehind:      "lacks the latest change to the holds, erasures or policy",
-	BackupFrozen:      "takes no new days while a check of the database fails",
-	BackupDamaged:     "has a file that is missing or cut",
-	BackupUnreadable:  "has no manifest that can be read",
-	BackupUnreachable: "cannot be reached from this host",
-	BackupAhead:       "has ledger entries that this database lacks, so this one was rolled back or another took over",
+var backupStates = [...]struct{ code, text string }{
+	BackupOK:          {"ok", "in order"},
+	BackupEmpty:       {"empty", "holds nothing yet, as its first refresh did not finish"},
+	BackupBehind:      {"behind", "lacks the latest change to the holds, erasures or policy"},
+	BackupFrozen:      {"frozen", "takes no new days while a check of the database fails"},
+	BackupDamaged:     {"damaged", "has a file that is missing or cut"},
+	BackupUnreadable:  {"unreadable", "has no manifest that can be read"},
+	BackupUnreachable: {"unreachable", "cannot be reached from this host"},
+	BackupAhead:       {"ahead", "has ledger entries that this database lacks, so this one was rolled back or another took over"},
 }
 
+func (s BackupState) String() string { return backupStates[s].code }
+
+// MarshalText writes the state's code.
+func (s BackupState) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
+
 // Describe completes a sentence about a backup.
-func (s BackupState) Describe() string { return backupStateTexts[s] }
+func (s BackupState) Describe() string { return backupStates[s].text }
 
 // BackupInfo is what reports and status say of a backup. It holds no path.
 type BackupInfo struct {

@@ -35,6 +35,7 @@ type Evidence struct {
 	InboxesUnseen int
 	Sources       retention.SourceStanding // of all that runs read
 	Server        retention.ServerInfo
+	Backups       []retention.BackupInfo
 	Phones        reports.Phones
 	Collection    reports.Collection
 }

@@ -20,6 +20,7 @@ func findings(e *Evidence, h *history, now *reports.Now) []reports.Finding {
 	list.ofOverdue(reports.FilesOverdue, h.OverdueFiles)
 	list.ofOverdue(reports.CopiesOverdue, h.OverdueCopies)
 	list.ofErasures(e)
+	list.ofBackups(e, h)
 	list.ofJobs(h)
 	list.ofClock(e, h)
 	list.ofExceptions(h)

@@ -1,0 +1,39 @@
+package audit
+
+import (
+	"crumbs/model/ledger"
+	"crumbs/model/retention"
+	"crumbs/reports"
+)
+
+func backups(e *Evidence) []reports.Backup {
+	all := make([]reports.Backup, len(e.Backups))
+	for i, b := range e.Backups {
+		all[i] = reports.Backup{State: b.State, Encrypted: b.Encrypted, Days: b.Days, Overdue: b.Overdue}
+		if !b.RefreshedAt.IsZero() {
+			all[i].RefreshedAt, all[i].AgeSeconds = stamp(b.RefreshedAt), e.Now.Unix()-b.RefreshedAt.Unix()
+		}
+	}
+	return all
+}
+
+// ofBackups tells of a restore in every period that it may have lost entries of.
+func (l *findingList) ofBackups(e *Evidence, h *history) {
+	l.count(reports.BackupTrouble, countOf(e.Backups, func(b retention.BackupInfo) bool { return b.State != retention.BackupOK }))
+	var (
+		left     int64
+		restored reports.Finding
+	)
+	for i := range e.Ledger {
+		switch entry := &e.Ledger[i]; {
+		case entry.At.Before(h.start):
+		case entry.Kind == ledger.BackupForgotten && entry.Totals != nil && entry.At.Before(h.end):
+			left += entry.Totals.Left
+		case entry.Restore != nil && entry.Restore.DaysAt.Before(h.end):
+			span := reports.Span{From: stamp(entry.Restore.DaysAt), To: stamp(entry.At)}
+			restored = reports.Finding{Code: reports.Restored, Count: max(0, -entry.Rows.Adjusted), Entry: entry.Seq, Span: span}
+		}
+	}
+	l.count(reports.BackupLeft, left)
+	l.addIf(restored.Entry != 0, restored)
+}
