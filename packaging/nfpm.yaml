@@ -1,9 +1,10 @@
-# scripts/package sets the variables and writes the completions.
+# scripts/package sets the variables and writes the completions and the changelog.
 name: crumbs
 arch: ${DEB_ARCH}
 version: ${DEB_VERSION}
 version_schema: none
 section: database
+priority: optional
 maintainer: The crumbs project
 description: |
   Loads location trails into PostgreSQL and destroys them on time
@@ -13,6 +14,7 @@ umask: 0o022
 
 depends:
   - adduser
+  - init-system-helpers (>= 1.52)
   - postgresql (>= 14)
 
 contents:
@@ -21,7 +23,7 @@ contents:
     expand: true
     file_info: {mode: 0o755}
   - src: packaging/crumbs.service
-    dst: /lib/systemd/system/crumbs.service
+    dst: /usr/lib/systemd/system/crumbs.service
     file_info: {mode: 0o644}
   - src: packaging/crumbs.toml
     dst: /etc/crumbs/crumbs.toml
@@ -38,6 +40,12 @@ contents:
     file_info: {mode: 0o644}
   - src: bin/completions/zsh
     dst: /usr/share/zsh/vendor-completions/_crumbs
+    file_info: {mode: 0o644}
+  - src: bin/NEWS.gz
+    dst: /usr/share/doc/crumbs/NEWS.gz
+    file_info: {mode: 0o644}
+  - src: docs/*
+    dst: /usr/share/doc/crumbs/
     file_info: {mode: 0o644}
 
 scripts:
