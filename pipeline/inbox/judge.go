@@ -70,11 +70,13 @@ func (r *record) erasures(rules *retention.Rules) (since time.Time, people []ret
 	if r.Erased {
 		since = read
 	}
+	// Records of the first release do not say whose the erased day was.
+	anyones := r.Erased && !slices.ContainsFunc(r.Days, func(days personDays) bool { return days.Erased })
 	for _, days := range r.Days {
 		// The dates are sorted, and an erasure that covers any covers the first.
 		person, first := retention.Person(days.Person), days.Dates[0]
 		at, erased := rules.ErasedSince(person, first)
-		if !erased && r.Erased {
+		if !erased && (days.Erased || anyones) {
 			// In a zone ahead of UTC, a point from before the erasure has the next date.
 			at, erased = rules.ErasedSince(person, first-1)
 		}

@@ -81,6 +81,7 @@ type contents struct {
 type personDays struct {
 	Person hash       `json:"person"`
 	Dates  []day.Date `json:"dates"`
+	Erased bool       `json:"erased,omitzero"` // the reader met an erased day of this person
 }
 
 // addResult adds what an import found in one input of the upload.
@@ -94,8 +95,12 @@ func (r *record) addResult(result *ingest.Result, key *retention.Key) {
 		// A rejected document has a date but no expiry.
 		r.expireBy(id.Date.LatestExpiry(r.RetentionDays))
 	}
+	erased := map[string]bool{}
+	for _, id := range result.ErasedDays {
+		erased[id.Employee] = true
+	}
 	for employee, more := range dates {
-		r.Days = append(r.Days, personDays{hash(key.Person(employee)), more})
+		r.Days = append(r.Days, personDays{hash(key.Person(employee)), more, erased[employee]})
 	}
 	if !result.FirstExpiry.IsZero() {
 		r.expireBy(result.FirstExpiry.Unix())
@@ -136,10 +141,11 @@ func mergeDays(all []personDays) []personDays {
 	once := all[:0]
 	for _, days := range all {
 		if n := len(once); n > 0 && once[n-1].Person == days.Person {
-			once, days.Dates = once[:n-1], slices.Concat(once[n-1].Dates, days.Dates)
+			days.Dates, days.Erased = slices.Concat(once[n-1].Dates, days.Dates), days.Erased || once[n-1].Erased
+			once = once[:n-1]
 		}
 		slices.Sort(days.Dates)
-		once = append(once, personDays{days.Person, slices.Compact(days.Dates)})
+		once = append(once, personDays{days.Person, slices.Compact(days.Dates), days.Erased})
 	}
 	return once
 }

@@ -39,11 +39,11 @@ func (s *documentSink) WantsID(text string) bool {
 	verdict := s.run.rules.Judge(id, time.Unix(expiry, 0))
 	switch {
 	case verdict.Erased:
-		s.job.refuse(outcome.Erased, id.Date, 0, expiry)
+		s.job.refuse(outcome.Erased, id, 0, expiry)
 	case verdict.Held:
 		return true
 	default:
-		s.job.refuse(outcome.Expired, id.Date, 0, expiry)
+		s.job.refuse(outcome.Expired, id, 0, expiry)
 	}
 	return false
 }

@@ -49,13 +49,15 @@ func (j *job) noteExpiry(expiry time.Time, stored bool) {
 }
 
 // refuse counts a day that the rules do not let in.
-func (j *job) refuse(why outcome.Reason, date day.Date, points int, expiresAt int64) {
+func (j *job) refuse(why outcome.Reason, id day.ID, points int, expiresAt int64) {
 	j.noteExpiry(time.Unix(expiresAt, 0), false)
 	j.update(func(r *Result) {
 		r.Documents[why]++
 		r.Points[why] += int64(points)
 		if why == outcome.Expired {
-			r.noteExpired(date)
+			r.noteExpired(id.Date)
+		} else if why == outcome.Erased && j.keepsDays {
+			r.ErasedDays = append(r.ErasedDays, id)
 		}
 	})
 }
@@ -117,7 +119,7 @@ func (r *run) submit(ctx context.Context, it item) error {
 		why = outcome.Retracted
 	}
 	if why != outcome.None {
-		it.job.refuse(why, part.ID.Date, part.Len(), part.ExpiresAt)
+		it.job.refuse(why, part.ID, part.Len(), part.ExpiresAt)
 		return nil
 	}
 	it.job.update(func(*Result) { it.job.unfinished++ })

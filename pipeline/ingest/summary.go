@@ -61,6 +61,8 @@ type Result struct {
 	// Days are those that the input holds, stored or not, as far as it could be
 	// read. One may be listed more than once.
 	Days []day.ID
+	// ErasedDays are those of them that an erasure bars.
+	ErasedDays []day.ID
 	// HasGPX says that some of them come from a GPX file.
 	HasGPX bool
 	// FirstExpiry is when the first of them expires, zero if none could be read.

@@ -44,8 +44,8 @@ func (r *reader) settleUnowned(j *job, entry source.Entry, tracks int, noOwner e
 		j.noteDay(part.ID)
 		leftOut.Add(left)
 		if why := r.rules.Admit(part); why != outcome.None && r.checkClock(part) == nil {
-			date, points, expiry := part.ID.Date, part.Len(), part.ExpiresAt
-			refusals = append(refusals, func() { j.refuse(why, date, points, expiry) })
+			id, points, expiry := part.ID, part.Len(), part.ExpiresAt
+			refusals = append(refusals, func() { j.refuse(why, id, points, expiry) })
 		}
 		return nil
 	})

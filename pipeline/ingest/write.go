@@ -246,6 +246,6 @@ func (p *partResult) count() {
 	default:
 		// The part may outlive the row that refused it, and be stored next time.
 		p.job.noteExpiry(time.Unix(p.expiresAt, 0), true)
-		p.job.refuse(p.outcome, p.part.ID.Date, p.part.Len(), p.expiresAt)
+		p.job.refuse(p.outcome, p.part.ID, p.part.Len(), p.expiresAt)
 	}
 }
