@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,9 +22,10 @@ func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Run the whole job on a sample fleet, in a scratch database",
-		Long: `Demo writes a sample fleet dated to today into a temporary folder, and imports,
-purges, verifies and reports on it. It uses a scratch database, which it removes
-again, and ignores your settings. The sample files and the report stay.`,
+		Long: `Demo writes a sample fleet dated to today into a temporary folder. It imports and
+purges it, makes a backup, exports and erases one employee, and signs a report.
+It uses a scratch database, which it removes again, and ignores your settings.
+The sample files, the export and the report stay.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if a.json {
@@ -34,7 +36,7 @@ again, and ignores your settings. The sample files and the report stay.`,
 				return err
 			}
 			d := demo{app: a, ctx: command.Context(), dir: dir}
-			return errors.Join(d.play(), os.RemoveAll(d.database()))
+			return errors.Join(d.play(), os.RemoveAll(d.database()), os.RemoveAll(d.backup()))
 		},
 	}
 }
@@ -49,6 +51,8 @@ type demo struct {
 
 func (d *demo) database() string { return filepath.Join(d.dir, "database") }
 
+func (d *demo) backup() string { return filepath.Join(d.dir, "backup") }
+
 func (d *demo) play() error {
 	d.step("A scratch database; crumbs runs PostgreSQL by itself.", exitDone, "migrate")
 	if d.err != nil {
@@ -60,7 +64,7 @@ func (d *demo) play() error {
 	if err != nil {
 		return err
 	}
-	report := filepath.Join(d.dir, "audit.html")
+	report, export, key := filepath.Join(d.dir, "audit.html"), filepath.Join(d.dir, "export.zip"), filepath.Join(d.dir, "signing-key.pem")
 
 	d.step(fmt.Sprintf("%d technicians' phone databases, GPX files and a JSON export. One file is broken.", fleet.Technicians),
 		exitSomeRejected, "import", fleet.Phones, fleet.GPX, fleet.Export, "--employee-from-folder")
@@ -72,17 +76,24 @@ func (d *demo) play() error {
 	case <-d.ctx.Done():
 	}
 	d.step(fmt.Sprintf("Meanwhile, %s reached their expiry.", counted(fleet.ExpiringSoon, "day")), exitDone, "purge")
-	d.step("Every row and the ledger can be checked.", exitDone, "verify")
-	d.step("The audit report, signed.", exitDone, "report", "--out", report, "--signing-key", filepath.Join(d.dir, "signing-key.pem"))
+	d.step("A backup, which purges and erasures reach too.", exitDone, "backup", d.backup())
+	d.step("An employee asks for their data.", exitDone, "export", fleet.Employee, "--out", export, "--signing-key", key)
+	erased := d.step("Then they ask to be erased.", exitDone, "erase", fleet.Employee, "--yes")
+	_, receipt, _ := strings.Cut(erased, "Receipt: ")
+	d.step("The receipt can be checked at any time.", exitDone, "verify", "--receipt", strings.TrimSpace(receipt), "--employee", fleet.Employee)
+	d.step("So can every row and the ledger.", exitDone, "verify")
+	d.step("The audit report, signed.", exitDone, "report", "--out", report, "--signing-key", key)
 	if d.err == nil {
-		fmt.Fprintf(d.stdout, "\nThe sample files are in %s\nOpen the report in a browser: %s\n", filepath.Join(d.dir, "fleet"), report)
+		fmt.Fprintf(d.stdout, "\nThe sample files are in %s\nThe employee's package is %s\nOpen the report in a browser: %s\n",
+			filepath.Join(d.dir, "fleet"), export, report)
 	}
 	return d.err
 }
 
-func (d *demo) step(comment string, wantCode int, args ...string) {
+// step runs a command, and gives what it printed.
+func (d *demo) step(comment string, wantCode int, args ...string) string {
 	if d.err != nil {
-		return
+		return ""
 	}
 	fmt.Fprintf(d.stdout, "\n# %s\n$ crumbs", comment)
 	for _, arg := range args {
@@ -92,8 +103,10 @@ func (d *demo) step(comment string, wantCode int, args ...string) {
 		fmt.Fprint(d.stdout, " ", arg)
 	}
 	fmt.Fprintln(d.stdout)
-	inner := &app{stdout: d.stdout, stderr: d.stderr, lookupEnv: func(string) (string, bool) { return "", false }}
+	var printed strings.Builder
+	inner := &app{stdout: &output{to: io.MultiWriter(d.stdout, &printed)}, stderr: d.stderr, lookupEnv: func(string) (string, bool) { return "", false }}
 	if code := inner.execute(d.ctx, append(args, "--data-dir", d.database())); code != wantCode {
 		d.err = fmt.Errorf("the demo's %s ended with exit code %d", args[0], code)
 	}
+	return printed.String()
 }

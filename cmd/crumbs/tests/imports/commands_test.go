@@ -93,7 +93,7 @@ func TestTheDemoRunsTheWholeJobAndLeavesNoServer(t *testing.T) {
 	c := clitest.Private(t)
 	c.Env = []string{"CRUMBS_DATABASE_URL=not a URL"}
 	result := c.Expect(0, "demo")
-	result.Says(t, "already expired", "Rejected:", "4000", "Destroyed", "All is intact", "Verdict:     compliant")
+	result.Says(t, "already expired", "Rejected:", "4000", "Destroyed", "The erasure is complete", "export.zip", "All is intact", "Verdict:     compliant")
 	reports, _ := filepath.Glob(filepath.Join(c.TempDir, "crumbs-demo-*", "audit.html"))
 	databases, _ := filepath.Glob(filepath.Join(c.TempDir, "crumbs-demo-*", "database"))
 	if len(reports) != 1 || len(databases) != 0 {
