@@ -22,10 +22,14 @@ CREATE INDEX ON crumbs.roster (status) WHERE status <> 'listed';
 
 -- Days with points that the rules of collection forbid, and that a hold has kept.
 CREATE TABLE crumbs.trims_due (
-    day    date NOT NULL,
-    person uuid NOT NULL, -- a keyed hash
+    day       date NOT NULL,
+    person    uuid NOT NULL, -- a keyed hash
+    noted_at  timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (day, person)
 );
+
+-- Set where the bytes are those of points that the rules of collection removed.
+ALTER TABLE crumbs.unfinished_writes ADD trimmed_at timestamptz;
 
 -- Whose terms became stricter, so that the raw files with their days can follow.
 CREATE TABLE crumbs.tightenings (

@@ -24,7 +24,7 @@ func (t *Tx) TrimRows(ctx context.Context, date day.Date, replace []SealedRow, r
 	if len(remove) > 0 {
 		steps.Queue(`DELETE FROM `+partition(date)+` WHERE id = ANY($1)`, idStrings(remove))
 	}
-	steps.Queue(`INSERT INTO crumbs.unfinished_writes (day, first_expiry) VALUES ($1, 'epoch')`, date.UTC())
+	steps.Queue(`INSERT INTO crumbs.unfinished_writes (day, first_expiry, trimmed_at) VALUES ($1, $2, $2)`, date.UTC(), t.Rules.Now)
 	return t.tx.SendBatch(ctx, &steps).Close()
 }
 
@@ -34,8 +34,8 @@ type TrimDue struct {
 	Person retention.Person
 }
 
-// TrimsDue lists those days.
-func (db *DB) TrimsDue(ctx context.Context) (due map[TrimDue]bool, err error) {
+// TrimsDue lists those days, each with the time when it was noted.
+func (db *DB) TrimsDue(ctx context.Context) (due map[TrimDue]time.Time, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
 		due, err = (&View{q: conn}).TrimsDue(ctx)
 		return err
@@ -43,15 +43,34 @@ func (db *DB) TrimsDue(ctx context.Context) (due map[TrimDue]bool, err error) {
 	return due, err
 }
 
-// TrimsDue lists those days.
-func (v *View) TrimsDue(ctx context.Context) (map[TrimDue]bool, error) {
-	var one TrimDue
-	due := map[TrimDue]bool{}
-	return due, forEach(ctx, v.q, `SELECT day - date '1970-01-01', person FROM crumbs.trims_due`, nil,
-		[]any{(*int32)(&one.Date), (*[16]byte)(&one.Person)}, func() error {
-			due[one] = true
+// TrimsDue lists those days, each with the time when it was noted.
+func (v *View) TrimsDue(ctx context.Context) (map[TrimDue]time.Time, error) {
+	var (
+		due   = map[TrimDue]time.Time{}
+		one   TrimDue
+		noted time.Time
+	)
+	return due, forEach(ctx, v.q, `SELECT day - date '1970-01-01', person, noted_at FROM crumbs.trims_due`, nil,
+		[]any{(*int32)(&one.Date), (*[16]byte)(&one.Person), &noted}, func() error {
+			due[one] = noted
 			return nil
 		})
+}
+
+// TrimmedDates gives the dates whose partitions still have the bytes of removed points, and since when.
+func (db *DB) TrimmedDates(ctx context.Context) (map[day.Date]time.Time, error) {
+	var (
+		dates = map[day.Date]time.Time{}
+		date  day.Date
+		since time.Time
+	)
+	return dates, db.with(ctx, func(conn *pgx.Conn) error {
+		return forEach(ctx, conn, `SELECT day - date '1970-01-01', min(trimmed_at) FROM crumbs.unfinished_writes WHERE trimmed_at IS NOT NULL GROUP BY 1`, nil,
+			[]any{(*int32)(&date), &since}, func() error {
+				dates[date] = since
+				return nil
+			})
+	})
 }
 
 // ChangeTrimsDue takes some days off the list, and then puts some on it.

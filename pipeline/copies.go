@@ -89,6 +89,16 @@ var copyPlaces = []copyPlace{{
 	destroy: purgePhones,
 	left:    advice{"checks of the employee's phones", runPurge},
 }, {
+	place: retention.ForbiddenPoints,
+	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (_ retention.Holdings, err error) {
+		inv.trims, err = trim.TakeSurvey(ctx, db, inv.Rules)
+		return inv.trims.Holdings, err
+	},
+	destroy: func(ctx context.Context, db *pg.DB, purged *Purged) (err error) {
+		purged.TrimmedDays, err = trim.Purge(ctx, db)
+		return err
+	},
+}, {
 	place:           retention.Table,
 	recordsLateness: true,
 	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (_ retention.Holdings, err error) {
@@ -96,10 +106,8 @@ var copyPlaces = []copyPlace{{
 		return inv.days.Holdings, err
 	},
 	destroy: func(ctx context.Context, db *pg.DB, purged *Purged) (err error) {
-		var untrimmed error
-		purged.TrimmedDays, untrimmed = trim.Purge(ctx, db)
 		purged.Purged, err = table.Purge(ctx, db, recordEdits(ctx, db))
-		return cmp.Or(err, untrimmed)
+		return err
 	},
 	held:    advice{"stored days that a hold keeps", afterRelease},
 	left:    advice{"stored days, which are hidden from readers", runPurge},
@@ -151,6 +159,7 @@ type Inventory struct {
 	Copies retention.Copies
 
 	days          *table.Survey
+	trims         trim.Survey
 	files         inboxFiles
 	backups       []backup.Info
 	logEntriesDue int64

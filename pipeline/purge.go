@@ -9,7 +9,6 @@ import (
 	"crumbs/pg"
 	"crumbs/pipeline/backup"
 	"crumbs/pipeline/table"
-	"crumbs/pipeline/trim"
 )
 
 // lockBudget is how long a purge or an erasure waits for locks, in all.
@@ -35,16 +34,8 @@ func PreviewPurge(ctx context.Context, db *pg.DB, rules *retention.Rules) (Purge
 	if err := inv.take(ctx, db); err != nil {
 		return Purged{}, err
 	}
-	released, err := trim.Released(ctx, db, inv.Rules)
-	if err != nil {
-		return Purged{}, err
-	}
-	var trimmed int64
-	for _, days := range released {
-		trimmed += int64(len(days))
-	}
 	return Purged{
-		TrimmedDays:  trimmed,
+		TrimmedDays:  inv.trims.ReleasedDays,
 		Purged:       table.Purged{Expired: inv.days.ExpiredDays, Erased: inv.days.ErasedDays, LockedDates: inv.days.LockedDates},
 		HoldsInForce: inv.Rules.HoldsInForce(),
 		Files:        inv.files.NextSweep,

@@ -99,7 +99,7 @@ func (t *tightening) findDays(ctx context.Context) error {
 		if stricter {
 			t.note(0, change.person)
 		}
-		if stricter || due[pg.TrimDue{Date: date, Person: change.person}] {
+		if _, isDue := due[pg.TrimDue{Date: date, Person: change.person}]; stricter || isDue {
 			t.toTrim[date] = append(t.toTrim[date], row.RawID)
 		}
 	})

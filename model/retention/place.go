@@ -20,18 +20,21 @@ const (
 	Subscribers // of logical replication; crumbs destroys there only by what it sends
 	Sources     // folders, buckets and gateways that runs read; crumbs only watches them
 	Roster
+	ForbiddenPoints // in the table, which the rules of collection have removed or will
 )
 
 var placeCodes = []string{
-	Table:     "table",
-	Inboxes:   "inboxes",
-	Queue:     "backfill-queue",
-	Backups:   "backups",
-	TempFiles: "temporary-files", Roster: "roster",
-	Log:         "operator-log",
-	Phones:      "phone-checks",
-	Subscribers: "subscribers",
-	Sources:     "sources",
+	Table:           "table",
+	Inboxes:         "inboxes",
+	Queue:           "backfill-queue",
+	Backups:         "backups",
+	TempFiles:       "temporary-files",
+	Roster:          "roster",
+	ForbiddenPoints: "forbidden-points",
+	Log:             "operator-log",
+	Phones:          "phone-checks",
+	Subscribers:     "subscribers",
+	Sources:         "sources",
 }
 
 func (p Place) String() string { return placeCodes[p] }

@@ -97,10 +97,13 @@ func (p *Purged) round(ctx context.Context, db *pg.DB, onEdit func() error, only
 // bytes which no query can see, as a transaction that was rolled back leaves.
 func datesToRewrite(ctx context.Context, db *pg.DB, rules *retention.Rules, survey *Survey) ([]day.Date, error) {
 	dates := slices.AppendSeq(slices.Clone(survey.LockedDates), maps.Keys(survey.dueOn))
-	var (
-		more []day.Date
-		err  error
-	)
+	// Points that were removed go even if a hold has come since, as nothing can bring them back.
+	trimmed, err := db.TrimmedDates(ctx)
+	if err != nil {
+		return nil, err
+	}
+	dates = slices.AppendSeq(dates, maps.Keys(trimmed))
+	var more []day.Date
 	if rules.ErasureUnsettled() {
 		var all []day.Date
 		if all, err = db.Dates(ctx); err != nil {

@@ -126,35 +126,6 @@ func DueOf(rules *retention.Rules, id day.ID) pg.TrimDue {
 	return pg.TrimDue{Date: id.Date, Person: rules.Key.Person(id.Employee)}
 }
 
-// Released gives, by date, the days that are yet to be trimmed and that no hold keeps any more.
-func Released(ctx context.Context, db *pg.DB, rules *retention.Rules) (map[day.Date][]pg.TrimDue, error) {
-	all, err := db.TrimsDue(ctx)
-	released := map[day.Date][]pg.TrimDue{}
-	for due := range all {
-		if !rules.JudgePerson(due.Person, due.Date, rules.Now).Held {
-			released[due.Date] = append(released[due.Date], due)
-		}
-	}
-	return released, err
-}
-
-// Purge trims the Released days, and gives the number of those that changed. One
-// date that fails does not keep the others.
-func Purge(ctx context.Context, db *pg.DB) (days int64, err error) {
-	rules, err := db.Rules(ctx)
-	if err != nil {
-		return 0, err
-	}
-	released, err := Released(ctx, db, rules)
-	for date, due := range released {
-		counts, failure := Days(ctx, db, date, due)
-		if err = cmp.Or(err, failure); failure == nil {
-			days += counts.Days
-		}
-	}
-	return days, err
-}
-
 // Days trims some days of a date by the rules and holds in force, and records that.
 func Days(ctx context.Context, db *pg.DB, date day.Date, days []pg.TrimDue) (Counts, error) {
 	var pass Pass

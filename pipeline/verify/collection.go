@@ -36,7 +36,7 @@ func (c *check) confirmForbidden(ctx context.Context, suspects []day.ID) (forbid
 		roster := view.Roster()
 		for i := 0; err == nil && i < len(suspects); i++ {
 			id, breaks := suspects[i], false
-			if due[trim.DueOf(view.Rules, id)] {
+			if _, isDue := due[trim.DueOf(view.Rules, id)]; isDue {
 				c.AwaitingTrim++
 			} else if breaks, err = stillBreaksRules(ctx, view, roster, id); breaks {
 				forbidden = append(forbidden, id)

@@ -19,7 +19,7 @@ func (m *model) overdue() (surely, maybe bool) {
 }
 
 func (m *model) overdueFrom() (latest, earliest time.Time) {
-	latest, earliest = never, never
+	latest, earliest = m.forbiddenDue(), m.forbiddenDue()
 	for d := range m.rows {
 		latest, earliest = earlier(latest, m.due(d)), earlier(earliest, m.due(d))
 	}
@@ -134,6 +134,9 @@ func (m *model) possibleStates(person string) []string {
 
 // mayBeNamed reports whether anything but the erased days gives crumbs a reason to keep the person's id.
 func (m *model) mayBeNamed(e *erasure) bool {
+	if _, listed := m.roster[e.person]; listed {
+		return true
+	}
 	isTheirs := func(d day) bool { return d.person == e.person }
 	return m.reached(m.killed) || slices.ContainsFunc(m.storedDays(), isTheirs) ||
 		slices.ContainsFunc(m.files, func(f *file) bool { return slices.ContainsFunc(f.days(), isTheirs) }) ||

@@ -73,6 +73,7 @@ type model struct {
 	grace        time.Duration
 	holds        []*hold
 	erasures     []*erasure
+	collection
 
 	rows          map[day]time.Time // each stored day's expiry
 	partsOf       map[day][]part    // what each stored day was made of
@@ -97,7 +98,8 @@ func newModel(now time.Time, zone *time.Location) model {
 	return model{
 		now: now, created: now, judged: now, zone: zone, retention: 30, grace: 25 * time.Hour, mounted: true, killed: never,
 		rows: map[day]time.Time{}, partsOf: map[day][]part{}, retracted: map[day]retracted{},
-		late: map[date]bool{}, maybeLate: map[date]bool{},
+		collection: collection{untrimmed: map[day]time.Time{}, trimmed: never},
+		late:       map[date]bool{}, maybeLate: map[date]bool{},
 	}
 }
 
@@ -109,6 +111,9 @@ func (m *model) today() date { return dateOf(m.now.In(m.zone)) }
 func (m *model) reached(t time.Time) bool { return !t.After(m.now) }
 
 func (m *model) expiry(p part, retention int) time.Time {
+	if m.roster[p.person].brief {
+		retention = briefDays
+	}
 	if !p.gpx {
 		retention = min(retention, phoneDays)
 	}
@@ -162,7 +167,7 @@ func (m *model) liveDays() []day {
 
 // admits reports whether an import would write the part now.
 func (m *model) admits(p part) bool {
-	if _, stored := m.rows[p.day]; p.damaged || m.erased(p.day) || stored && m.reached(m.due(p.day)) {
+	if _, stored := m.rows[p.day]; p.damaged || m.forbids(p.day) || m.erased(p.day) || stored && m.reached(m.due(p.day)) {
 		return false
 	}
 	return m.held(p.day) || !m.reached(m.expiry(p, m.retention))
@@ -177,6 +182,9 @@ func (m *model) store(parts ...part) {
 
 // setRetention only ever brings an expiry forward. Nothing is late for the time before the change.
 func (m *model) setRetention(days int) {
+	if days < m.retention {
+		m.trim()
+	}
 	m.retention, m.retentionSet = days, m.now
 	for d, expires := range m.rows {
 		m.rows[d] = earlier(expires, later((d.date+date(days)).start(m.zone), m.now))
@@ -195,6 +203,7 @@ func (m *model) erase(person, receipt string) *erasure {
 
 // destroyDue is what purge, erase and run have in common.
 func (m *model) destroyDue() {
+	m.purgeForbidden()
 	for _, d := range filter(m.storedDays(), func(d day) bool { return m.reached(m.due(d)) }) {
 		delete(m.rows, d)
 		delete(m.partsOf, d)

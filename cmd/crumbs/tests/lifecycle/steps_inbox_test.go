@@ -44,6 +44,7 @@ func (s *site) runWith(retried []*file, flags ...string) {
 	if s.strayInbox = !s.mounted; s.mounted {
 		s.importInbox()
 		s.retry(retried)
+		s.judgeFilesJustRead()
 	}
 	s.checkInbox()
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"crumbs/cmd/crumbs/clitest"
 	"crumbs/model/day"
@@ -89,4 +90,20 @@ func TestReplacedAndErasedEntriesLeaveNoBytes(t *testing.T) {
 		}
 	}
 	c.Expect(0, "verify")
+}
+
+func TestRemovedPointsBecomeOverdueAndNoLaterHoldKeepsTheirBytes(t *testing.T) {
+	t.Parallel()
+	c := migrated(clitest.PrivateWithClock(t))
+	stored := func() bool { return latitudeOnDisk(c, 50.123456789012, "50.123456789012", 1234, 5678, 9012) }
+	c.Import(0, c.WriteJSON("a.jsonl", document("E-1", 2, at(2, 2*hour, 50.123456789012), at(2, 10*hour, 50.3))))
+	setPolicy(c, "--hours", daytime)
+	c.Expect(0, "hold", "add", "--everyone", "--case", "K")
+	c.Clock.SetOffset(26 * time.Hour)
+	want(t, "overdue", clitest.JSON[struct{ Overdue map[string]int }](c, 4, "status").Overdue, "map[forbidden-points:1]")
+	before := stored()
+	c.Expect(0, "purge")
+	want(t, "on disk before and after the purge", []bool{before, stored()}, "[true false]")
+	c.Expect(0, "status")
+	c.Expect(4, "report")
 }
