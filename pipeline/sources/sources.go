@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"crumbs/importers/bucket"
@@ -105,8 +106,9 @@ func (s Source) readFiles(ctx context.Context, db *pg.DB, options ingest.Options
 	var unlisted error
 	options.Watched = true
 	summary, err = ingest.Run(ctx, db, inputs.Walk(ctx, []string{s.Name}, &unlisted), options)
-	if errors.Is(unlisted, bucket.ErrEmpty) {
-		unlisted = nil // a lifecycle rule may have taken the last object
+	// A lifecycle rule may have taken the last object. A prefix that never had one is more likely mistyped.
+	if errors.Is(unlisted, bucket.ErrEmpty) && s.wasRead(ctx, db) {
+		unlisted = nil
 	}
 	contents.Days, summary.Held = summary.Held, nil
 	if err = cmp.Or(err, unlisted); err == nil && s.Kind == Bucket {
@@ -114,6 +116,14 @@ func (s Source) readFiles(ctx context.Context, db *pg.DB, options ingest.Options
 	}
 	contents.Unread += summary.Files.Rejected() + summary.Files[outcome.CutShort] + summary.Documents.Rejected()
 	return summary, contents, err
+}
+
+func (s Source) wasRead(ctx context.Context, db *pg.DB) bool {
+	if db == nil {
+		return false
+	}
+	records, _ := db.Sources(ctx) // without them, the source fails
+	return slices.ContainsFunc(records, func(record retention.Source) bool { return record.Name == s.Name && !record.ReadAt.IsZero() })
 }
 
 // countOldVersions gives 1 where it may not look: a reader need not have that

@@ -139,7 +139,7 @@ func TestAnOutageKeepsWhatWasKnownAndOldVersionsCount(t *testing.T) {
 	s := newSite(t)
 	must(t, s.server.Admin.EnableVersioning(t.Context(), s.bucket))
 	s.Env = append(s.Env, "AWS_MAX_ATTEMPTS=1")
-	run(s.Crumbs, 0, "--source", s.url("in"))
+	s.Expect(1, "run", "--source", s.url("in")).Says(t, "holds no object")
 	s.upload(s.WriteJSON("in/a.jsonl", clitest.Day("E-1", 40, 5), clitest.Day("E-1", 2, 5)))
 	run(s.Crumbs, 0, "--source", s.url("in"))
 	s.setIntercept(func(w http.ResponseWriter, _ *http.Request) bool {
