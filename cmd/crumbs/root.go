@@ -52,6 +52,9 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	return cmp.Or(a.exitCode(a.stdout.flush(), command.CommandPath()), code)
 }
 
+// Help lists each group in the order given below.
+func init() { cobra.EnableCommandSorting = false }
+
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "crumbs",
@@ -92,10 +95,11 @@ or cut short, 4 not compliant.`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Days:", []*cobra.Command{a.demoCommand(), a.importCommand(), a.listCommand(), a.getCommand(), a.exportCommand()}},
-		{"Retention:", []*cobra.Command{a.purgeCommand(), a.policyCommand(), a.rosterCommand(), a.holdCommand(), a.eraseCommand(), a.retractCommand()}},
-		{"Audits:", []*cobra.Command{a.reportCommand(), a.verifyCommand(), a.logCommand(), a.incidentCommand(), a.keyCommand()}},
-		{"Operations:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.statusCommand(), a.inboxCommand(), a.sourceCommand(), a.backupCommand(), a.restoreCommand(), a.backfillCommand(), a.workerCommand(), a.migrateCommand(), a.psqlCommand(), a.grantCommand()}},
+		{"Start here:", []*cobra.Command{a.demoCommand(), a.importCommand(), a.getCommand(), a.purgeCommand(), a.reportCommand()}},
+		{"Requests and rules:", []*cobra.Command{a.listCommand(), a.exportCommand(), a.eraseCommand(), a.holdCommand(), a.retractCommand(), a.policyCommand(), a.rosterCommand()}},
+		{"Evidence:", []*cobra.Command{a.verifyCommand(), a.logCommand(), a.incidentCommand(), a.keyCommand()}},
+		{"Nightly work:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.statusCommand(), a.inboxCommand(), a.backupCommand(), a.restoreCommand()}},
+		{"Large imports and the database:", []*cobra.Command{a.backfillCommand(), a.workerCommand(), a.migrateCommand(), a.grantCommand(), a.psqlCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, command := range group.commands {
