@@ -79,7 +79,7 @@ func newPacker(recipients []string) (*packer, record, error) {
 	if len(recipients) == 0 {
 		return &packer{}, record{}, nil
 	}
-	parsed, err := age.ParseRecipients(strings.NewReader(strings.Join(recipients, "\n")))
+	parsed, err := age.ParseRecipients(strings.NewReader(strings.Join(recipients, "\n"))) //nolint:staticcheck // the keys that people have are X25519 ones, and this takes post-quantum ones too
 	if err != nil || len(parsed) != len(recipients) {
 		return nil, record{}, errors.New("the backup's recipients cannot be read; give --encrypt-to again")
 	}

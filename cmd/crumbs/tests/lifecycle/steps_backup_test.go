@@ -45,7 +45,7 @@ func (s *site) backUp() {
 		s.backup = &backupCopy{}
 	}
 	if s.oneIn(3) {
-		identity, err := age.GenerateX25519Identity()
+		identity, err := age.GenerateX25519Identity() //nolint:staticcheck // the kind of key that most people have
 		s.must(err)
 		s.c.Write(identityName, []byte(identity.String()))
 		s.backup.identities, args = []age.Identity{identity}, append(args, "--encrypt-to", identity.Recipient().String())
