@@ -17,7 +17,7 @@ func (s *site) export(parts ...part) (text []byte) {
 		stamp := fmt.Sprintf(`{"dt":%d,"ver":"1.0","by":"%s"}`, at, p.day)
 		text = fmt.Appendf(text, `{"_id":"track:%s","type":"tracking","employeeId":"%s","day":"%s","audit":{"cr":%s,"up":%[4]s},`+
 			`"thresholdM":100,"capped":false,"expiresAt":%d,"tracking":{"%d":[50.1,8.6],"%d":[50.11,8.6]}}`+"\n",
-			p.day, p.person, p.date, stamp, s.expiry(p, phoneDays).Unix(), at+30, at+90)
+			p.day, p.person, p.date, stamp, (p.date + phoneDays).start(s.zone).Unix(), at+30, at+90)
 	}
 	return text
 }
