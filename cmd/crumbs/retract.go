@@ -11,6 +11,7 @@ import (
 	"crumbs/model/day"
 	"crumbs/pg"
 	"crumbs/pipeline"
+	"crumbs/pipeline/inbox"
 	"crumbs/pipeline/table"
 )
 
@@ -73,6 +74,9 @@ func (r retractResult) write(w io.Writer) {
 	}
 	for _, file := range r.Files {
 		fmt.Fprintf(w, "  %s\n", file.Path)
+	}
+	if slices.ContainsFunc(r.Files, func(file inbox.FileInfo) bool { return file.MayHoldAnyone }) {
+		fmt.Fprintln(w, "A retracted GPX file may be anyone's. While it lies in failed/, no erasure made since it arrived counts as complete.")
 	}
 	if r.InboxesUnseen > 0 {
 		fmt.Fprintf(w, "Inboxes that this host cannot see: %d. Their files stay in done/ unless you run this on their hosts too.\n", r.InboxesUnseen)
