@@ -7,7 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// TempFolder is a folder in which an import keeps unpacked copies of its input.
+// TempFolder is a folder in which an import keeps unpacked copies of its input, or an export its draft.
 type TempFolder struct {
 	Host, Path string
 	PID        int

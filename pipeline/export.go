@@ -15,6 +15,7 @@ import (
 	"crumbs/model/redact"
 	"crumbs/pg"
 	"crumbs/pipeline/export"
+	"crumbs/pipeline/ingest"
 	"crumbs/pipeline/stored"
 	"crumbs/pipeline/table"
 	"crumbs/reports/signing"
@@ -68,7 +69,13 @@ func Export(ctx context.Context, db *pg.DB, signer Signer, request ExportRequest
 		People: len(scope.people), NearSpellings: scope.nearSpellings, RawFiles: scope.rawPaths,
 	}
 	about := oplog.Employees(scope.ids()...)
-	err = signer.key.PublishPrivate(out, func(file io.Writer) error {
+	// The draft is location data, so purges and erasures must know of it if this process is killed.
+	space := ingest.RecordedSpace(ctx, db, filepath.Dir(out))
+	draftDir, err := space.Dir()
+	if err != nil {
+		return nil, fmt.Errorf("no package was written: %w", cmp.Or(db.ExplainBusy(ctx, err), space.Close()))
+	}
+	err = signer.key.PublishPrivate(out, draftDir, func(file io.Writer) error {
 		reading := ledger.Access{Days: scope.days(), All: request.Case == "", IncludeHeld: true}
 		head, err := db.Record(ctx, ledger.Event{Kind: ledger.Read, About: about, Read: &reading})
 		if err != nil {
@@ -83,10 +90,11 @@ func Export(ctx context.Context, db *pg.DB, signer Signer, request ExportRequest
 		_, err := db.Record(ctx, ledger.Event{Kind: ledger.Export, About: about, Package: &sum})
 		return err
 	})
+	unremoved := space.Close()
 	if err != nil {
 		return nil, fmt.Errorf("no package was written: %w", db.ExplainBusy(ctx, err))
 	}
-	return result, nil
+	return result, unremoved
 }
 
 // write holds one person's days in memory at a time.

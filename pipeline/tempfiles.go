@@ -16,7 +16,7 @@ import (
 )
 
 // surveyTempFiles takes each folder to hold anyone, as nothing says whose files
-// an import has unpacked into it. It expires as an unread upload does.
+// an import has unpacked into it, or whose days an export has written. It expires as an unread upload does.
 func surveyTempFiles(ctx context.Context, db *pg.DB, inv *Inventory) (holdings retention.Holdings, err error) {
 	folders, err := db.TempFolders(ctx)
 	for _, folder := range folders {
@@ -30,7 +30,7 @@ func surveyTempFiles(ctx context.Context, db *pg.DB, inv *Inventory) (holdings r
 	return holdings, err
 }
 
-// destroyTempFiles removes what killed imports left on this host.
+// destroyTempFiles removes what killed imports and exports left on this host.
 func destroyTempFiles(ctx context.Context, db *pg.DB, _ *Purged) error {
 	host, unnamed := os.Hostname()
 	folders, err := db.TempFolders(ctx)

@@ -7,6 +7,7 @@
 package scratch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -21,6 +22,9 @@ import (
 // Space is one run's temporary space. The zero value is ready, creates nothing
 // until it is used, and is safe for concurrent use.
 type Space struct {
+	// Parent, if set, replaces os.TempDir, for a file that is to be renamed into that
+	// folder. Sweep does not look there, so OnCreate must keep track of the space.
+	Parent string
 	// OnCreate, if set, is told the space's absolute path before anything is put
 	// there. What it returns, unless nil, is called once the space has been removed.
 	OnCreate func(path string) (onRemove func() error, err error)
@@ -41,13 +45,13 @@ func (s *Space) Dir() (dir string, err error) {
 		}
 	}
 	dir, err = os.MkdirTemp(s.root.Name(), "")
-	return dir, cannotMake(err)
+	return dir, s.cannotMake(err)
 }
 
 func (s *Space) create() error {
-	root, err := makeRoot()
+	root, err := makeRoot(cmp.Or(s.Parent, os.TempDir()))
 	if err != nil {
-		return cannotMake(err)
+		return s.cannotMake(err)
 	}
 	if s.OnCreate != nil {
 		if s.onRemove, err = s.OnCreate(root.Name()); err != nil {
@@ -58,9 +62,9 @@ func (s *Space) create() error {
 	return nil
 }
 
-func cannotMake(err error) error {
-	if err == nil {
-		return nil
+func (s *Space) cannotMake(err error) error {
+	if err == nil || s.Parent != "" {
+		return err
 	}
 	return fmt.Errorf("make a temporary folder (TMPDIR says where): %w", err)
 }
@@ -85,8 +89,8 @@ const namePrefix = "crumbs-scratch-"
 func prefix() string { return namePrefix + strconv.Itoa(os.Geteuid()) + "-" }
 
 // makeRoot tries again if a Sweep takes the new folder before it is locked.
-func makeRoot() (*os.File, error) {
-	temp, err := filepath.Abs(os.TempDir())
+func makeRoot(parent string) (*os.File, error) {
+	temp, err := filepath.Abs(parent)
 	if err != nil {
 		return nil, err
 	}

@@ -4,8 +4,14 @@ import (
 	"context"
 	"os"
 
+	"crumbs/importers/scratch"
 	"crumbs/pg"
 )
+
+// RecordedSpace gives temporary space in a folder, which a purge finds as it does an import's.
+func RecordedSpace(ctx context.Context, db *pg.DB, parent string) *scratch.Space {
+	return &scratch.Space{Parent: parent, OnCreate: recordTempFolder(ctx, db, false)}
+}
 
 // recordTempFolder has the database know of the run's temporary folder for as
 // long as it exists, so that a purge finds it if the run is killed.

@@ -30,6 +30,11 @@ func fileWith(path string, content []byte) file {
 // place writes files of one folder under temporary names and, once all are on
 // disk, has move give each its own name, the first last. A full disk thus replaces none of them.
 func place(move func(from, to string) error, mode fs.FileMode, files ...file) error {
+	return placeFrom(filepath.Dir(files[0].path), move, mode, files...)
+}
+
+// placeFrom is place with the drafts in a given folder of the same file system.
+func placeFrom(draftDir string, move func(from, to string) error, mode fs.FileMode, files ...file) error {
 	folder, err := os.Open(filepath.Dir(files[0].path))
 	if err != nil {
 		return err
@@ -49,7 +54,7 @@ func place(move func(from, to string) error, mode fs.FileMode, files ...file) er
 		}
 	}()
 	for i, f := range files {
-		drafts = append(drafts, filepath.Join(folder.Name(), draftPrefix+rand.Text()))
+		drafts = append(drafts, filepath.Join(draftDir, draftPrefix+rand.Text()))
 		if err := writeSynced(drafts[i], f.write, mode); err != nil {
 			return fmt.Errorf("%s: %w", f.path, err)
 		}

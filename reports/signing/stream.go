@@ -13,10 +13,10 @@ import (
 
 // PublishPrivate is Publish for a file that only its owner may read, and that may
 // not fit in memory. So the signature is of its SHA-256, which record is given
-// before either file gets its name.
-func (k *Key) PublishPrivate(path string, write func(io.Writer) error, record func(ledger.Hash) error) error {
+// before either file gets its name. Until then, both lie in draftDir.
+func (k *Key) PublishPrivate(path, draftDir string, write func(io.Writer) error, record func(ledger.Hash) error) error {
 	sum := sha256.New()
-	return place(os.Rename, 0o600,
+	return placeFrom(draftDir, os.Rename, 0o600,
 		file{path, func(w io.Writer) error { return write(io.MultiWriter(w, sum)) }},
 		file{path + Suffix, func(w io.Writer) error {
 			_, err := w.Write(ed25519.Sign(k.private, sum.Sum(nil)))
