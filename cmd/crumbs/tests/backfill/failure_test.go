@@ -60,7 +60,9 @@ func TestAFileThatAlwaysFailsIsGivenUp(t *testing.T) {
 	writeTrack(c, "fleet/REFUSED/track.gpx", 2)
 	c.SQL(`CREATE TRIGGER refuse BEFORE INSERT ON crumbs.tracking FOR EACH ROW WHEN (NEW.id LIKE '%REFUSED') EXECUTE FUNCTION crumbs.refuse_change()`)
 	startWorker(c)
-	wantGivenUp(c, start(c, backfill(fleetArgs...)...).summary(3), "fleet/REFUSED/track.gpx")
+	summary := start(c, backfill(fleetArgs...)...).summary(3)
+	c.SQL(`DROP TRIGGER refuse ON crumbs.tracking`) // verify would name it
+	wantGivenUp(c, summary, "fleet/REFUSED/track.gpx")
 }
 
 func TestAFileThatAlwaysKillsItsReaderIsGivenUp(t *testing.T) {

@@ -72,6 +72,7 @@ func TestAnEarlierReportExposesARewrittenHistory(t *testing.T) {
 
 	// The read is cut off so neatly that the chain alone cannot show it.
 	c.SQL(`ALTER TABLE crumbs.ledger DISABLE TRIGGER append_only; DELETE FROM crumbs.ledger WHERE kind = 'read';
+		DELETE FROM crumbs.log WHERE id NOT IN (SELECT seq FROM crumbs.ledger);
 		UPDATE crumbs.ledger_head SET (seq, hash) = (SELECT seq, hash FROM crumbs.ledger ORDER BY seq DESC LIMIT 1);
 		ALTER TABLE crumbs.ledger ENABLE TRIGGER append_only`)
 	c.Expect(0, "verify")
