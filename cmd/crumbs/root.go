@@ -98,7 +98,7 @@ or cut short, 4 not compliant.`,
 		{"Start here:", []*cobra.Command{a.demoCommand(), a.importCommand(), a.getCommand(), a.purgeCommand(), a.reportCommand()}},
 		{"Requests and rules:", []*cobra.Command{a.listCommand(), a.exportCommand(), a.eraseCommand(), a.holdCommand(), a.retractCommand(), a.policyCommand(), a.rosterCommand()}},
 		{"Evidence:", []*cobra.Command{a.verifyCommand(), a.logCommand(), a.incidentCommand(), a.keyCommand()}},
-		{"Nightly work:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.statusCommand(), a.inboxCommand(), a.backupCommand(), a.restoreCommand()}},
+		{"Nightly work:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.statusCommand(), a.inboxCommand(), a.sourceCommand(), a.backupCommand(), a.restoreCommand()}},
 		{"Large imports and the database:", []*cobra.Command{a.backfillCommand(), a.workerCommand(), a.migrateCommand(), a.grantCommand(), a.psqlCommand()}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
