@@ -261,6 +261,7 @@ type Server struct {
 // Backup is a backup that crumbs manages.
 type Backup struct {
 	State     retention.BackupState `json:"state"`
+	InBucket  bool                  `json:"inBucket,omitempty"`
 	Encrypted bool                  `json:"encrypted"`
 	// RefreshedAt is when it last had every day. It and AgeSeconds are zero if it never had.
 	RefreshedAt time.Time `json:"refreshedAt,omitzero"`

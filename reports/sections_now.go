@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 
 	"crumbs/model/retention"
 )
@@ -82,13 +83,15 @@ func (b AgeBucket) label() string {
 }
 
 func backupsSection(backups []Backup) section {
+	ofBuckets := either(slices.ContainsFunc(backups, func(b Backup) bool { return b.InBucket }),
+		" Days that leave a backup in a bucket are no longer retrievable; only its provider knows when their bytes are gone.", "")
 	row := func(b Backup) []string {
 		age := either(b.RefreshedAt.IsZero(), "none yet", duration(b.AgeSeconds))
 		return []string{age, number(b.Days), number(b.Overdue), either(b.Encrypted, "yes", "no"), b.State.Describe()}
 	}
 	return section{
 		Title:  "Backups",
-		Lead:   "crumbs manages " + counted(int64(len(backups)), "backup|backups") + ". Purges, erasures and holds reach them as they do the table.",
+		Lead:   "crumbs manages " + counted(int64(len(backups)), "backup|backups") + ". Purges, erasures and holds reach them as they do the table." + ofBuckets,
 		Tables: list(backups, row, "Age", "Days", "Overdue", "Encrypted", "State"),
 	}
 }

@@ -149,6 +149,7 @@ type BackupInfo struct {
 	ID        string      `json:"id"`
 	State     BackupState `json:"state"`
 	Encrypted bool        `json:"encrypted"`
+	InBucket  bool        `json:"inBucket,omitempty"`
 	// RefreshedAt is when it last had every day, and zero if it never had.
 	RefreshedAt time.Time `json:"refreshedAt,omitzero"`
 	Days        int64     `json:"days"`

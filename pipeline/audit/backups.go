@@ -9,7 +9,7 @@ import (
 func backups(e *Evidence) []reports.Backup {
 	all := make([]reports.Backup, len(e.Backups))
 	for i, b := range e.Backups {
-		all[i] = reports.Backup{State: b.State, Encrypted: b.Encrypted, Days: b.Days, Overdue: b.Overdue}
+		all[i] = reports.Backup{State: b.State, Encrypted: b.Encrypted, InBucket: b.InBucket, Days: b.Days, Overdue: b.Overdue}
 		if !b.RefreshedAt.IsZero() {
 			all[i].RefreshedAt, all[i].AgeSeconds = stamp(b.RefreshedAt), e.Now.Unix()-b.RefreshedAt.Unix()
 		}

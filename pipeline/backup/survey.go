@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"crumbs/importers/bucket"
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
@@ -123,7 +124,7 @@ func newInfo(rules *retention.Rules, record *pg.Backup, state retention.BackupSt
 	holdings.CountBackup(rules, &record.Summary)
 	return Info{record.Place, retention.BackupInfo{
 		ID: record.ID, State: state, Encrypted: record.Summary.Encrypted, RefreshedAt: record.Summary.DaysAt.Truncate(time.Second),
-		Days: holdings.Total(), Overdue: holdings.Overdue,
+		Days: holdings.Total(), Overdue: holdings.Overdue, InBucket: bucket.IsURL(record.Place),
 	}}, holdings
 }
 
