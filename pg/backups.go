@@ -77,11 +77,6 @@ func (db *DB) WithBackupLock(ctx context.Context, wait time.Duration, work func(
 	return cmp.Or(workErr, err)
 }
 
-// LedgerAfter is Ledger for the entries that follow one.
-func (v *View) LedgerAfter(ctx context.Context, last ledger.Head) (Ledger, error) {
-	return readLedgerAfter(ctx, v.q, last)
-}
-
 // LastRestore gives the zero time for a database that was never restored.
 func (db *DB) LastRestore(ctx context.Context) (at time.Time, tookOver bool, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"crumbs/model/ledger"
+	"crumbs/model/oplog"
 )
 
 var errLedgerDamaged = errors.New("the end of the ledger was changed by hand, so nothing can be recorded; run `crumbs incident list`")
@@ -66,37 +67,79 @@ func appendEvent(ctx context.Context, tx pgx.Tx, event ledger.Event) (ledger.Hea
 
 // Ledger is the whole ledger, checked as it was read.
 type Ledger struct {
-	Entries []ledger.Entry
-	Head    ledger.Head // as kept beside the entries
+	ledger.Outline
+	Head ledger.Head // as kept beside the entries
 	ledger.Chain
 }
 
-func readLedger(ctx context.Context, q querier) (Ledger, error) {
-	return readLedgerAfter(ctx, q, ledger.Head{})
+// Ledger reads the whole ledger and checks its chain. Each visitor sees every
+// entry, which is valid only during the call.
+func (v *View) Ledger(ctx context.Context, visitors ...func(*ledger.Entry)) (Ledger, error) {
+	return v.LedgerAfter(ctx, ledger.Sums{}, visitors...)
 }
 
-func readLedgerAfter(ctx context.Context, q querier, last ledger.Head) (Ledger, error) {
+// LedgerAfter is Ledger for the entries that follow those in the sums.
+func (v *View) LedgerAfter(ctx context.Context, sums ledger.Sums, visitors ...func(*ledger.Entry)) (Ledger, error) {
 	var (
-		whole = Ledger{Chain: ledger.Chain{Last: last}}
+		whole = Ledger{Outline: ledger.Outline{Sums: sums}, Chain: ledger.Chain{Last: sums.Head}}
 		hash  []byte
+		entry ledger.Entry
 	)
-	if err := q.QueryRow(ctx, `SELECT seq, hash FROM crumbs.ledger_head`).Scan(&whole.Head.Seq, &hash); err != nil && !errors.Is(err, pgx.ErrNoRows) {
+	if err := v.q.QueryRow(ctx, `SELECT seq, hash FROM crumbs.ledger_head`).Scan(&whole.Head.Seq, &hash); err != nil && !errors.Is(err, pgx.ErrNoRows) {
 		return whole, err
 	}
 	copy(whole.Head.Hash[:], hash)
-	err := forEachRecord(ctx, q, `WHERE seq > $1 OR $1 = 0 ORDER BY seq`, []any{last.Seq}, func(record ledger.Record) error {
-		if entry, ok := whole.Follow(record); ok {
-			whole.Entries = append(whole.Entries, entry)
+	corrections, err := v.readableEntries(ctx, ledger.TimesCorrected)
+	if err != nil {
+		return whole, err
+	}
+	err = forEachRecord(ctx, v.q, `WHERE seq > $1 OR $1 = 0 ORDER BY seq`, []any{sums.Head.Seq}, func(record ledger.Record) error {
+		var readable bool
+		if entry, readable = whole.Follow(record); readable {
+			ledger.Corrections(corrections).Apply(&entry)
+			whole.Add(&entry)
+			for _, visit := range visitors {
+				visit(&entry)
+			}
 		}
 		return nil
 	})
 	whole.End(whole.Head)
-	ledger.CorrectTimes(whole.Entries)
 	if err == nil && len(whole.Breaks) == 0 {
 		// The ledger is intact, but no sum over it would be right.
 		err = whole.Unknown
 	}
 	return whole, err
+}
+
+// readableEntries gives those of the kinds that Ledger would not pass over.
+func (v *View) readableEntries(ctx context.Context, kinds ...ledger.Kind) (entries []ledger.Entry, err error) {
+	var codes []string
+	for _, kind := range kinds {
+		codes = append(codes, kind.String())
+	}
+	err = forEachRecord(ctx, v.q, `WHERE kind = ANY($1) ORDER BY seq`, []any{codes}, func(record ledger.Record) error {
+		if entry, err := record.Entry(); err == nil {
+			entries = append(entries, entry)
+		}
+		return nil
+	})
+	return entries, err
+}
+
+// LogJoin reads the operator log, to be matched with the entries that Ledger then reads.
+func (v *View) LogJoin(ctx context.Context) (*ledger.LogJoin, error) {
+	var rows []oplog.Row
+	// A log that cannot be read must not end the view's transaction.
+	err := briefly(ctx, v.q, rulesLockWait, func(tx pgx.Tx) (err error) {
+		rows, err = (&View{q: tx}).LogRows(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	endings, err := v.readableEntries(ctx, ledger.LogPurged, ledger.LogExcused)
+	return ledger.NewLogJoin(endings, rows), err
 }
 
 // ErrNoEntry says that the ledger has no such entry.

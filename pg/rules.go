@@ -94,9 +94,6 @@ func (t *Tx) Record(ctx context.Context, event ledger.Event) (ledger.Head, error
 	return appendEvent(ctx, t.tx, event)
 }
 
-// Ledger reads the whole ledger and checks its chain.
-func (v *View) Ledger(ctx context.Context) (Ledger, error) { return readLedger(ctx, v.q) }
-
 // newGeneration has every process read the rules, and its inputs, again.
 func newGeneration(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, `UPDATE crumbs.settings SET generation = generation + 1`)

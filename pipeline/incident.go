@@ -35,7 +35,7 @@ func ListIncidents(ctx context.Context, db *pg.DB) (Incidents, error) {
 	}
 	list := Incidents{Open: append([]ledger.RecordedFault{}, check.Open.Faults...), Details: check.Faults, Closed: []ClosedIncident{}}
 	refs, err := db.IncidentRefs(ctx)
-	closed, _ := ledger.Incidents(check.Ledger.Entries)
+	closed, _ := ledger.Incidents(check.Ledger.Notable)
 	for _, incident := range closed {
 		list.Closed = append(list.Closed, ClosedIncident{incident, refs[incident.Entry]})
 	}
@@ -155,7 +155,7 @@ func startBaseline(ctx context.Context, tx *pg.Tx, check *verify.Result, ref str
 	if err != nil {
 		return 0, err
 	}
-	event := ledger.Settle(whole.Entries, verify.Actual(check.Database, tx.Rules, groups))
+	event := whole.Settle(verify.Actual(check.Database, tx.Rules, groups))
 	event.Baseline = &ledger.Baseline{Past: whole.Past, Holds: holds, Kept: check.Kept}
 	head, err := tx.Record(ctx, event)
 	if err != nil {

@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"crumbs/model/day"
@@ -33,30 +32,30 @@ type Log struct {
 // ReadLog gives the entries that have not expired.
 func ReadLog(ctx context.Context, db *pg.DB, query LogQuery) (log Log, err error) {
 	err = db.Snapshot(ctx, func(view *pg.View) error {
-		whole, err := view.Ledger(ctx)
+		join, err := view.LogJoin(ctx)
 		if err != nil {
 			return err
 		}
-		rows, err := view.LogRows(ctx)
-		log.Entries, _ = ledger.JoinLog(whole.Entries, rows)
-		log.Rules, log.Damaged = view.Rules, len(whole.Breaks) > 0
+		log.Rules = view.Rules
+		person := log.Rules.Key.Person(query.Employee)
+		whole, err := view.Ledger(ctx, func(next *ledger.Entry) {
+			entry, logged := join.Match(next)
+			if !logged || !query.spans(day.DateOf(entry.At, time.UTC)) || log.Rules.JudgeLogEntry(entry.At, entry.HoldPlaced()).MustDestroy() {
+				return
+			}
+			log.Damaged = log.Damaged || entry.IsFault()
+			if query.Employee == "" || entry.Concerns(person) {
+				log.Entries = append(log.Entries, entry)
+			} else if entry.State != ledger.LogIntact && !entry.Kind.IsImpersonal() {
+				log.Unattributed++
+			}
+		})
+		log.Damaged = log.Damaged || len(whole.Breaks) > 0
 		return err
 	})
 	if err != nil {
 		return Log{}, db.ExplainBusy(ctx, err)
 	}
-	person := log.Rules.Key.Person(query.Employee)
-	log.Entries = slices.DeleteFunc(log.Entries, func(entry ledger.LogEntry) bool {
-		if !query.spans(day.DateOf(entry.At, time.UTC)) || log.Rules.JudgeLogEntry(entry.At, entry.HoldPlaced()).MustDestroy() {
-			return true
-		}
-		log.Damaged = log.Damaged || entry.IsFault()
-		other := query.Employee != "" && !entry.Concerns(person)
-		if other && entry.State != ledger.LogIntact && !entry.Kind.IsImpersonal() {
-			log.Unattributed++
-		}
-		return other
-	})
 	return log, nil
 }
 

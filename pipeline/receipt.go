@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/table"
 )
 
 // ErrUnconfirmed says that the ledger does not bear a receipt out.
@@ -22,14 +22,22 @@ func CheckReceipt(ctx context.Context, db *pg.DB, text, employee string) (receip
 	unconfirmed := func(why string) (ledger.Receipt, Progress, error) {
 		return receipt, progress, fmt.Errorf("%w: %v", ErrUnconfirmed, why)
 	}
-	snapshot, err := table.TakeSnapshot(ctx, db)
+	var (
+		rules retention.Rules
+		whole pg.Ledger
+	)
+	err = db.Snapshot(ctx, func(view *pg.View) (err error) {
+		rules = *view.Rules
+		whole, err = view.Ledger(ctx)
+		return err
+	})
 	if err != nil {
 		return receipt, progress, err
 	}
-	if breaks := snapshot.Ledger.Breaks; len(breaks) > 0 {
+	if breaks := whole.Breaks; len(breaks) > 0 {
 		return unconfirmed(breaks[0].String())
 	}
-	receipts := ledger.Receipts(snapshot.Ledger.Entries, snapshot.Rules)
+	receipts := ledger.Receipts(whole.Notable, &rules)
 	i := slices.IndexFunc(receipts, func(r ledger.Receipt) bool { return strings.EqualFold(r.Receipt(), strings.TrimSpace(text)) })
 	if i < 0 {
 		return unconfirmed("it names no erasure in this database")
@@ -38,13 +46,12 @@ func CheckReceipt(ctx context.Context, db *pg.DB, text, employee string) (receip
 	case len(receipt.People) == 0:
 		return unconfirmed("its erasure was removed outside crumbs; see `crumbs incident list`")
 	case employee == "":
-	case !slices.Contains(receipt.People, snapshot.Rules.Key.Person(employee)):
+	case !slices.Contains(receipt.People, rules.Key.Person(employee)):
 		return unconfirmed("it is for another employee")
 	case len(receipt.People) > 1 && receipt.Erasure == 0:
 		return unconfirmed("the ledger does not show which of several employees it is for; erase the employee again for a receipt that does")
 	}
 	// The table itself must bear the state out, whatever the last purge noted.
-	rules := *snapshot.Rules
 	rules.Erasures = maps.Clone(rules.Erasures)
 	for _, person := range receipt.People {
 		erasure := rules.Erasures[person]

@@ -16,15 +16,16 @@ import (
 
 // Report audits a period. Either end may be nil.
 func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report, error) {
-	check, err := verify.Check(ctx, db, verify.ChangedRows)
+	snapshot := &reportSnapshot{from: from, to: to}
+	check, err := verify.Check(ctx, db, verify.ChangedRows, snapshot)
+	if err == nil && check.Recorded {
+		// The report must name a head that has the faults behind it.
+		check, err = verify.Check(ctx, db, verify.ChangedRows, snapshot)
+	}
 	if err != nil {
 		return reports.Report{}, err
 	} else if check.Blocked {
 		return reports.Report{}, fmt.Errorf("%s; run `crumbs incident list`", check.Unchecked)
-	}
-	snapshot, err := table.TakeSnapshot(ctx, db)
-	if err != nil {
-		return reports.Report{}, err
 	}
 	inv := Inventory{Rules: snapshot.Rules, watched: true}
 	if err := inv.take(ctx, db); err != nil {
@@ -41,11 +42,26 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 	files := inv.files
 	return audit.Build(audit.Evidence{
 		Now: snapshot.Rules.Now, Database: db.ID, Policy: snapshot.Rules.Policy, RulesDigest: snapshot.Rules.Digest(),
-		Ledger: snapshot.Ledger.Entries, Breaks: snapshot.Ledger.Breaks, Head: snapshot.Ledger.Head,
+		Ledger: check.Ledger.Notable, Breaks: check.Ledger.Breaks, Head: check.Ledger.Head,
 		Organization: snapshot.Rules.Organization, Phones: sumUpPhones(inv.phones), Collection: collection,
 		Faults: check.Found, ObjectsUnchecked: check.Unchecked != "",
-		Table: snapshot.Table, Server: snapshot.Server, Copies: inv.Copies, Backups: inv.backupInfos(), Receipts: ledger.Receipts(snapshot.Ledger.Entries, snapshot.Rules),
+		Table: snapshot.Table, Server: snapshot.Server, Copies: inv.Copies, Backups: inv.backupInfos(), Receipts: ledger.Receipts(check.Ledger.Notable, snapshot.Rules),
 		Sources: snapshot.Rules.JudgeSources(inv.sources...),
 		Inbox:   retention.FileCounts{Standing: files.Standing, Failed: files.Failed}, InboxesUnseen: files.NextSweep.InboxesUnseen,
-	}, from, to)
+	}, snapshot.replay)
 }
+
+// reportSnapshot is what a report takes of the moment at which its check reads the ledger.
+type reportSnapshot struct {
+	table.Snapshot
+	from, to *day.Date
+	replay   *audit.Replay
+}
+
+func (s *reportSnapshot) Begin(ctx context.Context, view *pg.View) (err error) {
+	s.replay = audit.NewReplay(view.Rules.Now, s.from, s.to)
+	s.Snapshot, err = table.TakeSnapshot(ctx, view)
+	return err
+}
+
+func (s *reportSnapshot) Follow(entry *ledger.Entry) { s.replay.Follow(entry) }

@@ -71,21 +71,25 @@ With --report and --key it checks a report's signature, and needs no database.`,
 }
 
 func (a *app) verifyDatabase(ctx context.Context, against string) error {
-	var anchor *verify.Anchor
+	var (
+		anchor    *verify.Anchor
+		observers []verify.Observer
+	)
 	if against != "" {
 		signed, err := pipeline.ReadSigned(against)
 		if err = cmp.Or(err, signed.NoAnchor); err != nil {
 			return err
 		}
 		anchor = &signed.Anchor
+		observers = append(observers, anchor)
 	}
 	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-		result, err := verify.Check(ctx, db, verify.EveryRow)
+		result, err := verify.Check(ctx, db, verify.EveryRow, observers...)
 		if err != nil {
 			return err
 		}
 		if anchor != nil {
-			result.Against(*anchor)
+			result.Against(anchor)
 		}
 		err = show(a, verifyResult{result.FaultCount == 0, result}, func(w io.Writer) { writeVerified(w, result) })
 		if result.FaultCount > 0 {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -76,7 +77,11 @@ func (h Head) Next(at time.Time, event Event) (Record, error) {
 }
 
 func (r Record) hashAfter(previous Hash) Hash {
-	return sha256.Sum256(fmt.Appendf(nil, "%s\n%d\n%d\n%s\n%s", previous, r.Seq, r.At.UnixMicro(), r.Kind, r.Body))
+	text := hex.AppendEncode(make([]byte, 0, 512), previous[:])
+	text = strconv.AppendInt(append(text, '\n'), r.Seq, 10)
+	text = strconv.AppendInt(append(text, '\n'), r.At.UnixMicro(), 10)
+	text = append(append(text, '\n'), r.Kind...)
+	return sha256.Sum256(append(append(text, '\n'), r.Body...))
 }
 
 // ErrUnknown is for content that this version of crumbs does not know.

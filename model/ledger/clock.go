@@ -73,17 +73,23 @@ func (c Clock) Check() error {
 	return fmt.Errorf("stopped, because %w: the database has %s, but %s", ErrClock, show(c.Database), rest)
 }
 
-// CorrectTimes moves each entry that is dated after a later TimesCorrected entry
-// back to the time of that one, which is the latest that it can have been made.
+// Corrections are the TimesCorrected entries of a ledger, in order.
+type Corrections []Entry
+
+// Apply moves an entry that is dated after a later correction back to the time of
+// that one, which is the latest that it can have been made.
+func (c Corrections) Apply(entry *Entry) {
+	for i := range c {
+		if c[i].Seq > entry.Seq && entry.At.After(c[i].At) {
+			entry.At = c[i].At
+		}
+	}
+}
+
+// CorrectTimes applies the corrections among the entries to all of them.
 func CorrectTimes(entries []Entry) {
-	var limit time.Time
-	for i := range slices.Backward(entries) {
-		entry := &entries[i]
-		if !limit.IsZero() && entry.At.After(limit) {
-			entry.At = limit
-		}
-		if entry.Kind == TimesCorrected {
-			limit = entry.At
-		}
+	corrections := Corrections(slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool { return e.Kind != TimesCorrected }))
+	for i := range entries {
+		corrections.Apply(&entries[i])
 	}
 }

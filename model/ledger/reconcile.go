@@ -17,47 +17,21 @@ type Actual struct {
 	DaysSeal    int64
 }
 
-// Reconciliation says where a database is not as its ledger says.
-type Reconciliation struct {
-	Rows   Rows // summed over the whole ledger
-	Faults []Fault
-
-	rulesDigest int64
-}
-
-// Reconcile compares a whole ledger with the state that it should lead to.
-func Reconcile(entries []Entry, present Actual) (r Reconciliation) {
-	database := present.Database
-	for i := range entries {
-		entry := &entries[i]
-		r.Rows.Add(entry.Rows)
-		r.rulesDigest ^= entry.RulesDigest
-		if entry.Database != nil {
-			database = *entry.Database
-		}
-	}
+// Faults says where a database is not as the sums of its whole ledger say.
+func (s *Sums) Faults(present Actual) (faults []Fault) {
 	addIf := func(differs bool, fault Fault) {
 		if differs {
-			r.Faults = append(r.Faults, fault)
+			faults = append(faults, fault)
 		}
 	}
-	policy, balanced := LastPolicy(entries), r.Rows.Balance() == present.Days
-	addIf(!balanced, Fault{Code: BalanceDiffers, Count: present.Days, Expected: r.Rows.Balance()})
-	addIf(balanced && r.Rows.Seal != present.DaysSeal, Fault{Code: SealDiffers})
-	addIf(database != present.Database, Fault{Code: ForeignLedger})
-	addIf(policy != nil && *policy != present.Policy, Fault{Code: PolicyDiffers})
-	addIf(r.rulesDigest != present.RulesDigest, Fault{Code: RulesDiffer})
-	return r
-}
-
-// LastPolicy is nil if the entries have none.
-func LastPolicy(entries []Entry) *retention.Policy {
-	for i := range slices.Backward(entries) {
-		if entries[i].Policy != nil {
-			return entries[i].Policy
-		}
-	}
-	return nil
+	total := &s.Total
+	balanced := total.Rows.Balance() == present.Days
+	addIf(!balanced, Fault{Code: BalanceDiffers, Count: present.Days, Expected: total.Rows.Balance()})
+	addIf(balanced && total.Rows.Seal != present.DaysSeal, Fault{Code: SealDiffers})
+	addIf(total.Database != nil && *total.Database != present.Database, Fault{Code: ForeignLedger})
+	addIf(total.Policy != nil && *total.Policy != present.Policy, Fault{Code: PolicyDiffers})
+	addIf(total.RulesDigest != present.RulesDigest, Fault{Code: RulesDiffer})
+	return faults
 }
 
 func lastGroups(entries []Entry) (groups []retention.GroupPolicy) {
@@ -69,14 +43,14 @@ func lastGroups(entries []Entry) (groups []retention.GroupPolicy) {
 	return groups
 }
 
-// Settle gives the event after which Reconcile finds nothing.
-func Settle(entries []Entry, present Actual) Event {
-	sums := Reconcile(entries, present)
+// Settle gives the event after which the sums show no fault.
+func (o *Outline) Settle(present Actual) Event {
+	total := &o.Sums.Total
 	event := Event{
-		Kind: IncidentClosed, Database: &present.Database, RulesDigest: sums.rulesDigest ^ present.RulesDigest,
-		Rows: Rows{Adjusted: present.Days - sums.Rows.Balance(), Seal: sums.Rows.Seal ^ present.DaysSeal},
+		Kind: IncidentClosed, Database: &present.Database, RulesDigest: total.RulesDigest ^ present.RulesDigest,
+		Rows: Rows{Adjusted: present.Days - total.Rows.Balance(), Seal: total.Rows.Seal ^ present.DaysSeal},
 	}
-	if last := LastPolicy(entries); last == nil || *last != present.Policy || !reflect.DeepEqual(lastGroups(entries), present.Groups) {
+	if last := total.Policy; last == nil || *last != present.Policy || !reflect.DeepEqual(lastGroups(o.Notable), present.Groups) {
 		event.Policy, event.Groups = &present.Policy, present.Groups
 	}
 	return event

@@ -24,27 +24,18 @@ type Sums struct {
 	Rules Head `json:"rules,omitzero"`
 }
 
-// With adds the entries that follow Head.
-func (s Sums) With(entries []Entry) Sums {
-	for i := range entries {
-		entry := &entries[i]
-		s.Head = entry.Head
-		s.Total.Rows.Add(entry.Rows)
-		s.Total.RulesDigest ^= entry.RulesDigest
-		if slices.Contains(RuleKinds, entry.Kind) {
-			s.Rules = entry.Head
-		}
-		if entry.Policy != nil {
-			s.Total.Policy = entry.Policy
-		}
-		if entry.Database != nil {
-			s.Total.Database = entry.Database
-		}
+// Add adds the entry that follows Head.
+func (s *Sums) Add(entry *Entry) {
+	s.Head = entry.Head
+	s.Total.Rows.Add(entry.Rows)
+	s.Total.RulesDigest ^= entry.RulesDigest
+	if slices.Contains(RuleKinds, entry.Kind) {
+		s.Rules = entry.Head
 	}
-	return s
-}
-
-// Faults says where a database is not as the sums say.
-func (s Sums) Faults(present Actual) []Fault {
-	return Reconcile([]Entry{{Event: s.Total}}, present).Faults
+	if entry.Policy != nil {
+		s.Total.Policy = entry.Policy
+	}
+	if entry.Database != nil {
+		s.Total.Database = entry.Database
+	}
 }

@@ -5,26 +5,50 @@ import (
 	"time"
 
 	"crumbs/model/day"
+	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/reports"
 )
 
 const defaultPeriodDays = 30
 
-// Build audits the UTC dates from and to, both included. With no to, the period
+// Replay gathers the figures of a period from a ledger as it is read.
+type Replay struct {
+	now, created time.Time
+	from, to     *day.Date
+	history      *history // nil until the first entry
+}
+
+// NewReplay is for the UTC dates from and to, both included. With no to, the period
 // runs up to now. With no from, it is 30 days long, or starts with the database.
-func Build(e Evidence, from, to *day.Date) (reports.Report, error) {
-	created := e.Now
-	if len(e.Ledger) > 0 {
-		created = retention.Earlier(created, e.Ledger[0].At)
+func NewReplay(now time.Time, from, to *day.Date) *Replay {
+	return &Replay{now: now, from: from, to: to}
+}
+
+// Follow must be given every entry, in order.
+func (r *Replay) Follow(entry *ledger.Entry) {
+	r.begin(entry.At)
+	r.history.add(entry)
+}
+
+func (r *Replay) begin(firstEntry time.Time) {
+	if r.history == nil {
+		r.created = retention.Earlier(r.now, firstEntry)
+		first, last := resolve(r.from, r.to, dateOf(r.created), dateOf(r.now))
+		r.history = newHistory(newPeriod(first, last, stamp(r.created), stamp(r.now)))
 	}
-	r := reports.Report{MadeAt: stamp(e.Now), Database: e.Database, CreatedAt: stamp(created), LedgerHead: e.Head}
+}
+
+// Build audits the period of a replay that has reached the ledger's end.
+func Build(e Evidence, replay *Replay) (reports.Report, error) {
+	replay.begin(e.Now)
+	h := replay.history
+	r := reports.Report{MadeAt: stamp(e.Now), Database: e.Database, CreatedAt: stamp(replay.created), LedgerHead: e.Head}
 	r.Organization = reports.NewOrganization(e.Organization)
-	first, last := resolve(from, to, dateOf(created), dateOf(e.Now))
-	if first > last {
-		return r, fmt.Errorf("the period would start on %s, after its end on %s; give the earlier date first", first, last)
+	if h.From > h.To {
+		return r, fmt.Errorf("the period would start on %s, after its end on %s; give the earlier date first", h.From, h.To)
 	}
-	h := replay(&e, newPeriod(first, last, r.CreatedAt, r.MadeAt))
+	h.finish(&e)
 	r.Period = h.Period
 	r.Now = present(&e, h.holds)
 	r.Findings = findings(&e, h, &r.Now)
@@ -58,7 +82,7 @@ func newPeriod(first, last day.Date, created, now time.Time) reports.Period {
 		Erasures: []reports.Erasure{}, Calendar: []reports.Date{},
 	}
 	covered := reports.Span{From: retention.Later(first.UTC(), created), To: retention.Earlier((last + 1).UTC(), now)}
-	if last < dateOf(created) || first > dateOf(now) {
+	if first > last || last < dateOf(created) || first > dateOf(now) {
 		return p
 	}
 	p.Covered = &covered

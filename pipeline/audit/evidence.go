@@ -18,7 +18,7 @@ type Evidence struct {
 	RulesDigest  int64
 	Organization string
 
-	Ledger []ledger.Entry // all of it, in order, whatever the period
+	Ledger []ledger.Entry // at least the notable ones, in order, whatever the period
 	Breaks []ledger.Break
 	Head   ledger.Head
 	// Faults are what a check has just found. A read-only database cannot have them in its ledger.

@@ -48,10 +48,10 @@ func (l *findingList) count(code reports.Code, n int64) {
 // shows since when the fault was there, or what else was changed with it.
 func (l *findingList) ofFaults(e *Evidence, h *history) {
 	closed, open := ledger.Incidents(e.Ledger)
-	sums := ledger.Reconcile(e.Ledger, ledger.Actual{
+	differences := h.sums.Faults(ledger.Actual{
 		Database: e.Database, Policy: e.Policy, RulesDigest: e.RulesDigest, Days: e.Table.Total(), DaysSeal: e.Table.Seal,
 	})
-	open.Add(e.Now, slices.Concat(e.Faults, ledger.FaultsOf(e.Breaks), sums.Faults)...)
+	open.Add(e.Now, slices.Concat(e.Faults, ledger.FaultsOf(e.Breaks), differences)...)
 	closed = slices.DeleteFunc(closed, func(incident ledger.Incident) bool { return incident.ClosedAt.Before(h.start) })
 
 	var all ledger.Incident

@@ -70,7 +70,7 @@ func (d *database) until(now string) *database {
 
 func (d *database) report(tb testing.TB, from, to string) *reports.Report {
 	tb.Helper()
-	r, err := audit.Build(d.Evidence, on(from), on(to))
+	r, err := d.build(from, to)
 	if err != nil {
 		tb.Fatal(err)
 	}
@@ -185,4 +185,16 @@ func (d *database) paperwork(now time.Time, night int) {
 		policy.GraceSeconds += 60 * 60
 		d.add(now, ledger.Event{Kind: ledger.PolicyChanged, Policy: &policy})
 	}
+}
+
+// build keeps of the ledger only what a report does.
+func (d *database) build(from, to string) (reports.Report, error) {
+	var outline ledger.Outline
+	replay, evidence := audit.NewReplay(d.Now, on(from), on(to)), d.Evidence
+	for i := range d.Ledger {
+		outline.Add(&d.Ledger[i])
+		replay.Follow(&d.Ledger[i])
+	}
+	evidence.Ledger = outline.Notable
+	return audit.Build(evidence, replay)
 }

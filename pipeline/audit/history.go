@@ -15,6 +15,7 @@ type history struct {
 	reports.Period
 	start, end time.Time // the period, without its end
 
+	sums   ledger.Sums
 	policy *retention.Policy // the latest so far
 	graces graceChanges
 	holds  []reports.Hold // all that were ever placed
@@ -27,23 +28,28 @@ type history struct {
 	gaps        purgeGaps
 }
 
-func replay(e *Evidence, period reports.Period) *history {
-	h := &history{
+func newHistory(period reports.Period) *history {
+	return &history{
 		Period: period, start: period.From.UTC(), end: (period.To + 1).UTC(),
 		holdAt: map[int64]int{}, delaysOn: map[*reports.Date][]*ledger.Delay{},
 		gaps: purgeGaps{covered: period.Covered},
 	}
-	for i := range e.Ledger {
-		entry := &e.Ledger[i]
-		h.follow(entry)
-		switch {
-		case h.Covered == nil:
-		case entry.At.Before(h.start):
-			h.Balance.Opening += entry.Rows.Balance()
-		case entry.At.Before(h.end):
-			h.count(entry)
-		}
+}
+
+func (h *history) add(entry *ledger.Entry) {
+	h.sums.Add(entry)
+	h.follow(entry)
+	switch {
+	case h.Covered == nil:
+	case entry.At.Before(h.start):
+		h.Balance.Opening += entry.Rows.Balance()
+	case entry.At.Before(h.end):
+		h.count(entry)
 	}
+}
+
+// finish adds what is so now.
+func (h *history) finish(e *Evidence) {
 	h.days.note(ledger.OverdueOf(e.Table.Standing), e.Now, h.graces)
 	h.files.note(ledger.OverdueOf(e.Inbox.Standing), e.Now, h.graces)
 	for place, holdings := range e.Copies {
@@ -54,7 +60,6 @@ func replay(e *Evidence, period reports.Period) *history {
 	h.listErasures(e)
 	h.gaps.close(e.Now, e.Policy)
 	h.sumUp()
-	return h
 }
 
 func (h *history) hasEvidence() bool { return h.active || h.Balance.Opening > 0 }

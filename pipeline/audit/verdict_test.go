@@ -9,7 +9,6 @@ import (
 
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
-	"crumbs/pipeline/audit"
 	"crumbs/reports"
 )
 
@@ -149,7 +148,7 @@ func TestPeriodDefaults(t *testing.T) {
 			t.Errorf("%q gives %s to %s, want %q", given, p.From, p.To, want)
 		}
 	}
-	if _, err := audit.Build(d.Evidence, on("2026-04-02"), on("2026-04-01")); err == nil {
+	if _, err := d.build("2026-04-02", "2026-04-01"); err == nil {
 		t.Error("a period that ends before it starts was accepted")
 	}
 }

@@ -37,30 +37,30 @@ func (u *update) planLedger(ctx context.Context, view *pg.View, anew bool) (ledg
 	if anew {
 		plan = ledgerPlan{}
 	}
-	added, err := view.LedgerAfter(ctx, plan.sums.Head)
+	added, err := view.LedgerAfter(ctx, plan.sums, func(entry *ledger.Entry) {
+		if entry.Seq <= u.old.Sums.Head.Seq || entry.Rows.Seal == 0 {
+			return
+		}
+		switch rows := entry.Rows; {
+		case entry.Kind == ledger.Write, entry.Kind == ledger.Destruction:
+		case entry.Kind == ledger.PolicyChanged && rows == ledger.Rows{PulledIn: rows.PulledIn, Seal: rows.Seal}:
+			plan.cut = true
+		default:
+			plan.altered = true
+		}
+	})
 	if err != nil {
 		return plan, err
 	}
 	// A baseline vouches for the earlier entries as they are now, which may not be as they were copied.
-	if !anew && slices.ContainsFunc(added.Entries, func(e ledger.Entry) bool { return e.Kind == ledger.IncidentClosed }) {
+	if !anew && slices.ContainsFunc(added.Notable, func(e ledger.Entry) bool { return e.Kind == ledger.IncidentClosed }) {
 		return u.planLedger(ctx, view, true)
 	}
 	checked, err := view.Checked(ctx)
 	if err != nil {
 		return plan, err
 	}
-	plan.sums = plan.sums.With(added.Entries)
-	for i := range added.Entries {
-		if entry := &added.Entries[i]; entry.Seq > u.old.Sums.Head.Seq && entry.Rows.Seal != 0 {
-			switch rows := entry.Rows; {
-			case entry.Kind == ledger.Write, entry.Kind == ledger.Destruction:
-			case entry.Kind == ledger.PolicyChanged && rows == ledger.Rows{PulledIn: rows.PulledIn, Seal: rows.Seal}:
-				plan.cut = true
-			default:
-				plan.altered = true
-			}
-		}
-	}
+	plan.sums = added.Sums
 	present := verify.Actual(u.db.ID, view.Rules, nil)
 	present.Days, present.DaysSeal = plan.sums.Total.Rows.Balance(), plan.sums.Total.Rows.Seal
 	if checked.KeyChanged || len(added.Breaks) > 0 || len(plan.sums.Faults(present)) > 0 {

@@ -9,27 +9,19 @@ import (
 	"crumbs/pg"
 )
 
-// Snapshot is the ledger and the table as of one moment.
+// Snapshot is the table as of one moment.
 type Snapshot struct {
 	Rules  *retention.Rules
-	Ledger pg.Ledger
 	Table  retention.TableCounts
 	Server retention.ServerInfo
 }
 
 // TakeSnapshot reads no document.
-func TakeSnapshot(ctx context.Context, db *pg.DB) (s Snapshot, err error) {
-	err = db.Snapshot(ctx, func(view *pg.View) error {
-		s.Rules = view.Rules
-		if s.Ledger, err = view.Ledger(ctx); err != nil {
-			return err
-		}
-		if s.Table, err = count(ctx, view); err != nil {
-			return err
-		}
+func TakeSnapshot(ctx context.Context, view *pg.View) (s Snapshot, err error) {
+	s.Rules = view.Rules
+	if s.Table, err = count(ctx, view); err == nil {
 		s.Server, err = view.Server(ctx)
-		return err
-	})
+	}
 	return s, err
 }
 

@@ -1,28 +1,32 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"time"
 
 	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/pg"
 )
+
+// futureTimes sums up the entries that are dated after the database's clock.
+type futureTimes struct {
+	count, first int64
+	latest       time.Time
+}
+
+func (f *futureTimes) note(entry *ledger.Entry, now time.Time) {
+	if entry.At.Sub(now) > ledger.ClockTolerance {
+		f.count, f.first, f.latest = f.count+1, cmp.Or(f.first, entry.Seq), retention.Later(f.latest, entry.At)
+	}
+}
 
 // findWrongTimes finds entries that are dated in the future. Either they or the
 // clock are wrong, and only the operator who closes the incident can say which.
 func (c *check) findWrongTimes(context.Context) error {
-	now, fault := c.rules.Now, ledger.Fault{Code: ledger.WrongTimes}
-	var latest time.Time
-	for _, entry := range c.Ledger.Entries {
-		if entry.At.Sub(now) > ledger.ClockTolerance {
-			if fault.Count++; fault.Count == 1 {
-				fault.Entry = entry.Seq
-			}
-			if entry.At.After(latest) {
-				latest = entry.At
-			}
-		}
-	}
+	now, latest := c.rules.Now, c.future.latest
+	fault := ledger.Fault{Code: ledger.WrongTimes, Count: c.future.count, Entry: c.future.first}
 	if fault.Count == 0 {
 		return nil
 	}

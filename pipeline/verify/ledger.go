@@ -24,14 +24,13 @@ func Actual(id ledger.DatabaseID, rules *retention.Rules, groups []pg.RowGroup) 
 
 // findInLedger needs no repair: the new baseline settles what it finds.
 func (c *check) findInLedger(context.Context) error {
-	sums := ledger.Reconcile(c.Ledger.Entries, Actual(c.Database, c.rules, c.groups))
-	c.Entries, c.Emptied = len(c.Ledger.Entries), sums.Rows.Emptied
-	c.Stored, c.Purged, c.Erased, c.Adjusted = sums.Rows.Stored, sums.Rows.Purged, sums.Rows.Erased, sums.Rows.Adjusted
-	c.Retracted = sums.Rows.Retracted
+	rows, faults := c.Ledger.Sums.Total.Rows, c.Ledger.Sums.Faults(Actual(c.Database, c.rules, c.groups))
+	c.Entries, c.Emptied, c.Retracted = c.Ledger.Length, rows.Emptied, rows.Retracted
+	c.Stored, c.Purged, c.Erased, c.Adjusted = rows.Stored, rows.Purged, rows.Erased, rows.Adjusted
 	for _, broken := range c.Ledger.Breaks {
 		c.describe("%s", broken)
 	}
-	for _, fault := range sums.Faults {
+	for _, fault := range faults {
 		switch {
 		case fault.Code != ledger.BalanceDiffers:
 			c.describe("%s", cmp.Or(ledgerFaultText[fault.Code], fault.Code.Label()))
@@ -41,7 +40,7 @@ func (c *check) findInLedger(context.Context) error {
 			c.describe("rows were added by hand: the ledger accounts for %d, and the table has %d", fault.Expected, fault.Count)
 		}
 	}
-	c.Found = slices.Concat(c.Found, ledger.FaultsOf(c.Ledger.Breaks), sums.Faults)
+	c.Found = slices.Concat(c.Found, ledger.FaultsOf(c.Ledger.Breaks), faults)
 	return nil
 }
 
@@ -54,7 +53,7 @@ var ledgerFaultText = map[ledger.FaultCode]string{
 // findChangedPolicy adds the repair. Where the ledger is broken too, nothing
 // says which policy is the right one, and the baseline takes the one in force.
 func (c *check) findChangedPolicy(context.Context) error {
-	recorded := ledger.LastPolicy(c.Ledger.Entries)
+	recorded := c.Ledger.Sums.Total.Policy
 	if recorded == nil || *recorded == c.rules.Policy {
 		return nil
 	}
@@ -76,7 +75,7 @@ func (c *check) findLostHolds(context.Context) error {
 	if slices.ContainsFunc(c.Found, func(f ledger.Fault) bool { return f.Code == ledger.RulesDiffer }) {
 		c.repair(nil, "accept the holds and erasures as they are; check `crumbs hold list`, and repeat any erasure that may have been removed")
 	}
-	c.LostHolds = ledger.LostHolds(ledger.HoldsInForce(c.Ledger.Entries), c.rules)
+	c.LostHolds = ledger.LostHolds(ledger.HoldsInForce(c.Ledger.Notable), c.rules)
 	for _, lost := range c.LostHolds {
 		c.describe("hold %d was edited or removed by hand", lost.Number)
 		c.rules = new(*c.rules)
@@ -105,25 +104,35 @@ type Anchor struct {
 	Head     ledger.Head
 	// Package is the hash of the file, if it is an export's package.
 	Package *ledger.Hash
+
+	found *ledger.Hash // of the entry that has Head's number now
 }
 
-// Against checks that the ledger still holds what a report saw. Nothing vouches
-// for the report's file, so a mismatch does not go on record.
-func (r *Result) Against(anchor Anchor) {
-	entries := r.Ledger.Entries
-	i := slices.IndexFunc(entries, func(entry ledger.Entry) bool { return entry.Seq == anchor.Head.Seq })
+// Begin makes an Anchor an Observer.
+func (*Anchor) Begin(context.Context, *pg.View) error { return nil }
+
+// Follow looks for the entry that the report saw.
+func (a *Anchor) Follow(entry *ledger.Entry) {
+	if entry.Seq == a.Head.Seq {
+		a.found = new(entry.Hash)
+	}
+}
+
+// Against checks that the ledger still holds what a report saw, given that the anchor
+// observed the check. Nothing vouches for the report's file, so a mismatch does not go on record.
+func (r *Result) Against(anchor *Anchor) {
 	switch {
 	case anchor.Database != r.Database:
 		r.describe("the report is of database %s, not of this one", anchor.Database)
-	case i < 0:
+	case anchor.found == nil:
 		r.describe("the ledger was cut short: the report saw entry %d, which is gone", anchor.Head.Seq)
 	// Closing an incident excuses a break, but the report that came before it still saw another ledger.
-	case entries[i].Hash != anchor.Head.Hash, slices.ContainsFunc(r.Ledger.Excused, func(b ledger.Excused) bool {
+	case *anchor.found != anchor.Head.Hash, slices.ContainsFunc(r.Ledger.Excused, func(b ledger.Excused) bool {
 		return b.Seq <= anchor.Head.Seq && anchor.Head.Seq < b.By
 	}):
 		r.describe("the ledger was rewritten: up to entry %d it is not the one that the report saw", anchor.Head.Seq)
-	case anchor.Package != nil && !slices.ContainsFunc(entries[i:], func(entry ledger.Entry) bool {
-		return entry.Package != nil && *entry.Package == *anchor.Package
+	case anchor.Package != nil && !slices.ContainsFunc(r.Ledger.Notable, func(entry ledger.Entry) bool {
+		return entry.Seq >= anchor.Head.Seq && entry.Package != nil && *entry.Package == *anchor.Package
 	}):
 		r.describe("the ledger does not have this package's hash: one of the two was changed")
 	default:
@@ -134,7 +143,7 @@ func (r *Result) Against(anchor Anchor) {
 // explainRollback finds nothing, as only a place outside the database can show a
 // rollback. It says what closing that incident means.
 func (c *check) explainRollback(context.Context) error {
-	if _, open := ledger.Incidents(c.Ledger.Entries); open.Has(ledger.RolledBack) {
+	if _, open := ledger.Incidents(c.Ledger.Notable); open.Has(ledger.RolledBack) {
 		c.repair(nil, "accept the database as it was rolled back, and let purges go on; first repeat the holds and erasures that it lost")
 	}
 	return nil

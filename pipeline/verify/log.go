@@ -13,16 +13,11 @@ const logLockWait = 10 * time.Second
 // findEditedLog compares the operator log with the hashes in the ledger. Nothing can
 // bring back what a row said, so the repair puts on record which ones are spoilt.
 func (c *check) findEditedLog(context.Context) error {
-	entries, strays := ledger.JoinLog(c.Ledger.Entries, c.logRows)
-	var (
-		spoilt []ledger.LogEntry
-		seqs   []int64
-	)
-	for _, entry := range entries {
-		if entry.IsFault() {
-			spoilt, seqs = append(spoilt, entry), append(seqs, entry.Seq)
-			c.found(ledger.LogEditedByHand, "the operator log's details of entry %d are %s", entry.Seq, entry.State)
-		}
+	spoilt, strays := c.spoiltLog, c.strayLog
+	var seqs []int64
+	for _, entry := range spoilt {
+		seqs = append(seqs, entry.Seq)
+		c.found(ledger.LogEditedByHand, "the operator log's details of entry %d are %s", entry.Seq, entry.State)
 	}
 	for _, seq := range strays {
 		c.found(ledger.LogEditedByHand, "the operator log has details for entry %d, which the ledger does not vouch for", seq)
@@ -49,15 +44,13 @@ func (c *check) findEditedLog(context.Context) error {
 func destroyStrayDetails(ctx context.Context, db *pg.DB) error {
 	return db.Exclusively(ctx, func(tx *pg.Tx) error {
 		// An entry commits with its details, so the ledger that is read later has all of these.
-		rows, err := tx.LogRows(ctx)
+		log, err := tx.LogJoin(ctx)
 		if err != nil {
 			return err
 		}
-		whole, err := tx.Ledger(ctx)
-		if err != nil {
+		if _, err := tx.Ledger(ctx, func(entry *ledger.Entry) { log.Match(entry) }); err != nil {
 			return err
 		}
-		_, strays := ledger.JoinLog(whole.Entries, rows)
-		return tx.DestroyLogRows(ctx, strays, logLockWait)
+		return tx.DestroyLogRows(ctx, log.Strays(), logLockWait)
 	})
 }

@@ -90,7 +90,7 @@ type groupName struct {
 // the edited rows and their groups.
 func (c *check) readRows(ctx context.Context, tables []pg.DayTable, skip map[pg.DayTable][]uint32) (edited []editedRow, spoiled map[groupName]bool, err error) {
 	kept := map[int64]bool{}
-	for _, entry := range c.Ledger.Entries {
+	for _, entry := range c.Ledger.Notable {
 		if entry.Baseline != nil {
 			for _, hash := range entry.Baseline.Kept {
 				kept[hash] = true

@@ -3,13 +3,13 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 
 	"crumbs/model/day"
 	"crumbs/model/ledger"
-	"crumbs/model/oplog"
 	"crumbs/model/retention"
 	"crumbs/pg"
 )
@@ -80,6 +80,8 @@ type Result struct {
 	Open    ledger.Incident `json:"-"`
 	Repairs []Repair        `json:"-"`
 	Ledger  pg.Ledger       `json:"-"`
+	// Recorded says that the check has added to the ledger since it read it.
+	Recorded bool `json:"-"`
 	// Blocked says that a fault kept the check from finishing. It can once the Repairs are made.
 	Blocked   bool                `json:"-"`
 	LostHolds []ledger.SealedHold `json:"-"`
@@ -105,8 +107,9 @@ func (r *Result) describe(format string, args ...any) {
 // check is one run of the finders.
 type check struct {
 	Result
-	db    *pg.DB
-	scope Scope
+	db        *pg.DB
+	scope     Scope
+	observers []Observer
 
 	constraints []pg.ChangedObject // to reinstall last
 	misnoted    []string           // employees whose erasure must be gone through again
@@ -119,7 +122,10 @@ type check struct {
 	tables  []pg.DayTable
 	groups  []pg.RowGroup
 	checked pg.Checked
-	logRows []oplog.Row
+	// spoiltLog are the faulty entries of the operator log, and strayLog its rows without an entry.
+	spoiltLog []ledger.LogEntry
+	strayLog  []int64
+	future    futureTimes
 }
 
 // found notes one case of a fault.
@@ -142,10 +148,17 @@ func (c *check) tryRepair(do func(context.Context) error, format string, args ..
 	c.Repairs = append(c.Repairs, Repair{Text: fmt.Sprintf(format, args...), Do: do, Optional: true})
 }
 
+// Observer shares the moment at which a check reads the database, so that a long
+// ledger is read once.
+type Observer interface {
+	Begin(context.Context, *pg.View) error
+	Follow(*ledger.Entry)
+}
+
 // Check looks for faults and records those that are new. It holds up no import
 // or purge while it reads documents.
-func Check(ctx context.Context, db *pg.DB, scope Scope) (*Result, error) {
-	c := &check{db: db, scope: scope, Result: Result{Database: db.ID, Faults: []string{}}}
+func Check(ctx context.Context, db *pg.DB, scope Scope, observers ...Observer) (*Result, error) {
+	c := &check{db: db, scope: scope, observers: observers, Result: Result{Database: db.ID, Faults: []string{}}}
 	for _, find := range finders {
 		err := find(c, ctx)
 		if err == nil {
@@ -169,11 +182,7 @@ func Check(ctx context.Context, db *pg.DB, scope Scope) (*Result, error) {
 // takeSnapshot reads what the later finders compare.
 func (c *check) takeSnapshot(ctx context.Context) error {
 	return c.db.Snapshot(ctx, func(view *pg.View) (err error) {
-		if c.Ledger, err = view.Ledger(ctx); err != nil {
-			return err
-		}
-		c.rules = view.Rules
-		if c.logRows, err = view.LogRows(ctx); err != nil {
+		if err = c.readLedger(ctx, view); err != nil {
 			return err
 		}
 		if c.checked, err = view.Checked(ctx); err != nil {
@@ -187,9 +196,37 @@ func (c *check) takeSnapshot(ctx context.Context) error {
 	})
 }
 
+// readLedger reads the ledger even if the operator log or an observer cannot begin,
+// so that the faults found so far can still be told.
+func (c *check) readLedger(ctx context.Context, view *pg.View) error {
+	visitors := []func(*ledger.Entry){func(entry *ledger.Entry) { c.future.note(entry, view.Rules.Now) }}
+	log, unready := view.LogJoin(ctx)
+	if unready == nil {
+		visitors = append(visitors, func(entry *ledger.Entry) {
+			if joined, logged := log.Match(entry); logged && joined.IsFault() {
+				c.spoiltLog = append(c.spoiltLog, joined)
+			}
+		})
+	}
+	for _, observer := range c.observers {
+		if unready == nil {
+			unready = observer.Begin(ctx, view)
+			visitors = append(visitors, observer.Follow)
+		}
+	}
+	var err error
+	if c.Ledger, err = view.Ledger(ctx, visitors...); err != nil {
+		return cmp.Or(unready, err)
+	}
+	if c.rules = view.Rules; unready == nil {
+		c.strayLog = log.Strays()
+	}
+	return unready
+}
+
 // addOpenFaults keeps a fault from going away with its traces.
 func (c *check) addOpenFaults() {
-	closed, open := ledger.Incidents(c.Ledger.Entries)
+	closed, open := ledger.Incidents(c.Ledger.Notable)
 	c.ClosedIncidents, c.Open = len(closed), open
 	for _, open := range c.Open.Faults {
 		if !slices.ContainsFunc(c.Found, func(f ledger.Fault) bool { return f.Code == open.Code }) {
@@ -211,7 +248,7 @@ func (c *check) record(ctx context.Context) error {
 		}
 		open, err := tx.OpenIncident(ctx)
 		if added := open.Add(c.rules.Now, c.Found...); err == nil && len(added) > 0 {
-			err = tx.RecordFaults(ctx, added)
+			c.Recorded, err = true, tx.RecordFaults(ctx, added)
 		}
 		if err == nil && len(c.misnoted) > 0 {
 			err = tx.ReopenErasures(ctx, c.misnoted)
