@@ -194,24 +194,23 @@ type Fleet struct {
 
 // countFleet looks back only as far as phones keep days, so that a longer
 // retention does not make the status slow.
-func countFleet(ctx context.Context, db *pg.DB, inv *Inventory) (Fleet, error) {
-	rules := inv.Rules
+func countFleet(ctx context.Context, db *pg.DB, rules *retention.Rules) (Fleet, error) {
 	bySpelling, err := db.LastDates(ctx, day.DateOf(rules.Now, time.UTC)-retention.PhoneDays, rules.Now)
 	if err != nil {
 		return Fleet{}, err
 	}
 	current, err := db.Roster(rules).CurrentIDs(ctx, slices.Collect(maps.Keys(bySpelling)))
-	byPerson := map[retention.Person]day.Date{}
+	byPerson := make(map[string]day.Date, len(bySpelling))
 	for id, date := range bySpelling {
-		person := rules.Key.Person(id)
-		if _, erased := rules.ErasedSince(person, date); !erased {
-			if currentID, isFormer := current[id]; isFormer {
-				person = rules.Key.Person(currentID)
+		if len(rules.Erasures) > 0 { // spares thousands of keyed hashes
+			if _, erased := rules.ErasedSince(rules.Key.Person(id), date); erased {
+				continue
 			}
-			byPerson[person] = max(byPerson[person], date)
 		}
+		person := day.Fold(cmp.Or(current[id], id))
+		byPerson[person] = max(byPerson[person], date)
 	}
-	fleet := Fleet{Employees: int64(len(byPerson)), PhonesKeepExpired: sumUpPhones(inv.phones).Keeping}
+	fleet := Fleet{Employees: int64(len(byPerson))}
 	for _, last := range byPerson {
 		if silentDays(last, rules.Now) >= SilentAfterDays {
 			fleet.PhonesSilent++

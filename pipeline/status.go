@@ -5,6 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
@@ -53,13 +55,34 @@ type LastJob struct {
 }
 
 // ReadStatus reads the ids of the last month's days, and no document or file.
-func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
-	var inv Inventory
+func ReadStatus(ctx context.Context, db *pg.DB) (s Status, err error) {
+	rules, err := db.Rules(ctx)
+	if err != nil {
+		return s, err
+	}
+	// In a large fleet the count takes longer than all the rest.
+	var fleet Fleet
+	both, ctx := errgroup.WithContext(ctx)
+	both.Go(func() (err error) {
+		fleet, err = countFleet(ctx, db, rules)
+		return err
+	})
+	both.Go(func() (err error) {
+		s, err = readStanding(ctx, db, rules)
+		return err
+	})
+	err = both.Wait()
+	s.Employees, s.PhonesSilent = fleet.Employees, fleet.PhonesSilent
+	return s, err
+}
+
+func readStanding(ctx context.Context, db *pg.DB, rules *retention.Rules) (Status, error) {
+	inv := Inventory{Rules: rules}
 	err := inv.take(ctx, db)
 	if err != nil {
 		return Status{}, err
 	}
-	rules, days, files := inv.Rules, inv.days, inv.files
+	days, files := inv.days, inv.files
 	s := Status{Now: rules.Now, Database: db.ID, GraceSeconds: rules.Policy.GraceSeconds, HoldsInForce: rules.HoldsInForce()}
 	for _, kind := range []ledger.Kind{ledger.Run, ledger.Import, ledger.Purge} {
 		last, err := lastJob(ctx, db, kind)
@@ -74,9 +97,7 @@ func ReadStatus(ctx context.Context, db *pg.DB) (Status, error) {
 	if s.UnpurgedSince, err = db.UnpurgedSince(ctx); err != nil {
 		return s, err
 	}
-	if s.Fleet, err = countFleet(ctx, db, &inv); err != nil {
-		return s, err
-	}
+	s.PhonesKeepExpired = sumUpPhones(inv.phones).Keeping
 	s.InboxesUnseen, s.Backups = files.NextSweep.InboxesUnseen, inv.backupInfos()
 	s.DaysAwaiting, s.DaysOverdue = days.Awaiting, days.Overdue
 	s.FilesWaiting, s.FilesFailed, s.FilesOverdue = files.Waiting, files.Failed, files.Overdue
