@@ -3,6 +3,7 @@ package pg
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -18,10 +19,35 @@ import (
 func (db *DB) SavePhoneChecks(ctx context.Context, checks []phones.Check) error {
 	// Imports that run at once must lock the rows in the same order.
 	checks = slices.SortedFunc(slices.Values(checks), func(a, b phones.Check) int { return cmp.Compare(a.Phone, b.Phone) })
+	for {
+		if err := db.savePhoneChecks(ctx, checks); !errors.Is(err, errSwept) {
+			return err
+		}
+	}
+}
+
+func (db *DB) savePhoneChecks(ctx context.Context, checks []phones.Check) error {
+	// A save that fails leaves bytes which no query can see. A row that is written
+	// before it has PhoneChecksWritten tell of them.
+	var file uint32
+	err := db.with(ctx, func(conn *pgx.Conn) error {
+		return conn.QueryRow(ctx, `
+			WITH marked AS (UPDATE crumbs.phones SET days = days WHERE id = (SELECT min(id) FROM crumbs.phones))
+			SELECT pg_relation_filenode('crumbs.phones') FROM set_config('synchronous_commit', 'off', true)`).Scan(&file)
+	})
+	if err != nil {
+		return err
+	}
 	return db.inTx(ctx, func(tx pgx.Tx) error {
 		// An erasure either shows in the rules that are read after this lock, or waits for it.
 		if _, err := tx.Exec(ctx, `LOCK TABLE crumbs.phones IN ROW EXCLUSIVE MODE`); err != nil {
 			return err
+		}
+		var rewritten bool
+		if err := tx.QueryRow(ctx, `SELECT pg_relation_filenode('crumbs.phones') <> $1`, file).Scan(&rewritten); err != nil {
+			return err
+		} else if rewritten {
+			return errSwept
 		}
 		rules, err := db.rules(ctx, tx)
 		if err != nil {
@@ -39,6 +65,19 @@ func (db *DB) SavePhoneChecks(ctx context.Context, checks []phones.Check) error 
 		}
 		return tx.SendBatch(ctx, &inserts).Close()
 	})
+}
+
+// PhoneChecksWritten reports whether the table may have bytes besides its rows: some
+// row is not from the transaction that last rewrote it, or it has no row to tell by.
+func (db *DB) PhoneChecksWritten(ctx context.Context) (written bool, err error) {
+	err = db.with(ctx, func(conn *pgx.Conn) error {
+		return briefly(ctx, conn, rulesLockWait, func(tx pgx.Tx) error {
+			return tx.QueryRow(ctx, `
+				SELECT coalesce(bool_or(NOT xmin = (SELECT xmin FROM pg_class WHERE oid = 'crumbs.phones'::regclass)), pg_relation_size('crumbs.phones') > 0)
+				FROM crumbs.phones`).Scan(&written)
+		})
+	})
+	return written, err
 }
 
 // PhoneChecks gives every check that is stored, expired ones too.

@@ -84,10 +84,11 @@ var copyPlaces = []copyPlace{{
 	survey:  surveyLog,
 	destroy: purgeLog,
 }, {
-	place:   retention.Phones,
-	survey:  surveyPhones,
-	destroy: purgePhones,
-	left:    advice{"checks of the employee's phones", runPurge},
+	place:           retention.Phones,
+	recordsLateness: true,
+	survey:          surveyPhones,
+	destroy:         purgePhones,
+	left:            advice{"checks of the employee's phones", runPurge},
 }, {
 	place: retention.ForbiddenPoints,
 	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (_ retention.Holdings, err error) {

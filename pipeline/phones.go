@@ -1,10 +1,10 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
-	"crumbs/model/ledger"
 	"crumbs/model/phones"
 	"crumbs/model/retention"
 	"crumbs/pg"
@@ -26,23 +26,26 @@ func surveyPhones(ctx context.Context, db *pg.DB, inv *Inventory) (holdings rete
 	return holdings, err
 }
 
-// purgePhones rewrites the checks even if none is due, since each import leaves
-// the bytes of those that it replaces.
+// purgePhones rewrites the checks after an import even if none is due, since that
+// leaves the bytes of those that it replaces.
 func purgePhones(ctx context.Context, db *pg.DB, _ *Purged) error {
 	rules, err := db.Rules(ctx)
 	if err != nil {
 		return err
 	}
 	holdings, err := surveyPhones(ctx, db, &Inventory{Rules: rules})
-	if overdue := ledger.OverdueOf(holdings.Standing); err == nil && overdue != nil {
-		_, err = db.Record(ctx, ledger.Event{Kind: ledger.OverdueFound, Place: retention.Phones, Overdue: overdue})
-	}
-	// An import may be about to store a check of someone who has just been erased.
-	if err != nil || holdings.Total() == 0 && !rules.ErasureUnsettled() {
+	if err = cmp.Or(err, db.RecordOverdue(ctx, retention.Phones, holdings.Standing)); err != nil {
 		return err
 	}
+	// An import may be about to store a check of someone who has just been erased.
+	urgent := holdings.Awaiting+holdings.Overdue > 0 || rules.ErasureUnsettled()
+	if !urgent {
+		if written, err := db.PhoneChecksWritten(ctx); err != nil || !written {
+			return err
+		}
+	}
 	err = db.RewritePhoneChecks(ctx, smallTableWait, func(rules *retention.Rules, check *phones.Check) bool { return check.Judge(rules).MustDestroy() })
-	if errors.Is(err, pg.ErrBusy) && holdings.Awaiting+holdings.Overdue == 0 && !rules.ErasureUnsettled() {
+	if errors.Is(err, pg.ErrBusy) && !urgent {
 		return nil
 	}
 	return err

@@ -143,3 +143,26 @@ func TestAPhonesCheckDiesWithItsDayOrItsErasure(t *testing.T) {
 	}
 	c.Expect(0, "verify")
 }
+
+func TestAPurgeRewritesTheChecksOnlyAfterAnImportHasTouchedThem(t *testing.T) {
+	t.Parallel()
+	c := clitest.External(t)
+	rewrites := func() bool {
+		const file = `SELECT pg_relation_filenode('crumbs.phones')::text`
+		before := c.SQL(file)[0]
+		c.Expect(0, "purge")
+		return c.SQL(file)[0] != before
+	}
+	c.Import(0, writePhone(c, "first", "first", "", 2))
+	if !rewrites() || rewrites() {
+		t.Error("only the first purge after an import should rewrite the checks")
+	}
+	c.SQL(`CREATE FUNCTION public.fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE EXCEPTION ''no''; END'`)
+	c.SQL(`CREATE TRIGGER fail AFTER INSERT ON crumbs.phones FOR EACH ROW EXECUTE FUNCTION public.fail()`)
+	rewritten := c.SQL(`SELECT xmin::text FROM crumbs.phones`)[0]
+	c.Expect(1, "import", writePhone(c, "second", "second", "", 2))
+	c.SQL(`DROP TRIGGER fail ON crumbs.phones`)
+	if c.SQL(`SELECT xmin::text FROM crumbs.phones`)[0] == rewritten || !rewrites() {
+		t.Error("a save that failed left no mark, so its bytes would stay")
+	}
+}
