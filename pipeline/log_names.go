@@ -77,7 +77,7 @@ func knownIDs(ctx context.Context, db *pg.DB, key *retention.Key, asked string) 
 	for _, hold := range holds {
 		names[key.Person(hold.Employee)] = hold.Employee
 	}
-	stored, err := db.EmployeeIDs(ctx)
+	stored, err := db.EmployeeIDs(ctx, "")
 	for _, id := range stored {
 		names[key.Person(id)] = id
 	}

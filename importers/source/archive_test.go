@@ -208,3 +208,32 @@ func BenchmarkSmallFiles(b *testing.B) {
 		}
 	}
 }
+
+func TestSharesOfAZipHaveEachEntryOnce(t *testing.T) {
+	members := []string{"a.cblite2/db.sqlite3", dbMagic + "a", "bad.gpx", "x", "E9/in.zip", zipOf("c.gpx", track)}
+	for i := range 9 {
+		members = append(members, fmt.Sprintf("E%d/a.gpx", i), track, fmt.Sprintf("E%d/photo.bin", i), noise(500_000))
+	}
+	members = append(members, "a.cblite2/db.sqlite3-wal", logMagic+"log")
+	inFolderOf(t, "fleet.zip", zipOf(members...), "package.zip", zipOf(append(members, "AndroidManifest.xml", "x")...), "tar.zip", tarOf(members...))
+	var space scratch.Space
+	defer space.Close()
+	for name, wantShares := range map[string]int{"fleet.zip": 4, "package.zip": 1, "tar.zip": 1} {
+		var got found
+		for in := range source.Walk([]string{name}) {
+			var progress int64
+			shares := in.Split(t.Context())
+			for _, share := range shares {
+				check(source.Each(t.Context(), share, &space, func(n int64) { progress += n }, func(entry source.Entry) error {
+					got.lines = append(got.lines, describe(entry))
+					return nil
+				}))
+			}
+			if len(shares) != wantShares || progress != in.Size {
+				t.Errorf("%s: %d shares, progress %d of %d", name, len(shares), progress, in.Size)
+			}
+		}
+		slices.Sort(got.lines)
+		got.expect(t, slices.Sorted(slices.Values(find(t, name).lines))...)
+	}
+}

@@ -19,7 +19,7 @@ import (
 
 // Each calls visit for each file of the input, archive members included; a
 // phone database with its sidecars is one. progress, if not nil, is told of the
-// bytes of in.Size as they are read.
+// input's Bytes as they are read.
 //
 // What is wrong with the input is an entry's Fault or an error of its Reader,
 // never both. The error is visit's, the context's, a failure of space, or a
@@ -27,7 +27,7 @@ import (
 func Each(ctx context.Context, in Input, space *scratch.Space, progress func(bytes int64), visit func(Entry) error) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	u := &unpacker{ctx: ctx, stop: stop, space: space, progress: progress, visit: visit, unreported: in.Size}
+	u := &unpacker{ctx: ctx, stop: stop, space: space, progress: progress, visit: visit, unreported: in.Bytes()}
 	err := u.readInput(in)
 	if outage, ok := errors.AsType[*remote.Error](context.Cause(ctx)); ok {
 		return outage
@@ -86,7 +86,7 @@ func (u *unpacker) open(in Input, f file) error {
 		_, suffix := FamilyOf(name)
 		return suffix == walSuffix && name != f.path+walSuffix
 	})
-	f.ranges = opened.Ranges
+	f.ranges, f.share = opened.Ranges, in.Share
 	return u.read(f, metered{u, opened}, false)
 }
 
@@ -117,6 +117,7 @@ type file struct {
 	positions *outcome.Fault    // as Entry.Otherwise
 	ranges    *io.SectionReader // set for an input's own file, unless that is a pipe
 	packing   *Format           // set if this is the decompressed content of ranges
+	share     Share             // of its members, if it is an input's own file
 	inPlace   bool              // a database can be read where it lies
 }
 

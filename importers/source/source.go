@@ -6,6 +6,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 
 	"crumbs/importers/roster"
@@ -26,7 +27,9 @@ type Input struct {
 	Files []string
 	// Objects describes each of Names, for an input that comes from a listing.
 	Objects []Object
-	Origin  Origin // nil is the disk; a queue stores the input without it
+	// Share is set for a part of a zip, as Split gives it.
+	Share  Share
+	Origin Origin // nil is the disk; a queue stores the input without it
 }
 
 // Origin is where inputs lie.
@@ -62,7 +65,11 @@ func (in Input) Open(ctx context.Context, name string) (File, error) {
 
 // Version changes whenever a file of the input does. ok is false if it might not.
 func (in Input) Version() (version []byte, ok bool) {
-	return cmp.Or[Origin](in.Origin, disk{}).Version(in)
+	version, ok = cmp.Or[Origin](in.Origin, disk{}).Version(in)
+	if in.Share.Of > 0 {
+		version = fmt.Append(version, in.Share)
+	}
+	return version, ok
 }
 
 // Entry is one file of an input. Reader and SQLitePath are valid only during the visit.

@@ -97,6 +97,7 @@ func (u *unpacker) readZipAt(f file, content io.ReaderAt, size int64) error {
 		return u.emit(f.entry())
 	}
 
+	archive.File = f.share.pick(archive.File)
 	databases := &databaseSet{unpacker: u}
 	defer databases.clear()
 	databases.logs = groupFamilies(archive.File)

@@ -38,3 +38,13 @@ func WithMoreZeros(employee string) (ids []string) {
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// SharedDigits gives digits that are in every id with this SpellingKey, and "" if it has none.
+func SharedDigits(key string) (longest string) {
+	for number := range strings.FieldsFuncSeq(key, func(r rune) bool { return r < '0' || r > '9' }) {
+		if len(number) > len(longest) {
+			longest = number
+		}
+	}
+	return longest
+}

@@ -1,6 +1,7 @@
 package day_test
 
 import (
+	"strings"
 	"testing"
 
 	"crumbs/model/day"
@@ -14,6 +15,14 @@ func TestNearSpellingsDifferOnlyByLeadingZeros(t *testing.T) {
 	} {
 		if got := day.NearSpelling(ids[0], ids[1]); got != want {
 			t.Errorf("%q: got %t", ids, got)
+		}
+	}
+}
+
+func TestSharedDigitsAreInEverySpelling(t *testing.T) {
+	for id, want := range map[string]string{"E-00417": "417", "007-b-0120 ": "120", "000": "0", "Ann": "", "１２": ""} {
+		if got := day.SharedDigits(day.SpellingKey(id)); got != want || !strings.Contains(id, got) {
+			t.Errorf("%q: got %q, want %q", id, got, want)
 		}
 	}
 }

@@ -83,7 +83,7 @@ func (c *codec) encodeBatches(batches []batch) (queued []pg.QueuedBatch, err err
 			q.Attempts = isolatedReads + 1
 		}
 		for _, input := range b.Inputs {
-			q.Bytes += input.Size
+			q.Bytes += input.Bytes()
 		}
 		if q.Inputs, err = c.encrypt(b); err != nil {
 			return nil, err

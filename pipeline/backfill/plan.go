@@ -69,13 +69,16 @@ func (p *plan) enqueue(ctx context.Context, queue *pg.Queue, workers int, queued
 		tokens := make([][16]byte, len(listed))
 		for i, input := range listed {
 			tokens[i] = p.codec.key.Token(p.token[:], p.canonical(input.Path), []byte(input.Folder), input.Stamp())
-			listed[i].Origin = nil // it has credentials, and each worker has its own
 		}
 		return queue.Enqueue(ctx, p.id, tokens, func(isNew map[[16]byte]bool) ([]pg.QueuedBatch, error) {
-			fresh := listed[:0]
+			var fresh []source.Input
 			for i, input := range listed {
-				if isNew[tokens[i]] {
-					fresh = append(fresh, input)
+				if !isNew[tokens[i]] {
+					continue
+				}
+				for _, share := range input.Split(ctx) {
+					share.Origin = nil // it has credentials, and each worker has its own
+					fresh = append(fresh, share)
 				}
 			}
 			return p.codec.encodeBatches(p.cut(byDate(fresh), workers))
@@ -113,9 +116,9 @@ func byDate(inputs []source.Input) (sorted []source.Input) {
 
 func weightOf(input source.Input) int64 {
 	if strings.EqualFold(filepath.Ext(input.Path), ".gpx") {
-		return inputWeight + input.Size/gpxDiscount
+		return inputWeight + input.Bytes()/gpxDiscount
 	}
-	return inputWeight + input.Size
+	return inputWeight + input.Bytes()
 }
 
 // cut makes batches of about equal weight.

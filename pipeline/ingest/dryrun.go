@@ -64,11 +64,11 @@ func (s *dryRunStore) Recall(ctx context.Context, tokens []retention.Token) (map
 	return s.db.Recall(ctx, tokens)
 }
 
-func (s *dryRunStore) EmployeeIDs(ctx context.Context) ([]string, error) {
+func (s *dryRunStore) EmployeeIDs(ctx context.Context, digits string) ([]string, error) {
 	if s.db == nil {
 		return nil, nil
 	}
-	return s.db.EmployeeIDs(ctx)
+	return s.db.EmployeeIDs(ctx, digits)
 }
 
 func (s *dryRunStore) Remember(context.Context, []pg.Known) error { return nil }

@@ -72,7 +72,8 @@ type run struct {
 // stopped the import, and then the summary covers the inputs that were finished.
 // db may be nil for a dry run where there is no database yet.
 func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options Options) (Summary, error) {
-	r := &run{Options: options, store: db}
+	database := newDatabaseStore(db)
+	r := &run{Options: options, store: database}
 	if options.DryRun {
 		dryRun := newDryRunStore(db, &r.space)
 		defer dryRun.close()
@@ -92,9 +93,9 @@ func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options 
 	r.staff = db.Roster(r.rules)
 	r.settings.Terms = func(employee string) (day.Terms, error) { return r.staff.TermsOf(ctx, employee) }
 	r.cache.init(r)
-	r.employees = newEmployees(ctx, r.store)
+	r.employees = newEmployees(r.store)
 	if r.Unattended { // before any write, so that the order of files does not decide which folders are known
-		if _, err := r.employees.stored(); err != nil {
+		if err := r.employees.stored.load(ctx, ""); err != nil {
 			return Summary{}, err
 		}
 	}
@@ -112,6 +113,9 @@ func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options 
 	}
 	if err == nil {
 		err = r.cache.flush(ctx)
+	}
+	if err == nil {
+		err = database.reclaim(ctx)
 	}
 	r.summary.Sort()
 	return r.summary, err
@@ -131,10 +135,12 @@ func (r *run) readAndWrite(ctx context.Context, inputs iter.Seq[source.Input]) e
 	})
 	var reading sync.WaitGroup
 	reading.Add(readers)
+	idle := make(chan *reader, readers)
 	for range readers {
+		idle <- &reader{run: r}
 		all.Go(func() error {
 			defer reading.Done()
-			return r.readJobs(ctx, jobs)
+			return r.readJobs(ctx, jobs, idle)
 		})
 	}
 	all.Go(func() error {

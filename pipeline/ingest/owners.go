@@ -20,11 +20,10 @@ var errOtherEmployee = &outcome.Fault{
 
 // owners gives the employee of each track that has a usable fix.
 func (r *run) owners(ctx context.Context, entry source.Entry, tracks []gpx.Track, used []bool) ([]string, error) {
-	stored, err := r.employees.stored()
-	if err != nil {
-		return nil, err
-	}
-	var inUse []roster.Track
+	var (
+		err   error
+		inUse []roster.Track
+	)
 	for i, isUsed := range used {
 		if isUsed {
 			inUse = append(inUse, roster.Track{AuthorEmail: tracks[i].AuthorEmail, Device: tracks[i].Device, OneOfMany: tracks[i].OneOfMany})
@@ -41,7 +40,11 @@ func (r *run) owners(ctx context.Context, entry source.Entry, tracks []gpx.Track
 	found, fault := r.Roster.Owners(roster.Claims{
 		Stored:   inDatabase,
 		Employee: r.Employee, FromFolder: r.FromFolder, Folder: entry.Folder, Unattended: r.Unattended, Inside: entry.Inside,
-		Known: func(folder string) string { return r.knownID(folder, stored[day.SpellingKey(folder)]) },
+		Known: func(folder string) string {
+			stored, failure := r.employees.stored.withKey(ctx, day.SpellingKey(folder))
+			err = cmp.Or(err, failure)
+			return r.knownID(folder, stored)
+		},
 	}, inUse)
 	if err != nil {
 		return nil, err

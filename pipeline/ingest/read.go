@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 
+	"golang.org/x/sync/errgroup"
+
 	"crumbs/importers/source"
 	"crumbs/model/day"
 	"crumbs/model/outcome"
@@ -15,22 +17,30 @@ var errCutShort = &outcome.Fault{
 	Fix: "export or copy it again, and import that to add the rest",
 }
 
-// reader is one goroutine that turns inputs into parts.
+// reader turns inputs into parts, one at a time.
 type reader struct {
 	*run
 	trail day.Trail
 }
 
-func (r *run) readJobs(ctx context.Context, jobs <-chan *job) error {
-	rd := &reader{run: r}
+// readJobs borrows an idle reader for each share of an input, so that one large
+// zip keeps them all busy.
+func (r *run) readJobs(ctx context.Context, jobs <-chan *job, idle chan *reader) error {
 	for j := range jobs {
-		err := source.Each(ctx, j.result.Input, &r.space, r.Progress, func(entry source.Entry) error {
-			return rd.readEntry(ctx, j, entry)
-		})
-		if err == nil {
-			err = r.release(ctx, j)
+		shares, sharesCtx := errgroup.WithContext(ctx)
+		for _, share := range j.result.Input.Split(ctx) {
+			rd := <-idle
+			shares.Go(func() error {
+				defer func() { idle <- rd }()
+				return source.Each(sharesCtx, share, &r.space, r.Progress, func(entry source.Entry) error {
+					return rd.readEntry(sharesCtx, j, entry)
+				})
+			})
 		}
-		if err != nil {
+		if err := shares.Wait(); err != nil {
+			return err
+		}
+		if err := r.release(ctx, j); err != nil {
 			return err
 		}
 	}

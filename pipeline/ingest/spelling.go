@@ -23,25 +23,15 @@ const fixSpelling = "correct the id in the roster, the folder's name or --employ
 
 // employees are the ids that a GPX file's owner is compared with.
 type employees struct {
-	// stored gives the ids that have days, by day.SpellingKey. It asks the
-	// database once, and only if the import needs it.
-	stored func() (map[string][]string, error)
+	stored storedIDs
 
 	mutex sync.Mutex
 	// The same for this import's documents, and for the new ids of its GPX files.
 	ofPhones, ofTrails map[string][]string
 }
 
-func newEmployees(ctx context.Context, from store) *employees {
-	return &employees{ofPhones: map[string][]string{}, ofTrails: map[string][]string{}, stored: sync.OnceValues(func() (map[string][]string, error) {
-		ids, err := from.EmployeeIDs(ctx)
-		byKey := make(map[string][]string, len(ids))
-		for _, id := range ids {
-			key := day.SpellingKey(id)
-			byKey[key] = append(byKey[key], id)
-		}
-		return byKey, err
-	})}
+func newEmployees(from store) *employees {
+	return &employees{stored: storedIDs{from: from}, ofPhones: map[string][]string{}, ofTrails: map[string][]string{}}
 }
 
 func noteID(byKey map[string][]string, key, id string) {
@@ -53,13 +43,13 @@ func noteID(byKey map[string][]string, key, id string) {
 // admitOwner notes the owner of a GPX file, or gives an *outcome.Fault.
 func (r *run) admitOwner(ctx context.Context, owner string) error {
 	e, key := r.employees, day.SpellingKey(owner)
-	stored, err := e.stored()
+	stored, err := e.stored.withKey(ctx, key)
 	if err != nil {
 		return err
 	}
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
-	other, err := r.nearSpelling(ctx, owner, slices.Concat(stored[key], e.ofPhones[key], e.ofTrails[key]))
+	other, err := r.nearSpelling(ctx, owner, slices.Concat(stored, e.ofPhones[key], e.ofTrails[key]))
 	switch {
 	case err != nil:
 		return err
@@ -69,7 +59,7 @@ func (r *run) admitOwner(ctx context.Context, owner string) error {
 			Cause: fmt.Sprintf("its owner would be %s, but %s has days, and the two ids differ only by leading zeros",
 				redact.Printable(owner), redact.Printable(other)),
 		}
-	case slices.Contains(stored[key], owner), slices.Contains(e.ofPhones[key], owner), slices.Contains(e.ofTrails[key], owner):
+	case slices.Contains(stored, owner), slices.Contains(e.ofPhones[key], owner), slices.Contains(e.ofTrails[key], owner):
 		return nil
 	}
 	if erased, err := r.nearSpelling(ctx, owner, r.erasedWithMoreZeros(owner)); err != nil {

@@ -103,7 +103,7 @@ func TestEachPartAndPointIsCountedOnceInARealAndInADryRun(t *testing.T) {
 			w.expect("some of it again", counts{unchanged: 1}, counts{unchanged: 1}, w.part(2, 2))
 			w.expect("one more point", counts{merged: 1}, counts{stored: 1, unchanged: 1}, w.part(2, 3, 4))
 			w.expect("that point again", counts{unchanged: 1}, counts{unchanged: 2}, w.part(2, 1, 4))
-			ids, err := w.db.EmployeeIDs(t.Context())
+			ids, err := w.db.EmployeeIDs(t.Context(), "")
 			if err != nil || len(ids) != min(dryFrom, 1) {
 				t.Errorf("the table has days of %q (%v)", ids, err)
 			}

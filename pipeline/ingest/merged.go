@@ -1,0 +1,42 @@
+package ingest
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"crumbs/model/day"
+	"crumbs/pg"
+)
+
+// databaseStore is the store of a real import. It notes the dates in which rows were replaced.
+type databaseStore struct {
+	*pg.DB
+	mutex  sync.Mutex
+	merged map[day.Date]bool
+}
+
+func newDatabaseStore(db *pg.DB) *databaseStore {
+	return &databaseStore{DB: db, merged: map[day.Date]bool{}}
+}
+
+func (s *databaseStore) Write(ctx context.Context, batch pg.Batch, decide pg.Decide) error {
+	return s.DB.Write(ctx, batch, func(existing pg.Existing) (pg.Changes, error) {
+		changes, err := decide(existing)
+		if len(changes.Update) > 0 {
+			s.mutex.Lock()
+			defer s.mutex.Unlock()
+			s.merged[batch.IDs[0].Date] = true
+		}
+		return changes, err
+	})
+}
+
+// reclaim comes after the last write.
+func (s *databaseStore) reclaim(ctx context.Context) error {
+	if len(s.merged) == 0 {
+		return nil
+	}
+	return s.Reclaim(ctx, slices.Sorted(maps.Keys(s.merged)))
+}
