@@ -88,8 +88,9 @@ func (w Week) String() string {
 		times[i] = strings.Join(texts, ",")
 	}
 	var clauses []string
-	for first, last := 0, 0; first < 7; first = last + 1 {
-		for last = first; last < 6 && times[last+1] == times[first]; {
+	for first := 0; first < 7; {
+		last := first
+		for last < 6 && times[last+1] == times[first] {
 			last++
 		}
 		days := dayNames[first][:3]
@@ -99,6 +100,7 @@ func (w Week) String() string {
 		if times[first] != "" {
 			clauses = append(clauses, days+" "+times[first])
 		}
+		first = last + 1
 	}
 	return strings.Join(clauses, "; ")
 }

@@ -2,6 +2,7 @@ package staff
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 )
 
@@ -14,7 +15,7 @@ func TestIDsFollowAPersonFromFileToFile(t *testing.T) {
 			entries = append(entries, Entry{ID: ids[0], FormerIDs: ids[1:], Status: Listed})
 		}
 		listed, missing := Update(stored, entries)
-		stored = append(listed, missing...)
+		stored = slices.Concat(listed, missing)
 		var got string
 		for _, entry := range stored {
 			got += fmt.Sprintf("%s%v", entry.Status, entry.IDs())
