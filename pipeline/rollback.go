@@ -18,7 +18,7 @@ import (
 // ErrRolledBack says that the database lacks entries which its ledger once had.
 var ErrRolledBack = errors.New("the database was rolled back: its ledger is behind what an inbox, the report folder or a backup last saw, " +
 	"so it may lack holds and show erased people; `crumbs restore` the backup in its place, " +
-	"or repeat the holds and erasures made since and run `crumbs incident close --ref REF`")
+	"or repeat the holds and erasures made since, run `crumbs incident close --ref REF`, and then repeat any retraction")
 
 // Folders are those of a nightly run, which a database that was rolled back may not know of yet.
 type Folders struct{ Inbox, Reports, Backup string }

@@ -14,8 +14,8 @@ type Sighting struct {
 	Rules Head `json:"rules,omitzero"`
 }
 
-// RuleKinds are the entries whose loss would bring back erased days or destroy held ones.
-var RuleKinds = []Kind{HoldPlaced, HoldReleased, ErasureOrdered, PolicyChanged}
+// RuleKinds are the entries whose loss would bring back what was erased, retracted or forbidden, or destroy held days.
+var RuleKinds = []Kind{HoldPlaced, HoldReleased, ErasureOrdered, RetractionOrdered, PolicyChanged, RosterLoaded}
 
 // Has reports whether the incident has a fault of the code.
 func (i *Incident) Has(code FaultCode) bool {
