@@ -145,6 +145,11 @@ var copyPlaces = []copyPlace{{
 	},
 	unknown: advice{"publications that may not pass the erasure on", "see `crumbs incident list`"},
 }, {
+	place:   retention.Original,
+	survey:  surveyOriginal,
+	destroy: func(context.Context, *pg.DB, *Purged) error { return nil },
+	unknown: advice{"the database that this drill was restored from", "erase the employee there, and destroy this copy"},
+}, {
 	place: retention.Sources,
 	watch: func(ctx context.Context, db *pg.DB, inv *Inventory) (err error) {
 		inv.sources, err = db.Sources(ctx)

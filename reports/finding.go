@@ -47,6 +47,7 @@ const (
 	FilesOverdue
 	CopiesOverdue
 
+	Drill
 	IncidentOpen
 	BeforeCreation
 	InTheFuture

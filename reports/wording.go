@@ -84,8 +84,8 @@ var wordings = [codeCount]wording{
 	},
 	RolledBack: {
 		"rolled-back", Failure, "The database was rolled back",
-		"Its ledger lacks entry {entry}, which an inbox, the report folder or a backup had seen. Later holds and erasures may have been lost.",
-		"Restore the backup with `crumbs restore`, or repeat those holds and erasures and run `crumbs incident close --ref REF`.",
+		"Its ledger lacks entry {entry}, which an inbox, the report folder or a backup had seen. Later holds, erasures and retractions may have been lost.",
+		"Restore the backup with `crumbs restore`, or repeat those holds and erasures, run `crumbs incident close --ref REF`, and repeat the retractions.",
 	},
 	ForeignPublication: {
 		"foreign-publication", Failure, "The server published days in a way that purges do not follow",
@@ -144,6 +144,12 @@ var wordings = [codeCount]wording{
 		"backup-left", Warning, "A backup was dropped without being destroyed",
 		"crumbs could not destroy the {count} day|days in backups that an operator dropped, and no longer manages them.",
 		"Get evidence that they were destroyed, or that another database manages them.",
+	},
+	Drill: {
+		"drill", Warning, "This report is of a drill",
+		"The database is a trial copy, restored at {to} from a backup of {from}. It has the identity of the database in use, " +
+			"but says nothing of that one's days, inboxes and backups.",
+		"Make the report on the database in use, and destroy this copy.",
 	},
 	Restored: {
 		"restored", Note, "The database was restored from a backup",

@@ -30,6 +30,10 @@ func (a *app) guardAgainstRollback(ctx context.Context, db *pg.DB, work func(*pg
 	} else if err != nil {
 		return err
 	}
+	// A drill has production's id, so nothing else would show a hold placed in the wrong database.
+	if drill, _ := db.IsDrill(ctx); drill {
+		fmt.Fprintln(a.stderr, "Warning: this database is a drill. Nothing done here reaches the one that it was restored from.")
+	}
 	if a.checksClock || a.command == "hold add" || a.command == "incident close" {
 		defer pipeline.LeaveSightings(context.WithoutCancel(ctx), db)
 	}

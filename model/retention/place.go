@@ -21,6 +21,7 @@ const (
 	Sources     // folders, buckets and gateways that runs read; crumbs only watches them
 	Roster
 	ForbiddenPoints // in the table, which the rules of collection have removed or will
+	Original        // the database that a drill was restored from
 )
 
 var placeCodes = []string{
@@ -35,6 +36,7 @@ var placeCodes = []string{
 	Phones:          "phone-checks",
 	Subscribers:     "subscribers",
 	Sources:         "sources",
+	Original:        "original-database",
 }
 
 func (p Place) String() string { return placeCodes[p] }

@@ -26,14 +26,20 @@ func (l *findingList) ofBackups(e *Evidence, h *history) {
 	)
 	for i := range e.Ledger {
 		switch entry := &e.Ledger[i]; {
+		case entry.Restore != nil && !entry.Restore.TakeOver: // in any period, since a drill stays one
+			restored = restoreFinding(reports.Drill, entry)
 		case entry.At.Before(h.start):
 		case entry.Kind == ledger.BackupForgotten && entry.Totals != nil && entry.At.Before(h.end):
 			left += entry.Totals.Left
 		case entry.Restore != nil && entry.Restore.DaysAt.Before(h.end):
-			span := reports.Span{From: stamp(entry.Restore.DaysAt), To: stamp(entry.At)}
-			restored = reports.Finding{Code: reports.Restored, Count: max(0, -entry.Rows.Adjusted), Entry: entry.Seq, Span: span}
+			restored = restoreFinding(reports.Restored, entry)
 		}
 	}
 	l.count(reports.BackupLeft, left)
 	l.addIf(restored.Entry != 0, restored)
+}
+
+func restoreFinding(code reports.Code, entry *ledger.Entry) reports.Finding {
+	span := reports.Span{From: stamp(entry.Restore.DaysAt), To: stamp(entry.At)}
+	return reports.Finding{Code: code, Count: max(0, -entry.Rows.Adjusted), Entry: entry.Seq, Span: span}
 }

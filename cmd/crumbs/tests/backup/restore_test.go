@@ -116,7 +116,7 @@ func TestTakeOverImportsNewerFilesAgain(t *testing.T) {
 	before := s.files("")
 	drill.Expect(1, run...).Says(t, "without --take-over")
 	drill.Expect(1, "backup", s.place).Says(t, "without --take-over")
-	drill.Expect(0, "erase", "E-4", "--yes")
+	drill.Expect(1, "erase", "E-4", "--yes")
 	wantSame(t, s.files(""), before)
 
 	// With other settings than the runs had, it is left to the next run.
