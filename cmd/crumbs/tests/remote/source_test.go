@@ -27,9 +27,9 @@ type ran struct {
 	Report struct{ Report, Signature, PublicKey string }
 }
 
-func run(c *clitest.Crumbs, code int, args ...string) ran {
+func run(c *clitest.Crumbs, args ...string) ran {
 	c.T.Helper()
-	return clitest.JSON[ran](c, code, append([]string{"run"}, args...)...)
+	return clitest.JSON[ran](c, 0, append([]string{"run"}, args...)...)
 }
 
 // wantWarnings compares the counts of the report's findings on sources.
@@ -74,7 +74,7 @@ func TestReportsAndErasuresSayWhatSourcesStillHold(t *testing.T) {
 	s.Import(0, "first.jsonl")
 	args := []string{"--source", "folder", "--source", s.upload("objects"), "--source", g.URL}
 
-	wantCounts(t, "documents", run(s.Crumbs, 0, args...).Import.Documents.Outcomes, counts{"stored": 5, "expired": 3})
+	wantCounts(t, "documents", run(s.Crumbs, args...).Import.Documents.Outcomes, counts{"stored": 5, "expired": 3})
 	wantWarnings(s.Crumbs, counts{"source-keeps-expired": 3})
 	s.takeRequests(isDownload)
 	second := s.Expect(0, append([]string{"run"}, args...)...)
@@ -90,7 +90,7 @@ func TestReportsAndErasuresSayWhatSourcesStillHold(t *testing.T) {
 	wantCounts(t, "E-1", holdingsOf(s.Crumbs, "E-1", "--yes"), counts{"folder": 2, "bucket": 1})
 	wantWarnings(s.Crumbs, counts{"source-keeps-expired": 5})
 	// The erased employee's GPX folder is no longer a known id, and must still count.
-	if run(s.Crumbs, 0, args...); slices.ContainsFunc(s.IDs(), func(id string) bool { return strings.HasSuffix(id, "E-1") }) {
+	if run(s.Crumbs, args...); slices.ContainsFunc(s.IDs(), func(id string) bool { return strings.HasSuffix(id, "E-1") }) {
 		t.Errorf("stored after the erasure: %v", s.IDs())
 	}
 	wantWarnings(s.Crumbs, counts{"source-keeps-expired": 5})
@@ -101,7 +101,7 @@ func TestReportsAndErasuresSayWhatSourcesStillHold(t *testing.T) {
 	must(t, s.server.Admin.RemoveObject(t.Context(), s.bucket, "objects/E-1/a.gpx", minio.RemoveObjectOptions{}))
 	id, _ := bodyOf(t, clitest.Day("E-3", 2, 5))
 	g.put(id, "")
-	run(s.Crumbs, 0, args...)
+	run(s.Crumbs, args...)
 	wantWarnings(s.Crumbs, counts{})
 	wantCounts(t, "E-3", holdingsOf(s.Crumbs, "E-3"), counts{})
 	s.Expect(0, "verify")
@@ -141,7 +141,7 @@ func TestAnOutageKeepsWhatWasKnownAndOldVersionsCount(t *testing.T) {
 	s.Env = append(s.Env, "AWS_MAX_ATTEMPTS=1")
 	s.Expect(1, "run", "--source", s.url("in")).Says(t, "holds no object")
 	s.upload(s.WriteJSON("in/a.jsonl", clitest.Day("E-1", 40, 5), clitest.Day("E-1", 2, 5)))
-	run(s.Crumbs, 0, "--source", s.url("in"))
+	run(s.Crumbs, "--source", s.url("in"))
 	s.setIntercept(func(w http.ResponseWriter, _ *http.Request) bool {
 		w.WriteHeader(http.StatusBadGateway)
 		return true
@@ -150,7 +150,7 @@ func TestAnOutageKeepsWhatWasKnownAndOldVersionsCount(t *testing.T) {
 	wantWarnings(s.Crumbs, counts{"source-keeps-expired": 1, "source-unseen": 1})
 	s.setIntercept(nil)
 	must(t, s.server.Admin.RemoveObject(t.Context(), s.bucket, "in/a.jsonl", minio.RemoveObjectOptions{}))
-	run(s.Crumbs, 0, "--source", s.url("in/"))
+	run(s.Crumbs, "--source", s.url("in/"))
 	wantWarnings(s.Crumbs, counts{"source-unread": 1})
 }
 
@@ -161,10 +161,10 @@ func TestASourceDoesNotBringBackWhatWasRetracted(t *testing.T) {
 	s.WritePhone("objects/a.cblite2", clitest.Day("E-1", 3, 5))
 	g.add(clitest.Day("E-1", 4, 5), clitest.Day("E-2", 4, 5))
 	args := []string{"--source", "folder", "--source", s.upload("objects"), "--source", g.URL, "--employee-pattern", "E-[0-9]+"}
-	run(s.Crumbs, 0, args...)
+	run(s.Crumbs, args...)
 	s.Expect(0, "retract", "E-1", "--from", clitest.Ago(9).String(), "--to", clitest.Ago(1).String(), "--reason", "wrong phone", "--yes")
 	for range 2 {
-		if run(s.Crumbs, 0, args...); len(s.IDs()) != 1 {
+		if run(s.Crumbs, args...); len(s.IDs()) != 1 {
 			t.Errorf("stored: %v", s.IDs())
 		}
 	}
@@ -283,7 +283,7 @@ func TestServeReadsASourceThatNoRunHasCovered(t *testing.T) {
 	t.Parallel()
 	c, g := clitest.External(t), newGateway(t)
 	g.add(clitest.Day("E-1", 2, 5))
-	run(c, 0, "--inbox", "inbox")
+	run(c, "--inbox", "inbox")
 	serve := c.Command("serve", "--source", g.URL, "--run-schedule", "@every 1000h")
 	var log strings.Builder
 	serve.Stderr = &log
