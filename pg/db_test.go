@@ -13,6 +13,7 @@ import (
 
 	"crumbs/pg"
 	"crumbs/pg/pgtest"
+	"crumbs/pipeline/table"
 )
 
 func TestMain(m *testing.M) { os.Exit(pgtest.Main(m)) }
@@ -70,7 +71,11 @@ func TestManyFirstCommandsMakeOneDatabase(t *testing.T) {
 	if err := all.Wait(); err != nil {
 		t.Fatal(err)
 	}
-	whole, err := readLedger(t, create(t, url))
+	var whole pg.Ledger
+	err := create(t, url).Snapshot(t.Context(), func(view *pg.View) (err error) {
+		whole, err = view.Ledger(t.Context())
+		return err
+	})
 	if err != nil || whole.Length != 1 {
 		t.Errorf("%d ledger entries, %v", whole.Length, err)
 	}
@@ -101,7 +106,11 @@ func TestARoleThatCannotSeeExpiredRowsCertifiesNothing(t *testing.T) {
 	role, readerURL := pgtest.Reader(t, url)
 	exec(t, connect(t, url), `SELECT crumbs.ensure_partition('2026-12-14');
 		GRANT USAGE ON SCHEMA crumbs TO `+role+`; GRANT ALL ON ALL TABLES IN SCHEMA crumbs TO `+role)
-	if _, err := readLedger(t, create(t, readerURL)); err == nil || !strings.Contains(err.Error(), "permission denied") {
+	err := create(t, readerURL).Snapshot(t.Context(), func(view *pg.View) error {
+		_, err := table.TakeSnapshot(t.Context(), view)
+		return err
+	})
+	if err == nil || !strings.Contains(err.Error(), "permission denied") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -141,12 +150,4 @@ func TestPsqlGetsThePasswordOnlyThroughItsEnvironment(t *testing.T) {
 			t.Errorf("with the password %s: %v: %s", password, err, output)
 		}
 	}
-}
-
-func readLedger(t *testing.T, db *pg.DB) (whole pg.Ledger, err error) {
-	err = db.Snapshot(t.Context(), func(view *pg.View) error {
-		whole, err = view.Ledger(t.Context())
-		return err
-	})
-	return whole, err
 }
