@@ -87,3 +87,8 @@ func (b *bench) expectCount(what string, got, want int) {
 func (b *bench) expectRows(table string, want int) {
 	b.expectCount("rows in "+table, b.countRows(table), want)
 }
+
+// copyFrom gives psql's command to load a file.
+func copyFrom(table, path string) string {
+	return `\copy ` + table + ` FROM '` + strings.ReplaceAll(path, "'", "''") + "'"
+}

@@ -28,7 +28,7 @@ func growth(ours, other timing, name string) verdict {
 	return verdict{result: fmt.Sprintf("%.2fx the time of %s", ratio(ours, other), name)}
 }
 
-// faster has nothing to say if the other was not run.
+// faster and within have nothing to say if the other was not run.
 func faster(ours, other timing, name string, least float64) verdict {
 	if other.wall == 0 {
 		return verdict{}
@@ -37,6 +37,9 @@ func faster(ours, other timing, name string, least float64) verdict {
 }
 
 func within(ours, other timing, name string, most float64) verdict {
+	if other.wall == 0 {
+		return verdict{}
+	}
 	return verdict{growth(ours, other, name).result, fmt.Sprintf("within %gx", most), ratio(ours, other) <= most}
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
@@ -19,39 +18,46 @@ func (b *bench) month() fleet { return fleet{b.sized(90), liveDays} }
 
 func (b *bench) documents() {
 	f := b.month()
-	var peer timing
+	var peer, best timing
 	if b.peers {
-		peer = b.bareCopy(f)
+		peer, best = b.bareCopy(f, 1, "default"), b.bareCopy(f, 2, "lz4")
 	}
 	first := func(format string, in input) {
 		ours := b.firstImport(in)
 		b.row(fmt.Sprintf("%d device documents of %d points, as %s (%s)", in.want.Rows, pointsPerDay, format, megabytes(in.bytes)),
-			ours, faster(ours, peer, "`\\copy`", 2))
+			ours, faster(ours, peer, "one `\\copy`", 2), within(ours, best, "two at once with lz4", 1.1))
 	}
 	first("`.cblite2`", b.phones(f))
 	first("JSON Lines", b.jsonLines(f))
 }
 
-func (b *bench) bareCopy(f fleet) timing {
-	const file = "rows.tsv"
-	in := b.generate("rows-"+f.String(), func(dir string) (contents, error) {
-		return f.contents(), writeFile(filepath.Join(dir, file), func(w io.Writer) error {
-			for doc := range b.daysOf(0, f.employees, f.days) {
-				fmt.Fprintf(w, "%s\t%s\t%s\n", doc.ID, doc.AppendJSON(nil), time.Unix(doc.ExpiresAt, 0).Format(time.RFC3339))
-			}
-			return nil // writeFile reports a failed write
-		})
+// bareCopy loads finished rows, with that many psqls side by side.
+func (b *bench) bareCopy(f fleet, copies int, compression string) timing {
+	file := func(dir string, i int) string { return filepath.Join(dir, fmt.Sprint(i, ".tsv")) }
+	in := b.generate(fmt.Sprintf("rows-%s-in-%d", f, copies), func(dir string) (_ contents, err error) {
+		for i := range copies {
+			err = errors.Join(err, writeFile(file(dir, i), func(w io.Writer) error {
+				for doc := range b.daysOf(i*f.employees/copies, (i+1)*f.employees/copies, f.days) {
+					fmt.Fprintf(w, "%s\t%s\t%s\n", doc.ID, doc.AppendJSON(nil), time.Unix(doc.ExpiresAt, 0).Format(time.RFC3339))
+				}
+				return nil // writeFile reports a failed write
+			}))
+		}
+		return f.contents(), err
 	})
 	t := median(b.repeats, func(int) timing {
 		b.emptyDatabase()
-		b.run(b.sql("CREATE TABLE public.plain " + plainColumns))
-		t := b.timed(b.sql(`\copy plain FROM '` + strings.ReplaceAll(filepath.Join(in.dir, file), "'", "''") + "'"))
+		b.run(b.sql("CREATE TABLE public.plain "+plainColumns, "ALTER TABLE plain ALTER doc SET COMPRESSION "+compression))
+		var loads []command
+		for i := range copies {
+			loads = append(loads, b.sql(copyFrom("plain", file(in.dir, i))))
+		}
+		t := b.timed(loads...)
 		b.expect("plain", in.want)
 		return t
 	})
-	b.row(fmt.Sprintf("peer: one `\\copy` of %d finished rows", in.want.Rows), t)
-	b.note("The bare copy is one psql with `\\copy plain FROM '%s'`, into an existing, empty table `%s` with the default compression.",
-		file, plainColumns)
+	b.row(fmt.Sprintf("peer: `\\copy` of %d finished rows, %d at once, with %s compression", in.want.Rows, copies, compression), t)
+	b.note("A bare copy is a psql with `\\copy plain FROM FILE`, into an existing, empty table `%s`.", plainColumns)
 	return t
 }
 
@@ -79,7 +85,7 @@ func (b *bench) night() {
 		return b.timeImport(tonight)
 	})
 	b.row(fmt.Sprintf("a night's exports of %d phones: 30 days each, one of them new", f.employees),
-		ours, faster(ours, first, "a first run ("+seconds(first.wall)+")", 10))
+		ours, faster(ours, first, "a first run ("+seconds(first.wall)+")", 15))
 }
 
 // exportsWithout gives phones that have recorded 31 days, less one. Two such

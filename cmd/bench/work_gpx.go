@@ -46,7 +46,7 @@ func (b *bench) gpx() {
 		peer = b.gpsbabel(in)
 	}
 	ours := b.firstImport(in)
-	b.row(b.shiftsTitle(in)+", `--timezone` given", ours, faster(ours, peer, "gpsbabel", 10))
+	b.row(b.shiftsTitle(in)+", `--timezone` given", ours, faster(ours, peer, "gpsbabel", 20))
 }
 
 func (b *bench) gpsbabel(in input) timing {

@@ -2,7 +2,10 @@ package main
 
 import "fmt"
 
-const memoryLimit = 256e6
+const (
+	memoryLimit = 256e6
+	smallFiles  = 100_000
+)
 
 // hugeGPX is eight weeks of fixes, so it takes a hold to store them all.
 func (b *bench) hugeGPX() {
@@ -18,9 +21,10 @@ func (b *bench) hugeJSON() {
 	b.peak("one JSON export", in)
 }
 
+func (b *bench) smallTracks() input { return b.tracks(b.sized(smallFiles), 25, 30) }
+
 func (b *bench) manyFiles() {
-	files := b.sized(100_000)
-	in := b.tracks(files, 25, 30)
+	files, in := b.sized(smallFiles), b.smallTracks()
 	b.emptyDatabase()
 	b.peak(fmt.Sprintf("%d small GPX files", files), in)
 }

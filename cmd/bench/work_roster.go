@@ -42,5 +42,5 @@ func (b *bench) roster() {
 	compare("GPX files", b.shifts())
 	compare("`.cblite2` databases", b.phones(b.month()))
 	b.row(fmt.Sprintf("`roster load` of %d people", people), withRules())
-	b.shortCommands("with that roster", 50*time.Millisecond)
+	b.shortCommands("with that roster", 50*time.Millisecond, contents{})
 }

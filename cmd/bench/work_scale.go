@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 )
 
@@ -52,9 +51,7 @@ func (b *bench) everyCommand(f fleet, report func(work string, t timing)) {
 	}))
 	report("`get --last 7`", median(b.repeats, func(int) timing { return b.timeGet() }))
 	report("`verify`, one run", median(1, func(int) timing {
-		t := b.timed(b.crumbs("verify", "--json"))
-		var result struct{ Rows int }
-		b.check(json.Unmarshal([]byte(t.stdout), &result))
+		t, result := b.timeVerify()
 		b.expectCount("rows verified", result.Rows, rows)
 		return t
 	}))
