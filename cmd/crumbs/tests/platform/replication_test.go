@@ -40,9 +40,12 @@ func TestASubscriberFollowsExactly(t *testing.T) {
 	c.Import(0, c.WriteJSON("first.jsonl", clitest.Day("E-1", 2, 2000), clitest.Day("E-2", 2, 2000), clitest.Day("E-3", 20, 5), clitest.Day("E-4", 20, 5)))
 	setUp := sqlBlocks(t, "servers.md")
 	c.SQL(setUp[0])
+	replicator, replicatorURL := pgtest.Reader(t, c.URL)
+	asAdmin(c).SQL(`ALTER ROLE ` + replicator + ` REPLICATION BYPASSRLS;
+		GRANT USAGE ON SCHEMA crumbs TO ` + replicator + `; GRANT SELECT (id, doc, expires_at) ON crumbs.tracking TO ` + replicator)
 	table, subscription, _ := strings.Cut(setUp[1], "CREATE SUBSCRIPTION")
 	warehouse.SQL(table)
-	warehouse.SQL("CREATE SUBSCRIPTION" + strings.Replace(subscription, "postgres://replicator@db.example.com/fleet", asAdmin(c).URL, 1))
+	warehouse.SQL("CREATE SUBSCRIPTION" + strings.Replace(subscription, "postgres://replicator@db.example.com/fleet", replicatorURL, 1))
 
 	const rows = `SELECT concat_ws(' ', id, expires_at, md5(doc::text)) FROM crumbs.tracking ORDER BY id COLLATE "C"`
 	follows := func(what string, employees ...string) {
@@ -59,6 +62,10 @@ func TestASubscriberFollowsExactly(t *testing.T) {
 	c.Expect(0, "policy", "set", "--retention-days", "10", "--yes")
 	c.Expect(0, "purge")
 	follows("a purge", "E-1", "E-2", "E-4", "E-6")
+
+	c.Import(0, c.WriteJSON("wrong.jsonl", clitest.Day("E-7", 2, 5)))
+	c.Expect(0, "retract", "E-7", "--from", clitest.Ago(3).String(), "--to", clitest.Ago(1).String(), "--yes")
+	follows("a retraction", "E-1", "E-2", "E-4", "E-6")
 
 	// On a loaded machine the subscriber may need longer than erase waits.
 	started := time.Now()
