@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"crumbs/pg"
 	"crumbs/pipeline"
+	"crumbs/pipeline/inbox"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -60,8 +62,15 @@ func (a *app) runExport(ctx context.Context, request pipeline.ExportRequest, key
 		return usagef("--case is empty")
 	case !strings.EqualFold(filepath.Ext(request.Out), ".zip"):
 		return usagef("export needs --out with a file name that ends in .zip")
+	case inbox.Encloses(filepath.Dir(request.Out)):
+		return usagef("--out is inside an inbox, where the next run would import the package; keep it elsewhere")
 	}
 	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
+		if backups, err := db.Backups(ctx); err != nil {
+			return err
+		} else if slices.ContainsFunc(backups, func(b pg.Backup) bool { return isWithin(request.Out, b.Place) }) {
+			return usagef("--out is inside a backup, which must hold nothing that an erasure would miss; keep it elsewhere")
+		}
 		signer, err := a.signer(ctx, db, &reportFlags{keyPath: keyPath})
 		if err != nil {
 			return err
