@@ -16,7 +16,8 @@ import (
 	"crumbs/pipeline/backup/place"
 )
 
-const howToDestroy = "To destroy a private database, delete its data folder, after saving signing-key.pem if you still sign with it; " +
+// The data folder also has the signing key and the reports, and often the inbox.
+const howToDestroy = "To destroy a private database, stop its jobs and delete only `private-db` in its data folder; " +
 	"on a server of your own, use `dropdb`."
 
 type restoreFlags struct {

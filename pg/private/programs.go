@@ -81,7 +81,7 @@ func notInstalled(name string, major int, rejected []string) error {
 	advice := fmt.Sprintf("set %s to the folder of its programs, or %s", binVariable, installAdvice(major))
 	if major != 0 {
 		advice = "there are two ways out. One: " + advice + "; then `crumbs migrate --upgrade-postgres` moves to the newest version. " +
-			"Two: run `crumbs restore BACKUP --take-over` with a new --data-dir, copy the signing key there, and delete the old folder"
+			"Two: move `" + clusterFolder + "` out of the data folder, run `crumbs restore BACKUP --take-over`, and then delete what you moved"
 	}
 	return fmt.Errorf("%s; %s", problem, advice)
 }
