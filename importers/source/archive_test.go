@@ -237,3 +237,15 @@ func TestSharesOfAZipHaveEachEntryOnce(t *testing.T) {
 		got.expect(t, slices.Sorted(slices.Values(find(t, name).lines))...)
 	}
 }
+
+func TestAShareOfAZipThatChangedIsRejected(t *testing.T) {
+	inFolderOf(t, "a.zip", zipOf("a.bin", noise(1<<20), "b.bin", noise(1<<20)))
+	share := slices.Collect(source.Walk([]string{"a.zip"}))[0].Split(t.Context())[1]
+	check(os.WriteFile("a.zip", []byte(zipOf("a.gpx", track)), 0o600))
+	var got found
+	check(source.Each(t.Context(), share, &scratch.Space{}, nil, func(entry source.Entry) error {
+		got.lines = append(got.lines, describe(entry))
+		return nil
+	}))
+	got.expect(t, "a.zip unreadable")
+}

@@ -76,6 +76,9 @@ func (u *unpacker) open(in Input, f file) error {
 		return u.reject(f, explain(err))
 	}
 	defer opened.Close()
+	if in.Share.Of > 0 && (opened.Ranges == nil || opened.Ranges.Size() != in.Size) {
+		return u.refuse(f, faultReplaced)
+	}
 	if opened.format != nil {
 		entry := f.entry()
 		entry.Format, entry.Reader = opened.format, opened

@@ -5,6 +5,8 @@ import (
 	"io"
 	"slices"
 
+	"crumbs/model/outcome"
+
 	"github.com/klauspost/compress/zip"
 )
 
@@ -16,6 +18,12 @@ const (
 	shareBytesPerMember  = 2 << 10
 	maxSplitListBytes    = 8 << 20
 )
+
+// faultReplaced keeps members from falling between the shares of two versions of a zip.
+var faultReplaced = outcome.Fault{
+	Reason: outcome.Unreadable, Cause: "the zip changed while it was being read, so only some of its members may have been imported",
+	Fix: "import it again",
+}
 
 // Share names one of several parts of a zip. The zero Share is the whole input.
 type Share struct{ Index, Of int }
@@ -52,7 +60,7 @@ func (in Input) countShares(ctx context.Context) int {
 		return 1
 	}
 	defer file.Close()
-	if file.Ranges == nil {
+	if file.Ranges == nil || file.Ranges.Size() != in.Size {
 		return 1
 	}
 	head, _ := io.ReadAll(io.NewSectionReader(file.Ranges, 0, headBytes))

@@ -75,7 +75,7 @@ func (c *importCache) skipKnownInputs(ctx context.Context, jobs []*job) (unknown
 	for i := 0; err == nil && i < len(jobs); i++ {
 		j := jobs[i]
 		if summary, ok := cachedSummary(known, j.token); ok && j.cacheable {
-			c.run.Progress(j.result.Input.Size)
+			c.run.Progress(j.result.Input.Bytes())
 			err = c.run.report(Result{Input: j.result.Input, Summary: summary})
 		} else {
 			unknown = append(unknown, j)
