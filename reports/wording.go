@@ -147,7 +147,7 @@ var wordings = [codeCount]wording{
 	},
 	Drill: {
 		"drill", Warning, "This report is of a drill",
-		"The database is a trial copy, restored at {to} from a backup of {from}. It has the identity of the database in use, " +
+		"The database is a trial copy, restored from a backup of {from} at {to}. It has the identity of the database in use, " +
 			"but says nothing of that one's days, inboxes and backups.",
 		"Make the report on the database in use, and destroy this copy.",
 	},
