@@ -117,7 +117,10 @@ func writeVerified(w io.Writer, result *verify.Result) {
 	if result.FaultCount == 0 {
 		state, adjusted := "All is intact", ""
 		if result.ClosedIncidents > 0 {
-			state, adjusted = "Nothing has changed since the last incident was closed", fmt.Sprintf(" %+d by closing incidents", result.Adjusted)
+			state = "Nothing has changed since the last incident was closed"
+		}
+		if result.Adjusted != 0 {
+			adjusted = fmt.Sprintf(" %+d settled in incidents or restores", result.Adjusted)
 		}
 		if result.Emptied > 0 {
 			adjusted = " - " + grouped(result.Emptied) + " ruled out" + adjusted

@@ -57,7 +57,7 @@ type Result struct {
 	Purged          int64             `json:"purged"`
 	Erased          int64             `json:"erased"`
 	Retracted       int64             `json:"retracted,omitempty"`
-	Adjusted        int64             `json:"adjusted,omitempty"` // by closing incidents
+	Adjusted        int64             `json:"adjusted,omitempty"` // by incidents and restores
 	ClosedIncidents int               `json:"closedIncidents,omitempty"`
 	// KeptEdited counts the edited rows of closed incidents that a hold kept.
 	KeptEdited int64 `json:"keptEdited,omitempty"`
