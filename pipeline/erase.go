@@ -94,7 +94,7 @@ func Erase(ctx context.Context, db *pg.DB, request EraseRequest) ([]Erased, erro
 			erased.Progress = &Progress{State: retention.ErasureUnfinished, Remaining: []Remainder{}}
 		}
 		totals := ledger.Totals{Destroyed: erased.Days, Held: int64(len(erased.Held)), Left: erased.Left}
-		_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Erasure, Erasure: erased.number, Totals: &totals}, cmp.Or(err, unsurveyed))
+		err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Erasure, Erasure: erased.number, Totals: &totals}, cmp.Or(err, unsurveyed))
 	}
 	if err == nil && slices.ContainsFunc(all, func(e Erased) bool { return e.State == retention.ErasureUnfinished }) {
 		err = ErrErasureUnfinished

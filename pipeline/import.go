@@ -37,8 +37,7 @@ func Import(ctx context.Context, db *pg.DB, paths []string, stdin io.Reader, opt
 	if options.DryRun {
 		return summary, err
 	}
-	_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &summary.Tally}, err)
-	return summary, err
+	return summary, recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &summary.Tally}, err)
 }
 
 func importFiles(ctx context.Context, db *pg.DB, paths []string, stdin io.Reader, options ingest.Options) (ingest.Summary, error) {
@@ -62,11 +61,11 @@ func importGateway(ctx context.Context, db *pg.DB, url string, options ingest.Op
 
 // recordEnd writes a job's last entry, even if the job was interrupted, and
 // gives back the job's own error before any other.
-func recordEnd(ctx context.Context, db *pg.DB, event ledger.Event, jobErr error) (ledger.Head, error) {
+func recordEnd(ctx context.Context, db *pg.DB, event ledger.Event, jobErr error) error {
 	const patience = 30 * time.Second
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
 	defer cancel()
 	event.Failed = jobErr != nil
-	head, err := db.Record(ctx, event)
-	return head, cmp.Or(jobErr, err)
+	_, err := db.Record(ctx, event)
+	return cmp.Or(jobErr, err)
 }

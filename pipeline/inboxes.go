@@ -129,7 +129,7 @@ func discard(ctx context.Context, db *pg.DB, rules *retention.Rules, box *inbox.
 		return totals.Destroyed, err
 	}
 	if left, err = selection.Destroy(); err != nil {
-		_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.InboxDiscard, About: event.About, Place: retention.Inboxes, Inbox: event.Inbox, Totals: &ledger.Totals{Left: left}}, err)
+		err = recordEnd(ctx, db, ledger.Event{Kind: ledger.InboxDiscard, About: event.About, Place: retention.Inboxes, Inbox: event.Inbox, Totals: &ledger.Totals{Left: left}}, err)
 		return left, err
 	}
 	survey, err := box.Survey(rules)

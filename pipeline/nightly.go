@@ -130,8 +130,7 @@ func (n *Nightly) Run(ctx context.Context, db *pg.DB) (night Night, err error) {
 			step("record the run", func() error { return n.noteRun(ctx, db, box) })
 		}
 	}
-	_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Run}, cmp.Or(ctx.Err(), errors.Join(failures...)))
-	return night, err
+	return night, recordEnd(ctx, db, ledger.Event{Kind: ledger.Run}, cmp.Or(ctx.Err(), errors.Join(failures...)))
 }
 
 // openInbox gives nil for a run without one.
@@ -171,7 +170,7 @@ func (n *Nightly) importSource(ctx context.Context, db *pg.DB, source sources.So
 	}
 	imported, err := source.Import(ctx, db, options)
 	night.addFromSource(&imported)
-	_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &imported.Tally}, err)
+	err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &imported.Tally}, err)
 	return err
 }
 
@@ -217,7 +216,7 @@ func (night *Night) take(ctx context.Context, db *pg.DB, options *ingest.Options
 		imported, err = readInbox(ctx, db, intake, *options)
 		imported.Add(&intake.Refused)
 		night.Imported.Add(&imported)
-		_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &imported.Tally}, err)
+		err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &imported.Tally}, err)
 	}
 	// Even after an error, so that no run has to read again what this one finished.
 	return cmp.Or(err, db.WithInboxLock(context.WithoutCancel(ctx), func(rules *retention.Rules) error {

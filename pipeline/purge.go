@@ -53,6 +53,5 @@ func Purge(ctx context.Context, db *pg.DB) (Purged, error) {
 	purged, err := destroyCopies(ctx, db)
 	purged.HoldsInForce = rules.HoldsInForce()
 	totals := ledger.Totals{Destroyed: purged.Expired + purged.Erased, Left: purged.Left}
-	_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Purge, Totals: &totals}, err)
-	return purged, err
+	return purged, recordEnd(ctx, db, ledger.Event{Kind: ledger.Purge, Totals: &totals}, err)
 }

@@ -88,7 +88,7 @@ func Retract(ctx context.Context, db *pg.DB, request RetractRequest) (*Retracted
 		}
 	}
 	totals := ledger.Totals{Destroyed: result.Count(table.Destroyed), Held: result.Count(table.Held), Left: result.Count(table.Edited)}
-	_, err = recordEnd(ctx, db, ledger.Event{Kind: ledger.RetractionEnded, About: oplog.Employees(request.Employee), Retraction: &end, Totals: &totals}, err)
+	err = recordEnd(ctx, db, ledger.Event{Kind: ledger.RetractionEnded, About: oplog.Employees(request.Employee), Retraction: &end, Totals: &totals}, err)
 	result.Finished = err == nil
 	return result, err
 }

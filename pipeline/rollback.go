@@ -135,14 +135,14 @@ func readSighting(file string) (seen ledger.Sighting, ok bool) {
 
 // writeSighting makes no folder, so an inbox that is not mounted stays untouched.
 func writeSighting(file string, seen ledger.Sighting) error {
-	draft, err := os.CreateTemp(filepath.Dir(file), ".draft-")
+	_ = os.Remove(file + ".draft") // a killed command's
+	draft, err := os.OpenFile(file+".draft", os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(draft.Name())
 	// Other accounts that run crumbs must be able to read it, and it holds no secret.
 	if err := errors.Join(json.NewEncoder(draft).Encode(seen), draft.Chmod(0o644), draft.Close()); err != nil {
-		return err
+		return errors.Join(err, os.Remove(draft.Name()))
 	}
 	return os.Rename(draft.Name(), file)
 }

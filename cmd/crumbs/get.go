@@ -24,7 +24,9 @@ func (a *app) getCommand() *cobra.Command {
 		Short: "Print an employee's days",
 		Long: `Get prints an employee's stored days, oldest first: the last seven unless told
 otherwise. Expired days are hidden. "crumbs log" shows who read whose days, and
-why. To answer an access request, use "crumbs export".`,
+why. To answer an access request, use "crumbs export".
+
+The exit code is 4 if a day was left out because it was changed by hand.`,
 		Example: `  crumbs get E-4412
   crumbs get E-4412 --day 2026-12-14 --format gpx > day.gpx
   crumbs get E-4412 --from 2026-12-01 --to 2026-12-14 --format csv

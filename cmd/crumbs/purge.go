@@ -74,12 +74,13 @@ func (r purgeResult) write(w io.Writer) {
 		fmt.Fprintf(w, "; the longest had waited %s", duration(r.WorstDelaySeconds))
 	}
 	fmt.Fprintln(w, ".")
-	if len(r.LockedDates) > 0 && r.DryRun {
+	switch {
+	case len(r.LockedDates) > 0 && r.DryRun:
 		fmt.Fprintf(w, "Not counted: %s that another session has locked.\n", counted(len(r.LockedDates), "date"))
-	} else if len(r.LockedDates) > 0 {
+	case len(r.LockedDates) > 0:
 		fmt.Fprintf(w, "Left on disk: at least %s, on %s from %s on.\n",
 			counted(r.Left, "day"), counted(len(r.LockedDates), "locked date"), r.LockedDates[0])
-	} else if r.Left > 0 {
+	case r.Left > 0:
 		fmt.Fprintf(w, "Left on disk: %s.\n", counted(r.Left, "day"))
 	}
 	if r.TrimmedDays > 0 {

@@ -23,7 +23,7 @@ func TestMoveBetweenPrivateAndExternal(t *testing.T) {
 		wantSame(t, c.Table(), s.Table())
 		c.Expect(0, "verify", "--against", filepath.Join(s.Dir, "before.json"))
 		c.Expect(0, "verify", "--receipt", receipt, "--employee", anna)
-		c.Expect(0, "report").Says(t, "restored from a backup")
+		c.Expect(0, "report").Says(t, map[*clitest.Crumbs]string{external: "restored from a backup", private: "of a drill"}[c])
 	}
 	// The first database has lost the backup to the second.
 	before := s.files("")

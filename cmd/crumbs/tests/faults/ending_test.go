@@ -58,7 +58,7 @@ func (s *site) ending() ending {
 
 func (s *site) checkLeftovers() {
 	s.T.Helper()
-	for _, pattern := range []string{s.TempDir + "/*", s.path(".crumbs-*"), s.path("reports/.*"), s.path("inbox/.crumbs/draft"), s.DataDir + "/*/data.new"} {
+	for _, pattern := range []string{s.TempDir + "/*", s.path(".crumbs-*"), s.path("reports/.crumbs-*"), s.path("reports/*.draft"), s.path("inbox/.crumbs/draft"), s.DataDir + "/*/data.new"} {
 		if left, _ := filepath.Glob(pattern); left != nil {
 			s.T.Errorf("temporary files are left: %q", left)
 		}

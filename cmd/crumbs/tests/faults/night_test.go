@@ -46,8 +46,8 @@ func prepareNight(t *testing.T) *night {
 	s.Expect(0, "run")
 	_, disconnect := s.Connect()
 	s.storeYesterday()
-	// Each copy of the database must lead to its own copy of the inbox.
-	s.SQL(`UPDATE crumbs.inboxes SET path = 'inbox', ran_at = 'epoch'`)
+	// Each copy of the database must lead to its own inbox and reports.
+	s.SQL(`UPDATE crumbs.inboxes SET path = 'inbox', ran_at = 'epoch'; DELETE FROM crumbs.report_folders`)
 	disconnect()
 	s.must(os.RemoveAll(s.path("reports")))
 	s.writeUploads()
