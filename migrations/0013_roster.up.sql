@@ -35,7 +35,8 @@ ALTER TABLE crumbs.unfinished_writes ADD trimmed_at timestamptz;
 CREATE TABLE crumbs.tightenings (
     made_at        timestamptz NOT NULL,
     retention_days integer NOT NULL, -- 0 for the rules of collection
-    people         bytea NOT NULL    -- keyed hashes, in order
+    people         bytea NOT NULL,   -- keyed hashes, in order
+    id             uuid PRIMARY KEY DEFAULT gen_random_uuid()
 );
 
 UPDATE crumbs.schema_migrations SET dirty = false;
