@@ -19,8 +19,8 @@ OFIELD LON_DECIMAL,"","%.7f"
 OFIELD TIMET_TIME,"","%ld"
 `
 	gpsbabelLine = `gpsbabel -t -i gpx -f "$file" -x position,distance=100m -o xcsv,style="$style" -F -`
-	copyLine     = `psql "$url" -X -c '\copy points FROM pstdin (FORMAT csv)'`
-	ogr2ogrLine  = `ogr2ogr --config PG_USE_COPY YES -append -gt unlimited -nln points "PG:$url" "$file" track_points`
+	copyLine     = `psql "$url" -X -c '\copy fixes FROM pstdin (FORMAT csv)'`
+	ogr2ogrLine  = `ogr2ogr --config PG_USE_COPY YES -append -gt unlimited -nln fixes "PG:$url" "$file" track_points`
 )
 
 func (b *bench) shifts() input { return b.tracks(b.sized(shiftFiles), 5, shiftFixes) }
@@ -54,10 +54,10 @@ func (b *bench) gpsbabel(in input) timing {
 	var points int
 	t := median(b.repeats, func(int) timing {
 		b.emptyDatabase()
-		b.run(b.sql("CREATE TABLE public.points (lat float8, lon float8, second bigint)"))
+		b.run(b.sql("CREATE TABLE public.fixes (lat float8, lon float8, second bigint)"))
 		t := b.timed(b.twoAtATime("for file; do "+gpsbabelLine+"; done | "+copyLine, in)...)
 		// Its earth is a thousandth larger, so it keeps slightly different fixes.
-		if points = b.countRows("points"); math.Abs(float64(points)/float64(in.want.Points)-1) > 0.005 {
+		if points = b.countRows("fixes"); math.Abs(float64(points)/float64(in.want.Points)-1) > 0.005 {
 			b.check(fmt.Errorf("gpsbabel kept %d points, and should keep about %d", points, in.want.Points))
 		}
 		return t
@@ -77,9 +77,9 @@ func (b *bench) ogr2ogr() {
 	in := b.shifts()
 	ours := b.firstImport(in)
 	b.emptyDatabase()
-	b.run(b.sql("CREATE TABLE public.points (wkb_geometry bytea, time timestamptz)"))
+	b.run(b.sql("CREATE TABLE public.fixes (wkb_geometry bytea, time timestamptz)"))
 	peer := b.timed(b.twoAtATime("for file; do "+ogr2ogrLine+"; done", in)...)
-	b.expectRows("points WHERE wkb_geometry IS NOT NULL AND time IS NOT NULL", b.sized(shiftFiles)*shiftFixes)
+	b.expectRows("fixes WHERE wkb_geometry IS NOT NULL AND time IS NOT NULL", b.sized(shiftFiles)*shiftFixes)
 	b.row("peer: ogr2ogr, "+b.shiftsTitle(in)+", one run", peer, verdict{result: "crumbs is " + speedup(ours, peer, "this").result})
 	b.note("ogr2ogr (%s) ran as two loops, each over half of the files: `%s`. "+
 		"It does not thin a track, so it wrote the position and time of every fix, into a table with no index and without PostGIS.",
