@@ -12,6 +12,8 @@ import (
 
 const (
 	minShareBytes = 1 << 20
+	// An object comes in large ranges, and each share downloads a few besides its own.
+	minObjectShareBytes = 64 << 20
 	// Every share reads the whole list of members, so a long list gets fewer
 	// shares, and a very long one is not split.
 	fewShares, maxShares = 4, 256
@@ -52,7 +54,11 @@ func (in Input) Split(ctx context.Context) []Input {
 }
 
 func (in Input) countShares(ctx context.Context) int {
-	if in.Share.Of > 0 || in.Size < 2*minShareBytes || ext(in.Path) != ".zip" || len(in.Files) > 0 || isClutter(in.Path) {
+	least := int64(minShareBytes)
+	if len(in.Objects) > 0 {
+		least = minObjectShareBytes
+	}
+	if in.Share.Of > 0 || in.Size < 2*least || ext(in.Path) != ".zip" || len(in.Files) > 0 || isClutter(in.Path) {
 		return 1
 	}
 	file, err := in.Open(ctx, in.Path)
@@ -77,24 +83,29 @@ func (in Input) countShares(ctx context.Context) int {
 		}
 	}
 	members := int64(len(archive.File))
-	return int(min(in.Size/minShareBytes, members, max(in.Size/(members*shareBytesPerMember), fewShares), maxShares))
+	return int(min(in.Size/least, members, max(in.Size/(members*shareBytesPerMember), fewShares), maxShares))
 }
 
-// pick gives the share's members. The shares are of about one size, and a database
-// stays with its sidecars.
+// pick gives the share's members. A share is a stretch of the zip, so that few
+// ranges cover it, and a database stays with its sidecars.
 func (s Share) pick(members []*zip.File) []*zip.File {
 	if s.Of == 0 {
 		return members
 	}
-	sizes, shareOf := make([]uint64, s.Of), map[string]int{}
+	weight := func(member *zip.File) float64 { return float64(member.CompressedSize64) + memberCost }
+	var total, before float64
+	for _, member := range members {
+		total += weight(member)
+	}
+	shareOf := map[string]int{}
 	return slices.DeleteFunc(members, func(member *zip.File) bool {
 		family, _ := FamilyOf(memberPath(member.Name))
 		share, placed := shareOf[family]
 		if !placed {
-			share = slices.Index(sizes, slices.Min(sizes))
+			share = min(int((before+weight(member)/2)/total*float64(s.Of)), s.Of-1)
 			shareOf[family] = share
 		}
-		sizes[share] += member.CompressedSize64 + memberCost
+		before += weight(member)
 		return share != s.Index
 	})
 }
