@@ -1,6 +1,9 @@
 PREFIX ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+PACKAGES ?= ./...
+# The packages, and the end-to-end tests, in which goroutines share work.
+RACE_PACKAGES ?= ./importers/source ./importers/scratch ./pg ./pipeline/... $(addprefix ./cmd/crumbs/tests/,imports backfill nightly backup)
 
 BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)"
 
@@ -27,11 +30,11 @@ test:
 	@scripts/need minio || echo "The tests of buckets will be skipped." >&2
 	@scripts/need --advise chromium pgbouncer postgis ogrinfo
 	go build $(RACE) -ldflags "-s -w" -o bin/test$(RACE)/crumbs ./cmd/crumbs
-	CRUMBS_TEST_SECOND_PG_BIN="$$(scripts/second-postgres)" CRUMBS_TEST_BINARY="$(CURDIR)/bin/test$(RACE)/crumbs" go test $(RACE) -count=1 $(TESTFLAGS) ./...
+	CRUMBS_TEST_SECOND_PG_BIN="$$(scripts/second-postgres)" CRUMBS_TEST_BINARY="$(CURDIR)/bin/test$(RACE)/crumbs" go test $(RACE) -count=1 $(TESTFLAGS) $(PACKAGES)
 
 race:
 	@scripts/need gcc
-	CGO_ENABLED=1 $(MAKE) test RACE=-race
+	CGO_ENABLED=1 $(MAKE) test RACE=-race PACKAGES="$(RACE_PACKAGES)"
 
 # A cache shared with another clone names that clone's files, and then misses their nolint lines.
 lint:
