@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -50,6 +51,10 @@ type Source struct {
 	gateway *gateway.Gateway
 }
 
+// mistypedURL matches a login, or a scheme that has lost a slash. Taken for a
+// folder, such a name would go on record with its password.
+var mistypedURL = regexp.MustCompile(`^[^/]*:.*@|(?i)^\s*(https?|wss?|s3)(:/|//)`)
+
 // Parse gives the source that a user has named. It need not exist.
 func Parse(place string) (s Source, err error) {
 	switch s.Kind = kindOf(place); {
@@ -61,7 +66,7 @@ func Parse(place string) (s Source, err error) {
 		var at bucket.Location
 		at, err = bucket.Parse(place)
 		s.Name = at.Folder().String()
-	case place == "" || strings.Contains(place, "://"):
+	case place == "" || strings.Contains(place, "://") || mistypedURL.MatchString(place):
 		err = errors.New("a source is a folder, s3://BUCKET/PREFIX, or the URL of a Sync Gateway keyspace")
 	default:
 		s.Name, err = filepath.Abs(place)
