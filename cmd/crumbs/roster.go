@@ -186,7 +186,7 @@ func writeEntries(w io.Writer, entries []staff.Entry) {
 			strings.Join(e.Emails, ","), strings.Join(e.Devices, ","),
 		}
 		for i, cell := range cells {
-			cells[i] = cmp.Or(redact.Printable(cell), "-")
+			cells[i] = cmp.Or(redact.Inert(cell), "-")
 		}
 		fmt.Fprintln(columns, strings.Join(cells, "\t"))
 	}

@@ -17,11 +17,15 @@ var (
 // email addresses and places, and control characters would drive the terminal.
 func Printable(name string) string {
 	name = emailInName.ReplaceAllString(name, "[email]")
-	name = coordinateInName.ReplaceAllString(name, "[place]")
+	return Inert(coordinateInName.ReplaceAllString(name, "[place]"))
+}
+
+// Inert replaces only the control characters, for output whose job it is to show personal data.
+func Inert(text string) string {
 	return strings.Map(func(c rune) rune {
 		if unicode.IsGraphic(c) {
 			return c
 		}
 		return '?'
-	}, name)
+	}, text)
 }
