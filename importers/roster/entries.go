@@ -206,6 +206,9 @@ func (r *fileReader) addDates(person *staff.Entry, e entry) error {
 		return fmt.Errorf("the end date %w", err)
 	case end < 0:
 		return errors.New("the end date is before 1970; leave it empty for someone who is still employed")
+	case end.String() == "1999-12-31" && !strings.Contains(r.end.in(e), "1999"):
+		// That is how a spreadsheet shows 9999 with two digits. As an end date, it would remove all of the person's days.
+		return errors.New("the end date is ambiguous, as its year could be 1999 or 9999; write it as YYYY-MM-DD")
 	}
 	if err := cmp.Or(setOnce(&person.Start, max(start, 0), r.start.name), setOnce(&person.End, end, r.end.name)); err != nil {
 		return err

@@ -41,6 +41,8 @@ func TestABadRowIsNamedAndNoCellQuoted(t *testing.T) {
 		"A,03/04/2021,,,,\nB,25/04/2021,04/25/2022,,,": "row 2: the start date is ambiguous",
 		"A,25/04/21,,,,":                  "row 2: the start date is not a date",
 		"A,,2021-02-30,,,":                "row 2: the end date is not a date",
+		"A,,31.12.99,,,":                  "row 2: the end date is ambiguous",
+		"A,,12/31/99,,,":                  "row 2: the end date is ambiguous",
 		"A,,1900-01-01,,,":                "row 2: the end date is before 1970",
 		"A,2021-02-02,2021-02-01,,,":      "before the start date",
 		"A,2021-02-02,,,,\nA,2022-02-02,": "row 3: the employee has another start date",
