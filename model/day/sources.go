@@ -48,6 +48,12 @@ func (p *Part) FromPhone() bool { return p.fromDevice }
 // Points gives all of the part's points in time order, with those that its document leaves out.
 func (p *Part) Points() []Point { return oneASecond(slices.Concat(p.device, p.gpx)) }
 
+// RemovePhonePoints takes out those of the phone's points that are unwanted. Some point must stay.
+func (p *Part) RemovePhonePoints(unwanted func(Point) bool) {
+	p.device = slices.DeleteFunc(p.device, unwanted)
+	p.Basis = p.Basis.within(p)
+}
+
 // ChosenZones are the zones in which an import dated the parts that state no expiry of their own.
 func (b Basis) ChosenZones() (names []string) {
 	for _, part := range b.parts() {

@@ -41,11 +41,15 @@ func (k *Key) mark(dayToken Token, what string) int32 {
 	return int32(binary.LittleEndian.Uint32(k.sum("mark", dayToken[:], []byte(what))))
 }
 
-// Repeats reports whether a part brings back what was retracted: the same points,
-// for the same employee and date, dated in the same zone. Each day's marks must be sorted.
-func (r Retracted) Repeats(key *Key, part *day.Part) bool {
+// Sift keeps a part from bringing back what was retracted: the same points, for the same
+// employee and date, dated in the same zone. Each day's marks must be sorted.
+//
+// The part may have other points too, since it has grown or the rules of collection have
+// changed. A GPX file's owner is then in doubt for all of them, so the whole part is
+// refused. A phone's document names its owner, and loses only the retracted points.
+func (r Retracted) Sift(key *Key, part *day.Part) (removed int, refused bool) {
 	if len(r) == 0 {
-		return false
+		return 0, false
 	}
 	token := key.DayToken(part.ID)
 	marks, retracted := r[token]
@@ -54,14 +58,23 @@ func (r Retracted) Repeats(key *Key, part *day.Part) bool {
 		return found
 	}
 	if zones := part.Basis.ChosenZones(); !retracted || len(zones) > 0 && !slices.ContainsFunc(zones, has) && !has(anyZone) {
-		return false
+		return 0, false
 	}
+	wasRetracted := func(point day.Point) bool { return has(fmt.Sprint(point)) }
 	known := 0
 	for _, point := range part.Points() {
-		if has(fmt.Sprint(point)) {
+		if wasRetracted(point) {
 			known++
 		}
 	}
-	// A day never stored the GPX points whose seconds another input had taken.
-	return known == part.Len() || !part.FromPhone() && known > part.Len()/2
+	// Marks are short, so among thousands one or two may match by chance.
+	byChance := known <= 2 && known < part.Len() && len(marks)*part.Len() > 10_000
+	switch {
+	case known == 0, byChance:
+		return 0, false
+	case known == part.Len(), !part.FromPhone():
+		return 0, true
+	}
+	part.RemovePhonePoints(wasRetracted)
+	return known, false
 }

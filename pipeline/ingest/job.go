@@ -115,8 +115,13 @@ func (r *run) newJob(input source.Input) *job {
 func (r *run) submit(ctx context.Context, it item) error {
 	part := it.part
 	why := r.rules.Admit(part)
-	if why == outcome.None && r.retracted.Repeats(&r.rules.Key, part) {
-		why = outcome.Retracted
+	if why == outcome.None {
+		if removed, refused := r.retracted.Sift(&r.rules.Key, part); refused {
+			why = outcome.Retracted
+		} else if removed > 0 {
+			it.token = nil // the document is not stored as it came
+			it.job.update(func(result *Result) { result.Points[outcome.Retracted] += int64(removed) })
+		}
 	}
 	if why != outcome.None {
 		it.job.refuse(why, part.ID, part.Len(), part.ExpiresAt)
