@@ -87,9 +87,37 @@ func (r *Rules) StandingOf(date *BackupDate) (standing Standing) {
 	return standing
 }
 
+// Removal is a number of days whose version in a backup is due for destruction,
+// although the backup's summary does not show it.
+type Removal struct {
+	Due  time.Time
+	Days int64
+}
+
+// ShortenedSince gives a day for each date of a backup on which a group's retention, cut after
+// the last refresh, may have run out. The summary does not say whose the days are.
+func (r *Rules) ShortenedSince(backup *BackupSummary) (removals []Removal) {
+	cuts := r.TighteningsSince(backup.DaysAt)
+	for i := range backup.Dates {
+		date, due := backup.Dates[i].Date, time.Time{}
+		for _, cut := range cuts {
+			expiry := Later(cut.At, time.Unix(date.LatestExpiry(cut.Days), 0))
+			isFree := func(person Person) bool { return !r.JudgePerson(person, date, expiry).Held }
+			if cut.Days > 0 && !expiry.After(r.Now) && (due.IsZero() || expiry.Before(due)) && slices.ContainsFunc(cut.People, isFree) {
+				due = expiry
+			}
+		}
+		if !due.IsZero() && r.StandingOf(&backup.Dates[i]).Live > 0 {
+			removals = append(removals, Removal{Due: due, Days: 1})
+		}
+	}
+	return removals
+}
+
 // CountBackup adds a backup's days as they stand now. It may hold anyone whose
-// erasure has not been carried out in it.
-func (h *Holdings) CountBackup(r *Rules, backup *BackupSummary) {
+// erasure has not been carried out in it, and the days of every removal.
+func (h *Holdings) CountBackup(r *Rules, backup *BackupSummary, removals []Removal) {
+	liveElsewhere := h.Live
 	for i := range backup.Dates {
 		for _, group := range backup.Dates[i].Groups {
 			state := r.JudgeCopied(backup.Dates[i].Date, group)
@@ -98,6 +126,12 @@ func (h *Holdings) CountBackup(r *Rules, backup *BackupSummary) {
 			} else if state.Erased {
 				h.Note(group.Person, Remains{Left: group.Days})
 			}
+		}
+	}
+	for _, removal := range removals {
+		if days := min(removal.Days, h.Live-liveElsewhere); days > 0 {
+			h.Live -= days
+			h.Count(r, State{Due: removal.Due}, days)
 		}
 	}
 	for person, erasure := range r.Erasures {

@@ -74,7 +74,7 @@ func Refresh(ctx context.Context, db *pg.DB, at place.Place, recipients []string
 
 func (u *update) result(rules *retention.Rules, before *manifest) Refreshed {
 	result := Refreshed{Dates: len(u.old.Days), Repaired: []string{}}
-	result.Info, _ = newInfo(rules, &u.record, stateOf(rules, &u.record.Summary))
+	result.Info, _ = newInfo(rules, &u.record, stateOf(rules, &u.record.Summary), nil)
 	had := map[string]bool{}
 	for _, f := range before.files() {
 		if had[f.Name] = true; u.damaged[f.Name] && !u.old.Summary.Frozen {
@@ -248,8 +248,12 @@ func Forget(ctx context.Context, db *pg.DB, name string, apply bool) (result For
 		if err != nil {
 			return err
 		}
+		removals, err := found.removals(ctx, db, rules, &record.Summary)
+		if err != nil {
+			return err
+		}
 		var holdings retention.Holdings
-		result.Info, holdings = found.describe(ctx, rules, &record)
+		result.Info, holdings = found.describe(ctx, rules, &record, removals)
 		if result.Destroyed = found.manifest != nil || errors.Is(found.err, errLostManifest); !apply {
 			return nil
 		}

@@ -61,17 +61,39 @@ func Survey(ctx context.Context, db *pg.DB, rules *retention.Rules) (all []Info,
 		if err != nil {
 			return nil, holdings, err
 		}
-		info, _ := found.describe(ctx, rules, &record)
-		holdings.CountBackup(rules, &record.Summary)
+		removals, err := found.removals(ctx, db, rules, &record.Summary)
+		if err != nil {
+			return nil, holdings, err
+		}
+		info, _ := found.describe(ctx, rules, &record, removals)
+		holdings.CountBackup(rules, &record.Summary, removals)
 		all = append(all, info)
 	}
 	return all, holdings, err
 }
 
-// describe corrects the record's summary by what it finds.
-func (r *reached) describe(ctx context.Context, rules *retention.Rules, record *pg.Backup) (Info, retention.Holdings) {
+// removals gives what stricter rules have made due in a backup since its last refresh.
+func (r *reached) removals(ctx context.Context, db *pg.DB, rules *retention.Rules, backup *retention.BackupSummary) ([]retention.Removal, error) {
+	removals, err := trimmedSince(ctx, db, backup)
+	// A backup that purges reach gets the table's new expiries from the next one.
 	if r.manifest == nil {
-		return newInfo(rules, record, r.state)
+		removals = append(removals, rules.ShortenedSince(backup)...)
+	}
+	return removals, err
+}
+
+// trimmedSince gives the days that a backup may still have with points that the rules have removed from the table.
+func trimmedSince(ctx context.Context, db *pg.DB, backup *retention.BackupSummary) ([]retention.Removal, error) {
+	if len(backup.Dates) == 0 {
+		return nil, nil
+	}
+	return db.TrimsSince(ctx, backup.DaysAt)
+}
+
+// describe corrects the record's summary by what it finds.
+func (r *reached) describe(ctx context.Context, rules *retention.Rules, record *pg.Backup, removals []retention.Removal) (Info, retention.Holdings) {
+	if r.manifest == nil {
+		return newInfo(rules, record, r.state, removals)
 	}
 	state := stateOf(rules, &record.Summary)
 	if len(r.damaged) > 0 || !r.hasEveryFile(ctx) {
@@ -81,7 +103,7 @@ func (r *reached) describe(ctx context.Context, rules *retention.Rules, record *
 	if stored := r.manifest.Summary; stored.RulesAt.Equal(record.Summary.RulesAt) && len(r.manifest.Days) == len(record.Summary.Dates) {
 		record.Summary = *regrouped(ctx, r.place, r.manifest, rules)
 	}
-	return newInfo(rules, record, state)
+	return newInfo(rules, record, state, removals)
 }
 
 func (r *reached) hasEveryFile(ctx context.Context) bool {
@@ -119,9 +141,9 @@ func stateOf(rules *retention.Rules, summary *retention.BackupSummary) retention
 	return retention.BackupOK
 }
 
-func newInfo(rules *retention.Rules, record *pg.Backup, state retention.BackupState) (Info, retention.Holdings) {
+func newInfo(rules *retention.Rules, record *pg.Backup, state retention.BackupState, removals []retention.Removal) (Info, retention.Holdings) {
 	var holdings retention.Holdings
-	holdings.CountBackup(rules, &record.Summary)
+	holdings.CountBackup(rules, &record.Summary, removals)
 	return Info{record.Place, retention.BackupInfo{
 		ID: record.ID, State: state, Encrypted: record.Summary.Encrypted, RefreshedAt: record.Summary.DaysAt.Truncate(time.Second),
 		Days: holdings.Total(), Overdue: holdings.Overdue, InBucket: bucket.IsURL(record.Place),

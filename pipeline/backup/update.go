@@ -225,8 +225,13 @@ func (u *update) recordOverdue(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	summary := regrouped(ctx, u.place, u.old, rules)
+	removals, err := trimmedSince(ctx, u.db, summary)
+	if err != nil {
+		return err
+	}
 	var holdings retention.Holdings
-	holdings.CountBackup(rules, regrouped(ctx, u.place, u.old, rules))
+	holdings.CountBackup(rules, summary, removals)
 	if overdue := ledger.OverdueOf(holdings.Standing); overdue != nil {
 		_, err = u.db.Record(ctx, ledger.Event{Kind: ledger.OverdueFound, Place: retention.Backups, Overdue: overdue})
 	}
