@@ -119,6 +119,7 @@ var copyPlaces = []copyPlace{{
 	destroy: destroyLeavers,
 	held:    advice{"roster entries that a hold keeps", afterRelease},
 	left:    advice{"roster entries", runPurge},
+	unknown: advice{"stored days under an id that the roster gave the employee after the erasure", "erase the employee again"},
 }, {
 	place:   retention.TempFiles,
 	survey:  surveyTempFiles,
@@ -173,6 +174,7 @@ type Inventory struct {
 	phones        []phones.Check     // the live ones
 
 	watched     bool // take in the watched places too
+	otherIDs    bool // read the whole roster, for ids that an erasure did not know of
 	skipLocked  bool // pass over what another session has locked, rather than wait
 	readUploads bool // read the waiting files that an erasure may concern, as a sweep does
 }

@@ -57,6 +57,11 @@ func surveyRoster(ctx context.Context, db *pg.DB, inv *Inventory) (holdings rete
 	if len(inv.Rules.Erasures) == 0 {
 		return holdings, nil
 	}
+	if inv.otherIDs {
+		if err := noteOtherIDs(ctx, db, inv.Rules, &holdings); err != nil {
+			return holdings, err
+		}
+	}
 	erased, err := db.Roster(inv.Rules).Leavers(ctx, staff.Erased)
 	for _, entry := range erased {
 		people := inv.Rules.Key.People(entry.IDs())

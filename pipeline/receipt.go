@@ -58,7 +58,7 @@ func CheckReceipt(ctx context.Context, db *pg.DB, text, employee string) (receip
 		erasure.HeldDays = nil
 		rules.Erasures[person] = erasure
 	}
-	inv := Inventory{Rules: &rules, skipLocked: true}
+	inv := Inventory{Rules: &rules, skipLocked: true, otherIDs: true}
 	err = inv.take(ctx, db)
 	return receipt, inv.progressOf(receipt.People...), err
 }

@@ -27,7 +27,7 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 	} else if check.Blocked {
 		return reports.Report{}, fmt.Errorf("%s; run `crumbs incident list`", check.Unchecked)
 	}
-	inv := Inventory{Rules: snapshot.Rules, watched: true}
+	inv := Inventory{Rules: snapshot.Rules, watched: true, otherIDs: true}
 	if err := inv.take(ctx, db); err != nil {
 		return reports.Report{}, err
 	}
