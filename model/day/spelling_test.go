@@ -20,7 +20,8 @@ func TestNearSpellingsDifferOnlyByLeadingZeros(t *testing.T) {
 }
 
 func TestSharedDigitsAreInEverySpelling(t *testing.T) {
-	for id, want := range map[string]string{"E-00417": "417", "007-b-0120 ": "120", "000": "0", "Ann": "", "１２": ""} {
+	for _, c := range [][2]string{{"E-00417", "417"}, {"007-b-0120 ", "120"}, {"000", "0"}, {"Ann", ""}, {"１２", ""}} {
+		id, want := c[0], c[1]
 		if got := day.SharedDigits(day.SpellingKey(id)); got != want || !strings.Contains(id, got) {
 			t.Errorf("%q: got %q, want %q", id, got, want)
 		}

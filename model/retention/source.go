@@ -36,7 +36,7 @@ func (d *SourceDays) add(person string, more PersonDays) {
 	if *d == nil {
 		*d = SourceDays{}
 	}
-	spans := append((*d)[person].Spans, more.Spans...)
+	spans := slices.Concat((*d)[person].Spans, more.Spans)
 	slices.SortFunc(spans, func(a, b [2]day.Date) int { return cmp.Compare(a[0], b[0]) })
 	joined := spans[:0]
 	for _, span := range spans {

@@ -35,7 +35,8 @@ func (c *check) confirmForbidden(ctx context.Context, suspects []day.ID) (forbid
 		due, err := view.TrimsDue(ctx)
 		roster := view.Roster()
 		for i := 0; err == nil && i < len(suspects); i++ {
-			id, breaks := suspects[i], false
+			var breaks bool
+			id := suspects[i]
 			if _, isDue := due[trim.DueOf(view.Rules, id)]; isDue {
 				c.AwaitingTrim++
 			} else if breaks, err = stillBreaksRules(ctx, view, roster, id); breaks {

@@ -11,8 +11,8 @@ import (
 )
 
 // walk is two points at noon in Reykjavik, whose dates are those of UTC.
-func walk(age int) []day.Point {
-	noon := clitest.Ago(age).UTC().Unix() + 12*3600
+func walk() []day.Point {
+	noon := clitest.Ago(3).UTC().Unix() + 12*3600
 	return []day.Point{{Time: noon, Lat: 64.10, Lon: -21.8}, {Time: noon + 60, Lat: 64.11, Lon: -21.8}}
 }
 
@@ -30,7 +30,7 @@ func TestAnInboxFolderOwnsItsFilesOnlyIfItIsAKnownID(t *testing.T) {
 	run := []string{"run", "--inbox", "inbox", "--settle", "0s", "--roster", c.Write("roster.csv", []byte("id\nlisted\n")), "--employee-pattern", "E-[0-9]+|X"}
 	c.Expect(0, run...)
 	for _, folder := range []string{"stored-1", "listed", "E-7", "exports", "New folder", "E-7 old", "Xmas", "uploads/E-8"} {
-		c.WriteGPX("inbox/"+folder+"/a.gpx", walk(3)...)
+		c.WriteGPX("inbox/"+folder+"/a.gpx", walk()...)
 	}
 	c.Expect(3, run...).Says(t, "not a known employee id", "--employee-pattern", "exports/a.gpx")
 	wantEmployees(t, c, "E-7", "Stored-1", "listed")
@@ -41,7 +41,7 @@ func TestAnOwnerThatLostItsZerosIsRejected(t *testing.T) {
 	t.Parallel()
 	c := clitest.External(t)
 	c.Import(0, c.WriteJSON("phone.jsonl", clitest.Day("00417", 9, 3)))
-	file := c.WriteGPX("a.gpx", walk(3)...)
+	file := c.WriteGPX("a.gpx", walk()...)
 	for _, more := range [][]string{nil, {"--dry-run"}, {"--roster", c.Write("one.csv", []byte("id\n417\n"))}} {
 		problems := c.Import(3, append([]string{file, "--employee", "417"}, more...)...).Problems
 		if len(problems) != 1 || !strings.Contains(problems[0].Cause, "be 417, but 00417") {
@@ -57,13 +57,13 @@ func TestAPhonesSpellingWinsWhicheverFileIsReadFirst(t *testing.T) {
 	t.Parallel()
 	c := clitest.External(t)
 	c.Env = []string{"GOMAXPROCS=1"}
-	c.WriteGPX("in/417/a.gpx", walk(3)...)
-	c.WriteGPX("in/418/a.gpx", walk(3)...)
+	c.WriteGPX("in/417/a.gpx", walk()...)
+	c.WriteGPX("in/418/a.gpx", walk()...)
 	c.WriteJSON("in/phones/a.jsonl", clitest.Day("00417", 9, 3))
 	for _, more := range [][]string{{"--dry-run"}, nil} {
 		got := c.Import(3, append([]string{"in", "--employee-from-folder"}, more...)...)
 		if len(got.Problems) != 1 || !strings.Contains(got.Problems[0].Cause, "be 417, but 00417") ||
-			got.Files.Total != 3 || got.Files.Outcomes["imported"] != 2 || got.Points.Outcomes["in-rejected-input"] != int64(len(walk(3))) {
+			got.Files.Total != 3 || got.Files.Outcomes["imported"] != 2 || got.Points.Outcomes["in-rejected-input"] != int64(len(walk())) {
 			t.Errorf("%q: %+v", more, got)
 		}
 	}
@@ -74,9 +74,9 @@ func TestALargeImportNamesASpellingThatCameTooLate(t *testing.T) {
 	t.Parallel()
 	c := clitest.External(t)
 	c.Env = []string{"GOMAXPROCS=1"}
-	c.WriteGPX("in/417/a.gpx", walk(3)...)
+	c.WriteGPX("in/417/a.gpx", walk()...)
 	for i := range 1000 {
-		c.WriteGPX(fmt.Sprintf("in/418/%d.gpx", i), walk(3)...)
+		c.WriteGPX(fmt.Sprintf("in/418/%d.gpx", i), walk()...)
 	}
 	c.WriteJSON("in/phones/a.jsonl", clitest.Day("00417", 9, 3))
 	if got := c.Import(3, "in", "--employee-from-folder", "--dry-run").Problems; len(got) != 1 || !strings.Contains(got[0].Cause, "filed GPX under 417") {
@@ -89,7 +89,7 @@ func TestLostZerosDoNotBringAnErasedEmployeeBack(t *testing.T) {
 	c := clitest.External(t)
 	c.Import(0, c.WriteJSON("phone.jsonl", clitest.Day("E-00417", 9, 3)))
 	c.Expect(0, "erase", "E-00417", "--yes")
-	file := c.WriteGPX("a.gpx", walk(3)...)
+	file := c.WriteGPX("a.gpx", walk()...)
 	c.Expect(3, "import", file, "--employee", "e-417").Says(t, "who was erased")
 	c.Import(0, file, "--employee", "E-4170")
 	wantEmployees(t, c, "E-4170")

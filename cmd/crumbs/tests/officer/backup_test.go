@@ -14,7 +14,7 @@ import (
 func TestBackupsAreLoggedAndKeepNoMoreThanTheDatabase(t *testing.T) {
 	t.Parallel()
 	c := clitest.ExternalWithClock(t)
-	identity, err := age.GenerateX25519Identity()
+	identity, err := age.GenerateHybridIdentity()
 	if err != nil {
 		t.Fatal(err)
 	}

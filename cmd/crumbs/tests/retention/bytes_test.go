@@ -74,7 +74,7 @@ func killImportBeforeItCommits(c *clitest.Crumbs, docs ...day.Document) {
 	if err := command.Start(); err != nil {
 		c.T.Fatal(err)
 	}
-	awaitLockWait(c.T, conn, "relation")
+	awaitLockWait(c.T, conn)
 	if err := command.Process.Kill(); err != nil || command.Wait() == nil {
 		c.T.Fatal("the import was not killed: ", err)
 	}

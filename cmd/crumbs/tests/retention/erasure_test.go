@@ -148,7 +148,7 @@ func TestAStuckImportHoldsUpOnlyItsOwnDate(t *testing.T) {
 	if err := stuck.Start(); err != nil {
 		t.Fatal(err)
 	}
-	awaitLockWait(t, conn, "relation")
+	awaitLockWait(t, conn)
 	c.Expect(0, "hold", "add", "E-3", "--case", "C")
 	c.Expect(1, "purge").Says(t, "Destroyed 2 expired days", "holds a lock: PostgreSQL process", "(crumbs, in a transaction")
 	execute(t, conn, `ROLLBACK`)

@@ -44,7 +44,7 @@ func TestAHoldAddedDuringAPurgeLosesNothingThatWasStillThere(t *testing.T) {
 	execute(t, conn, `BEGIN; LOCK `+partition(41)+`, `+partition(40)+` IN ACCESS SHARE MODE`)
 	done := make(chan clitest.Result)
 	go func() { done <- c.Run("purge") }()
-	awaitLockWait(t, conn, "relation") // the purge has made its plan
+	awaitLockWait(t, conn) // the purge has made its plan
 	c.Expect(0, "hold", "add", "e-1", "--case", "C")
 	execute(t, conn, `ROLLBACK`)
 	if result := <-done; result.Code != 0 {

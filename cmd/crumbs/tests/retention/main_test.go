@@ -117,10 +117,10 @@ func count(t *testing.T, conn *pgx.Conn, from string) (n int) {
 	return n
 }
 
-// awaitLockWait returns once some session waits for a lock of that type.
-func awaitLockWait(t *testing.T, conn *pgx.Conn, lockType string) {
+// awaitLockWait returns once some session waits for a table's lock.
+func awaitLockWait(t *testing.T, conn *pgx.Conn) {
 	t.Helper()
-	waiting := `pg_locks WHERE NOT granted AND locktype = '` + lockType + `'
+	waiting := `pg_locks WHERE NOT granted AND locktype = 'relation'
 		AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`
 	for deadline := time.Now().Add(time.Minute); count(t, conn, waiting) == 0; time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {

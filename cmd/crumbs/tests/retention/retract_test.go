@@ -130,7 +130,7 @@ func TestAStoppedRetractionSaysSoUntilItIsRunAgain(t *testing.T) {
 	if err := killed.Start(); err != nil {
 		t.Fatal(err)
 	}
-	awaitLockWait(t, reader, "relation")
+	awaitLockWait(t, reader)
 	_, _ = killed.Process.Kill(), killed.Wait()
 	c.Expect(0, retract("E-1", 5, 5)...).Says(t, "An earlier retraction of this employee is UNFINISHED", "--from "+clitest.Ago(6).String())
 	c.Expect(0, "report").Says(t, "Not every retraction is finished")
