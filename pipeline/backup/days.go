@@ -75,7 +75,7 @@ func (u *update) copyAhead(ctx context.Context) (*dayCopier, error) {
 		maps.DeleteFunc(partitions, func(date day.Date, _ uint32) bool { return c.files[date].Name != "" })
 	}
 	copiers, copying := errgroup.WithContext(ctx)
-	copiers.SetLimit(workers())
+	copiers.SetLimit(min(2*workers(), 8)) // each spends about half its time waiting for the server or the disk
 	for date := range partitions {
 		copiers.Go(func() error {
 			return u.db.SnapshotOf(copying, date, func(view *pg.View) error {
