@@ -94,7 +94,17 @@ func (h *Holdings) CountFiles(r *Rules, summary *FileSummary) {
 // CountUnseenInbox adds an inbox that cannot be seen, by the summary of its last
 // sweep. It may hold anyone who was erased since. The summary is zero if no sweep is on record.
 func (h *Holdings) CountUnseenInbox(r *Rules, last *FileSummary) {
-	h.CountFiles(r, last)
+	// A later hold on everyone and every date is the one kind that is known to cover its files.
+	covered := *last
+	covered.Groups = slices.Clone(last.Groups)
+	for _, hold := range r.Holds {
+		if hold.Everyone && hold.From == OpenFrom && hold.To == OpenTo && (hold.ReleasedAt.IsZero() || hold.ReleasedAt.After(last.At)) {
+			for i := range covered.Groups {
+				covered.Groups[i].Holds = append(slices.Clip(covered.Groups[i].Holds), hold.Number)
+			}
+		}
+	}
+	h.CountFiles(r, &covered)
 	sweptAt := last.At
 	if sweptAt.After(r.Now) { // the clock was wrong, so any erasure may have come later
 		sweptAt = time.Time{}
