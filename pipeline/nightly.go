@@ -193,12 +193,17 @@ func (n *Nightly) noteRun(ctx context.Context, db *pg.DB, box *inbox.Inbox) (err
 // LastRun gives the time by which the inbox and every source have had a run without failures.
 func (n *Nightly) LastRun(ctx context.Context, db *pg.DB) (time.Time, error) {
 	ends, err := sources.LastRuns(ctx, db, n.Sources)
-	if err == nil && n.Inbox != "" {
-		var end time.Time
-		end, err = lastRunOf(ctx, db, n.Inbox)
+	if err != nil {
+		return time.Time{}, err
+	}
+	if n.Inbox != "" {
+		end, err := lastRunOf(ctx, db, n.Inbox)
+		if err != nil {
+			return time.Time{}, err
+		}
 		ends = append(ends, end)
 	}
-	return slices.MinFunc(ends, time.Time.Compare), err
+	return slices.MinFunc(ends, time.Time.Compare), nil
 }
 
 // take imports the files that choose gives, and moves them.

@@ -59,25 +59,22 @@ func (j *Scheduled) turn(ctx context.Context) (wait time.Duration, ran bool, err
 	err = j.WithDB(ctx, func(db *pg.DB) error {
 		onWait := func() { j.Log.Debug("waiting for another process") }
 		return db.WithJobLock(ctx, j.Kind, onWait, func() (err error) {
+			// A fault in one job must not end the process, whose other job destroys what is due.
+			defer func() {
+				// The value itself could hold anything that the job had read.
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("a fault in crumbs (%T)", cause)
+				}
+			}()
 			if wait, err = j.untilDue(ctx, db); err != nil || wait > 0 {
 				return err
 			}
 			ran = true
-			return j.work(ctx, db)
+			j.Log.Info("job started")
+			return j.Work(ctx, db)
 		})
 	})
 	return wait, ran, err
-}
-
-func (j *Scheduled) work(ctx context.Context, db *pg.DB) (err error) {
-	defer func() {
-		// The value itself could hold anything that the job had read.
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("a fault in crumbs (%T)", cause)
-		}
-	}()
-	j.Log.Info("job started")
-	return j.Work(ctx, db)
 }
 
 func (j *Scheduled) untilDue(ctx context.Context, db *pg.DB) (time.Duration, error) {
