@@ -168,7 +168,7 @@ func TestBackupThatMissedAnErasureShowsNobody(t *testing.T) {
 	}
 }
 
-// The backup in testdata was written in the first format, at schema version 17,
+// The backup in testdata was written in the first format, at schema version 2,
 // with the clock set to 2020. It must never be written again.
 func TestEarlierBackupIsRestored(t *testing.T) {
 	t.Parallel()
