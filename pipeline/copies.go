@@ -11,6 +11,8 @@ import (
 	"crumbs/pg"
 	"crumbs/pipeline/backfill"
 	"crumbs/pipeline/backup"
+	"crumbs/pipeline/inboxes"
+	"crumbs/pipeline/operatorlog"
 	"crumbs/pipeline/table"
 	"crumbs/pipeline/trim"
 	"crumbs/pipeline/verify"
@@ -51,11 +53,11 @@ var copyPlaces = []copyPlace{{
 	place:           retention.Inboxes,
 	recordsLateness: true,
 	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (_ retention.Holdings, err error) {
-		inv.files, err = surveyInboxes(ctx, db, inv.Rules, inv.readUploads)
+		inv.files, err = inboxes.Survey(ctx, db, inv.Rules, inv.readUploads)
 		return inv.files.Holdings, err
 	},
 	destroy: func(ctx context.Context, db *pg.DB, purged *Purged) (err error) {
-		purged.Files, err = sweepInboxes(ctx, db)
+		purged.Files, err = inboxes.Sweep(ctx, db)
 		return err
 	},
 	held: advice{"inbox files that a hold keeps, on this employee or on another in the same file", afterRelease},
@@ -80,9 +82,16 @@ var copyPlaces = []copyPlace{{
 	left:    advice{"backfills that name the employee", "stop them or let them end, then " + runPurge},
 	unknown: advice{"backfills that may name the employee", "stop them or let them end, then " + runPurge},
 }, {
-	place:   retention.Log,
-	survey:  surveyLog,
-	destroy: purgeLog,
+	// The log has nothing to erase, as it knows people only by a keyed hash.
+	place: retention.Log,
+	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (retention.Holdings, error) {
+		standing, _, err := operatorlog.Expired(ctx, db, inv.Rules)
+		return retention.Holdings{Standing: standing}, err
+	},
+	destroy: func(ctx context.Context, db *pg.DB, purged *Purged) (err error) {
+		purged.LogEntries, err = operatorlog.Purge(ctx, db)
+		return err
+	},
 }, {
 	place:           retention.Phones,
 	recordsLateness: true,
@@ -165,13 +174,12 @@ type Inventory struct {
 	Rules  *retention.Rules
 	Copies retention.Copies
 
-	days          *table.Survey
-	trims         trim.Survey
-	files         inboxFiles
-	backups       []backup.Info
-	logEntriesDue int64
-	sources       []retention.Source // only with watched
-	phones        []phones.Check     // the live ones
+	days    *table.Survey
+	trims   trim.Survey
+	files   inboxes.Files
+	backups []backup.Info
+	sources []retention.Source // only with watched
+	phones  []phones.Check     // the live ones
 
 	watched     bool // take in the watched places too
 	otherIDs    bool // read the whole roster, for ids that an erasure did not know of
@@ -260,7 +268,7 @@ func (inv *Inventory) progressOf(people ...retention.Person) Progress {
 
 // destroyCopies does what it can in every place, and gives the first error.
 func destroyCopies(ctx context.Context, db *pg.DB) (purged Purged, err error) {
-	if err := requireHolds(ctx, db); err != nil {
+	if err := verify.RequireHolds(ctx, db); err != nil {
 		return purged, db.ExplainBusy(ctx, err)
 	}
 	if open, err := db.OpenIncident(ctx); err != nil {

@@ -13,6 +13,7 @@ import (
 	"crumbs/model/oplog"
 	"crumbs/model/retention"
 	"crumbs/pg"
+	"crumbs/pipeline/inboxes"
 	"crumbs/pipeline/sources"
 	"crumbs/pipeline/table"
 )
@@ -36,9 +37,9 @@ type Erased struct {
 	// destroys them.
 	Held []day.Date `json:"heldDates"`
 	// Left are the days that a lock kept. The next purge destroys them.
-	Left          int64      `json:"left"`
-	Files         SweptFiles `json:"files"`
-	NearSpellings []string   `json:"nearSpellings,omitempty"`
+	Left          int64              `json:"left"`
+	Files         inboxes.SweptFiles `json:"files"`
+	NearSpellings []string           `json:"nearSpellings,omitempty"`
 	// Sources hold the employee, or may. They are beyond an erasure's reach.
 	Sources []sources.Holding `json:"sources"`
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"crumbs/model/day"
@@ -14,9 +13,6 @@ import (
 	"crumbs/pg"
 	"crumbs/pipeline/table"
 )
-
-// ErrNoSuchHold says that no hold in force has the case reference.
-var ErrNoSuchHold = errors.New("no hold in force has that case reference; `crumbs hold list` shows them")
 
 func holdEvent(kind ledger.Kind, hold retention.NamedHold) ledger.Event {
 	about := oplog.Employees(hold.Employee)
@@ -117,8 +113,8 @@ func ReleaseHolds(ctx context.Context, db *pg.DB, caseRef string, dryRun bool) (
 		if holds, err = tx.Holds(ctx); err != nil {
 			return err
 		}
-		if holds = slices.DeleteFunc(holds, func(h retention.NamedHold) bool { return h.Case != caseRef }); len(holds) == 0 {
-			return ErrNoSuchHold
+		if holds, err = retention.HoldsOfCase(holds, caseRef); err != nil {
+			return err
 		}
 		var (
 			numbers   []int64

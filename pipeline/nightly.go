@@ -16,8 +16,11 @@ import (
 	"crumbs/pg"
 	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inbox"
+	"crumbs/pipeline/inboxes"
 	"crumbs/pipeline/ingest"
+	"crumbs/pipeline/keys"
 	"crumbs/pipeline/sources"
+	"crumbs/pipeline/verify"
 	"crumbs/reports"
 )
 
@@ -43,7 +46,7 @@ type Night struct {
 	// InSources are the last of Imported.Problems: those that no note in an inbox names.
 	InSources []ingest.Problem
 	Filed     inbox.Filed
-	Report    *Published        // nil if none was written
+	Report    *keys.Published   // nil if none was written
 	Backup    *backup.Refreshed // nil if none was refreshed
 }
 
@@ -197,7 +200,7 @@ func (n *Nightly) LastRun(ctx context.Context, db *pg.DB) (time.Time, error) {
 		return time.Time{}, err
 	}
 	if n.Inbox != "" {
-		end, err := lastRunOf(ctx, db, n.Inbox)
+		end, err := inboxes.LastRun(ctx, db, n.Inbox)
 		if err != nil {
 			return time.Time{}, err
 		}
@@ -218,7 +221,7 @@ func (night *Night) take(ctx context.Context, db *pg.DB, options *ingest.Options
 	}
 	if !intake.IsEmpty() {
 		var imported ingest.Summary
-		imported, err = readInbox(ctx, db, intake, *options)
+		imported, err = inboxes.Import(ctx, db, intake, *options)
 		imported.Add(&intake.Refused)
 		night.Imported.Add(&imported)
 		err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &imported.Tally}, err)
@@ -232,17 +235,17 @@ func (night *Night) take(ctx context.Context, db *pg.DB, options *ingest.Options
 }
 
 func (night *Night) sweep(ctx context.Context, db *pg.DB) error {
-	if err := requireHolds(ctx, db); err != nil {
+	if err := verify.RequireHolds(ctx, db); err != nil {
 		return err
 	}
-	files, err := sweepInboxes(ctx, db)
+	files, err := inboxes.Sweep(ctx, db)
 	files.Destroyed += night.Purged.Files.Destroyed
 	night.Purged.Files = files
 	return err
 }
 
-func (n *Nightly) report(ctx context.Context, db *pg.DB) (*Published, error) {
-	signer, err := NewSigner(ctx, db, n.KeyPath)
+func (n *Nightly) report(ctx context.Context, db *pg.DB) (*keys.Published, error) {
+	signer, err := keys.NewSigner(ctx, db, n.KeyPath)
 	if err != nil {
 		return nil, err
 	}
@@ -253,7 +256,7 @@ func (n *Nightly) report(ctx context.Context, db *pg.DB) (*Published, error) {
 	report.Version = n.Version
 	name := report.MadeAt.Format("audit-20060102T150405Z.html")
 	if bucket.IsURL(n.ReportDir) {
-		return signer.upload(ctx, &report, reports.HTML, n.ReportDir, name)
+		return signer.Upload(ctx, &report, reports.HTML, n.ReportDir, name)
 	}
 	if err := os.MkdirAll(n.ReportDir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the folder of reports: %w", err)

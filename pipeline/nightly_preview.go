@@ -8,7 +8,9 @@ import (
 	"crumbs/pg"
 	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inbox"
+	"crumbs/pipeline/inboxes"
 	"crumbs/pipeline/ingest"
+	"crumbs/pipeline/keys"
 )
 
 // Preview counts what Run would do, and gives the errors that it can foresee. It
@@ -54,13 +56,13 @@ func (n *Nightly) previewInbox(ctx context.Context, db *pg.DB, options ingest.Op
 	if err != nil {
 		return err
 	}
-	night.Imported, err = readInbox(ctx, db, intake, options)
+	night.Imported, err = inboxes.Import(ctx, db, intake, options)
 	night.Imported.Add(&intake.Refused)
 	night.Filed = intake.WouldFile()
 	return err
 }
 
 func (n *Nightly) checkKey(ctx context.Context, db *pg.DB) error {
-	keys, err := ListKeys(ctx, db, n.KeyPath)
-	return errors.Join(err, keys.Host.Refusal())
+	listing, err := keys.List(ctx, db, n.KeyPath)
+	return errors.Join(err, listing.Host.Refusal())
 }

@@ -4,12 +4,16 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"time"
 
 	"crumbs/model/phones"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/reports"
 )
+
+// phonesLockWait is short, because imports queue up behind a purge that waits.
+const phonesLockWait = 2 * time.Second
 
 func surveyPhones(ctx context.Context, db *pg.DB, inv *Inventory) (holdings retention.Holdings, err error) {
 	checks, err := db.PhoneChecks(ctx)
@@ -44,7 +48,7 @@ func purgePhones(ctx context.Context, db *pg.DB, _ *Purged) error {
 			return err
 		}
 	}
-	err = db.RewritePhoneChecks(ctx, smallTableWait, func(rules *retention.Rules, check *phones.Check) bool { return check.Judge(rules).MustDestroy() })
+	err = db.RewritePhoneChecks(ctx, phonesLockWait, func(rules *retention.Rules, check *phones.Check) bool { return check.Judge(rules).MustDestroy() })
 	if errors.Is(err, pg.ErrBusy) && !urgent {
 		return nil
 	}

@@ -9,6 +9,7 @@ import (
 	"crumbs/model/retention"
 	"crumbs/model/staff"
 	"crumbs/pg"
+	"crumbs/pipeline/operatorlog"
 )
 
 // Settings are what `policy set` changes. The name is text, so the ledger has only a keyed hash of it.
@@ -56,7 +57,7 @@ func ChangePolicy(ctx context.Context, db *pg.DB, edit func(*Settings), apply bo
 		after := *tx.Rules
 		after.Policy, after.Organization = change.After.Policy, change.After.Organization
 		if change.After.LogDays < change.Before.LogDays {
-			_, due, err := endedLogEntries(ctx, db, &after)
+			_, due, err := operatorlog.Expired(ctx, db, &after)
 			if change.LogEntries = len(due); err != nil {
 				return err
 			}

@@ -8,6 +8,7 @@ import (
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/backup"
+	"crumbs/pipeline/inboxes"
 	"crumbs/pipeline/table"
 )
 
@@ -17,9 +18,9 @@ const lockBudget = 28 * time.Second
 // Purged is what a purge destroyed or, in a dry run, would destroy.
 type Purged struct {
 	table.Purged
-	HoldsInForce int        `json:"holdsInForce"`
-	Files        SweptFiles `json:"files"`
-	LogEntries   int64      `json:"logEntries"`
+	HoldsInForce int                `json:"holdsInForce"`
+	Files        inboxes.SweptFiles `json:"files"`
+	LogEntries   int64              `json:"logEntries"`
 	// TrimmedDays lose the points that the rules of collection forbid, and that a hold had kept.
 	TrimmedDays int64 `json:"daysTrimmed,omitempty"`
 	// RosterEntries are those of leavers. A dry run does not count them.
@@ -39,7 +40,7 @@ func PreviewPurge(ctx context.Context, db *pg.DB, rules *retention.Rules) (Purge
 		Purged:       table.Purged{Expired: inv.days.ExpiredDays, Erased: inv.days.ErasedDays, LockedDates: inv.days.LockedDates},
 		HoldsInForce: inv.Rules.HoldsInForce(),
 		Files:        inv.files.NextSweep,
-		LogEntries:   inv.logEntriesDue,
+		LogEntries:   inv.Copies[retention.Log].Awaiting + inv.Copies[retention.Log].Overdue,
 	}, nil
 }
 

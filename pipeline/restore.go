@@ -12,6 +12,7 @@ import (
 	"crumbs/pg"
 	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inbox"
+	"crumbs/pipeline/inboxes"
 	"crumbs/pipeline/ingest"
 	"crumbs/pipeline/verify"
 )
@@ -66,7 +67,7 @@ func (r *Restored) takeOver(ctx context.Context, db *pg.DB, options *ingest.Opti
 	}
 	defer LeaveSightings(ctx, db)
 	_, failure := Purge(ctx, db)
-	unseen, err := eachInbox(ctx, db, func(box *inbox.Inbox, _ *pg.Inbox) error {
+	unseen, err := inboxes.Each(ctx, db, func(box *inbox.Inbox, _ *pg.Inbox) error {
 		due, err := db.Reimport(ctx, box.ID)
 		if err != nil || due == nil {
 			return err
@@ -112,4 +113,16 @@ func (night *Night) reimport(ctx context.Context, db *pg.DB, box *inbox.Inbox, o
 		return err
 	}
 	return db.NoteInboxSettings(ctx, box.ID, settingsHash(options))
+}
+
+// surveyOriginal keeps a drill from completing an erasure of its own. The database that
+// it was restored from goes on, with the inboxes and backups, and never hears of it.
+func surveyOriginal(ctx context.Context, db *pg.DB, inv *Inventory) (holdings retention.Holdings, err error) {
+	restoredAt, tookOver, err := db.LastRestore(ctx)
+	if !restoredAt.IsZero() && !tookOver {
+		for _, person := range inv.Rules.ErasedAfter(restoredAt) {
+			holdings.Note(person, retention.Remains{Unknown: 1})
+		}
+	}
+	return holdings, err
 }

@@ -14,7 +14,10 @@ import (
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/inbox"
+	"crumbs/pipeline/inboxes"
+	"crumbs/pipeline/operatorlog"
 	"crumbs/pipeline/table"
+	"crumbs/pipeline/verify"
 )
 
 // dateLockWait is how long a retraction waits for the readers and imports of one date.
@@ -96,7 +99,7 @@ func Retract(ctx context.Context, db *pg.DB, request RetractRequest) (*Retracted
 // prepare makes the preview, or else puts the retraction on record. It gives the
 // employee's retractions that are unfinished then.
 func (r *Retracted) prepare(ctx context.Context, db *pg.DB, request *RetractRequest) ([]ledger.Entry, error) {
-	log, err := ReadLog(ctx, db, LogQuery{Employee: request.Employee})
+	log, err := operatorlog.Read(ctx, db, operatorlog.Query{Employee: request.Employee})
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +118,7 @@ func (r *Retracted) prepare(ctx context.Context, db *pg.DB, request *RetractRequ
 		}
 		return open, cmp.Or(r.retractFiles(ctx, db, request), r.retractDays(ctx, db, request))
 	}
-	if err := requireHolds(ctx, db); err != nil {
+	if err := verify.RequireHolds(ctx, db); err != nil {
 		return nil, err
 	}
 	order := ledger.Entry{Event: ledger.Event{Kind: ledger.RetractionOrdered, About: oplog.Employees(request.Employee), Retraction: &request.Retraction}}
@@ -150,7 +153,7 @@ func (r *Retracted) retractDays(ctx context.Context, db *pg.DB, request *Retract
 }
 
 func (r *Retracted) retractFiles(ctx context.Context, db *pg.DB, request *RetractRequest) error {
-	unseen, err := eachInbox(ctx, db, func(box *inbox.Inbox, _ *pg.Inbox) error {
+	unseen, err := inboxes.Each(ctx, db, func(box *inbox.Inbox, _ *pg.Inbox) error {
 		return db.WithInboxLock(ctx, func(rules *retention.Rules) error {
 			person := rules.Key.Person(request.Employee)
 			files, err := box.Retract(rules, inbox.Retraction{

@@ -13,6 +13,7 @@ import (
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline"
+	"crumbs/pipeline/inboxes"
 )
 
 const noDayStored = "No day is stored under this id. If you expected some, check its spelling and the database."
@@ -107,7 +108,7 @@ func writeErasurePreview(w io.Writer, e *pipeline.Erased) {
 func writeErased(w io.Writer, e *pipeline.Erased) {
 	fmt.Fprintf(w, "Destroyed %s. No import will bring back a day up to today.\n", counted(e.Days, "stored day"))
 	writeMatches(w, e)
-	writeFiles(w, "Destroyed", pipeline.SweptFiles{Destroyed: e.Files.Destroyed})
+	writeFiles(w, "Destroyed", inboxes.SweptFiles{Destroyed: e.Files.Destroyed})
 	writeErasureState(w, e.Progress)
 	writeHoldings(w, e.Sources)
 	fmt.Fprintf(w, "Receipt: %s\n", e.Receipt)

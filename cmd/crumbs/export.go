@@ -12,13 +12,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"crumbs/pg"
-	"crumbs/pipeline"
+	"crumbs/pipeline/export"
 	"crumbs/pipeline/inbox"
 )
 
 func (a *app) exportCommand() *cobra.Command {
 	var (
-		request = pipeline.ExportRequest{Version: version}
+		request = export.Request{Version: version}
 		keyPath string
 	)
 	command := &cobra.Command{
@@ -56,7 +56,7 @@ The exit code is 4 if a day was left out because it was changed by hand.`,
 	return command
 }
 
-func (a *app) runExport(ctx context.Context, request pipeline.ExportRequest, keyPath string) error {
+func (a *app) runExport(ctx context.Context, request export.Request, keyPath string) error {
 	switch request.Case = strings.TrimSpace(request.Case); {
 	case request.Employee == "" && request.Case == "":
 		return usagef("--case is empty")
@@ -75,7 +75,7 @@ func (a *app) runExport(ctx context.Context, request pipeline.ExportRequest, key
 		if err != nil {
 			return err
 		}
-		exported, err := pipeline.Export(ctx, db, signer, request)
+		exported, err := export.Write(ctx, db, signer, request)
 		if err != nil {
 			return err
 		}
@@ -87,7 +87,7 @@ func (a *app) runExport(ctx context.Context, request pipeline.ExportRequest, key
 	})
 }
 
-func writeExported(w io.Writer, e *pipeline.Exported, request *pipeline.ExportRequest) {
+func writeExported(w io.Writer, e *export.Result, request *export.Request) {
 	fmt.Fprintf(w, "Exported %s with %s of %s.\n", counted(e.Days, "day"), counted(e.Points, "point"), counted(e.People, "employee"))
 	if request.Case == "" && e.Days+e.AwaitingPurge+len(e.Edited) == 0 {
 		fmt.Fprintln(w, noDayStored)

@@ -11,25 +11,25 @@ import (
 
 	"crumbs/model/redact"
 	"crumbs/pg"
-	"crumbs/pipeline"
 	"crumbs/pipeline/inbox"
+	"crumbs/pipeline/inboxes"
 )
 
 // A folder may hold thousands of failed files. --json lists them all.
 const inboxFilesShown = 200
 
 type inboxesResult struct {
-	Inboxes []pipeline.InboxInfo `json:"inboxes"`
+	Inboxes []inboxes.Info `json:"inboxes"`
 }
 
 type discardResult struct {
 	DryRun bool `json:"dryRun"`
-	pipeline.Discarded
+	inboxes.Discarded
 }
 
 type forgetResult struct {
-	DryRun bool               `json:"dryRun"`
-	Inbox  pipeline.InboxInfo `json:"inbox"`
+	DryRun bool         `json:"dryRun"`
+	Inbox  inboxes.Info `json:"inbox"`
 }
 
 func (a *app) inboxCommand() *cobra.Command {
@@ -46,7 +46,7 @@ inbox that this host cannot see is shown as its last sweep left it.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				inboxes, err := pipeline.ListInboxes(command.Context(), db)
+				inboxes, err := inboxes.List(command.Context(), db)
 				if err != nil && len(inboxes) == 0 {
 					return err
 				}
@@ -77,7 +77,7 @@ names the files and those holds.`,
 			}
 			path = filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
 			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				discarded, err := pipeline.Discard(command.Context(), db, path, yes)
+				discarded, err := inboxes.Discard(command.Context(), db, path, yes)
 				if err != nil && discarded.Left == 0 {
 					return err
 				}
@@ -104,7 +104,7 @@ refused. Without --yes it only shows what the inbox last held.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				info, err := pipeline.ForgetInbox(command.Context(), db, args[0], resolved(args[0]), yes)
+				info, err := inboxes.Forget(command.Context(), db, args[0], resolved(args[0]), yes)
 				if err != nil {
 					return err
 				}
@@ -130,7 +130,7 @@ func (r inboxesResult) write(w io.Writer) {
 	}
 }
 
-func writeInbox(w io.Writer, info *pipeline.InboxInfo) {
+func writeInbox(w io.Writer, info *inboxes.Info) {
 	fmt.Fprintf(w, "Inbox %s (id %s)\n", redact.Printable(info.Path), redact.Printable(info.ID))
 	counts := fmt.Sprintf("%s: %s waiting, %s failed, %s kept by a hold, %s overdue",
 		counted(info.Total, "file"), grouped(info.Waiting), grouped(info.Failed), grouped(info.Held), grouped(info.Overdue))

@@ -11,7 +11,7 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/redact"
 	"crumbs/pg"
-	"crumbs/pipeline"
+	"crumbs/pipeline/verify"
 )
 
 const maxRefBytes = 200
@@ -30,7 +30,7 @@ open. A fault stays open until "crumbs incident close", even if it was undone.`,
 		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				list, err := pipeline.ListIncidents(command.Context(), db)
+				list, err := verify.ListIncidents(command.Context(), db)
 				if err != nil {
 					return err
 				}
@@ -40,7 +40,7 @@ open. A fault stays open until "crumbs incident close", even if it was undone.`,
 	}
 }
 
-func writeIncidents(w io.Writer, list *pipeline.Incidents) {
+func writeIncidents(w io.Writer, list *verify.Incidents) {
 	if writeOpenFaults(w, list.Open, list.Details); len(list.Open) > 0 {
 		fmt.Fprintln(w, "Find the cause, then see what `crumbs incident close --ref REF` would do.")
 	}
@@ -83,7 +83,7 @@ func writeList(w io.Writer, title string, lines []string, total int) {
 
 type closingResult struct {
 	DryRun bool `json:"dryRun"`
-	pipeline.Closing
+	verify.Closing
 }
 
 func (a *app) incidentCloseCommand() *cobra.Command {
@@ -106,7 +106,7 @@ only lists the steps. The exit code is 4 if a fault could not be repaired.`,
 				return usagef("--ref must name your record of the incident, such as a ticket, in at most %d bytes", maxRefBytes)
 			}
 			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				closing, err := pipeline.CloseIncident(command.Context(), db, ref, yes)
+				closing, err := verify.CloseIncident(command.Context(), db, ref, yes)
 				if err != nil {
 					return err
 				}

@@ -10,7 +10,7 @@ import (
 
 	"crumbs/model/ledger"
 	"crumbs/pg"
-	"crumbs/pipeline"
+	"crumbs/pipeline/keys"
 	"crumbs/reports/signing"
 )
 
@@ -46,7 +46,7 @@ func (a *app) listKeys(ctx context.Context, keyPath string) error {
 		return err
 	}
 	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-		list, err := pipeline.ListKeys(ctx, db, path)
+		list, err := keys.List(ctx, db, path)
 		if err != nil {
 			return err
 		}
@@ -54,15 +54,15 @@ func (a *app) listKeys(ctx context.Context, keyPath string) error {
 	})
 }
 
-func writeKeys(w io.Writer, list pipeline.KeyList) {
+func writeKeys(w io.Writer, list keys.Listing) {
 	switch host := list.Host; {
 	case host.Refusal() != nil:
 		fmt.Fprintf(w, "This host cannot sign: %s.\n", host.Refusal())
-	case host.State == pipeline.KeyNotMadeYet:
+	case host.State == keys.NotMadeYet:
 		fmt.Fprintf(w, "There is no key yet. The first signed report makes %s.\n", host.Path)
 	default:
 		fmt.Fprintf(w, "Signing key: %s\nFingerprint: %s\n", host.Path, host.Fingerprint)
-		if host.State == pipeline.KeyUnrecorded {
+		if host.State == keys.Unrecorded {
 			fmt.Fprintln(w, "The ledger has no key yet. The next signed report records this one.")
 		}
 	}
@@ -84,7 +84,7 @@ func (a *app) showPublicKey(ctx context.Context, args []string) error {
 		return err
 	}
 	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-		key, err := pipeline.FindKey(ctx, db, fingerprint)
+		key, err := keys.Find(ctx, db, fingerprint)
 		if err != nil {
 			return err
 		}
@@ -117,12 +117,12 @@ one instead. Without --yes it only shows the effect.`,
 		Args: cobra.MaximumNArgs(1),
 	}
 	signingKeyFlag(command, &keyPath)
-	return a.asKeyEdit(command, func(args []string) (pipeline.KeyEdit, error) {
+	return a.asKeyEdit(command, func(args []string) (keys.Edit, error) {
 		if len(args) == 1 {
-			return pipeline.AddPublicKey(args[0]), nil
+			return keys.AddPublic(args[0]), nil
 		}
 		path, err := a.signingKeyPath(keyPath)
-		return pipeline.AddHostKey(path), err
+		return keys.AddHost(path), err
 	})
 }
 
@@ -139,9 +139,9 @@ Without --yes it only shows the effect.`,
 		Args: cobra.NoArgs,
 	}
 	signingKeyFlag(command, &keyPath)
-	return a.asKeyEdit(command, func([]string) (pipeline.KeyEdit, error) {
+	return a.asKeyEdit(command, func([]string) (keys.Edit, error) {
 		path, err := a.signingKeyPath(keyPath)
-		return pipeline.RotateKey(path), err
+		return keys.Rotate(path), err
 	})
 }
 
@@ -154,14 +154,14 @@ can still be checked, and "crumbs key add" allows it again. Without --yes it onl
 shows the effect.`,
 		Example:           `  crumbs key retire 3f9c01aa 77d2e4b0 5c18f6a3 90be42d7 --yes`,
 		ValidArgsFunction: cobra.NoFileCompletions,
-	}, func(args []string) (pipeline.KeyEdit, error) {
+	}, func(args []string) (keys.Edit, error) {
 		fingerprint, err := parseFingerprint(args)
-		return pipeline.RetireKey(fingerprint), err
+		return keys.Retire(fingerprint), err
 	})
 }
 
 // asKeyEdit makes a command preview an edit, or apply it with --yes.
-func (a *app) asKeyEdit(command *cobra.Command, editOf func(args []string) (pipeline.KeyEdit, error)) *cobra.Command {
+func (a *app) asKeyEdit(command *cobra.Command, editOf func(args []string) (keys.Edit, error)) *cobra.Command {
 	var yes bool
 	confirmFlags(command, &yes, "make the change")
 	command.RunE = func(command *cobra.Command, args []string) error {
@@ -169,9 +169,9 @@ func (a *app) asKeyEdit(command *cobra.Command, editOf func(args []string) (pipe
 		if err != nil {
 			return err
 		}
-		ctx, run := command.Context(), pipeline.PreviewKeyEdit
+		ctx, run := command.Context(), keys.Preview
 		if yes {
-			run = pipeline.ApplyKeyEdit
+			run = keys.Apply
 		}
 		return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
 			plan, err := run(ctx, db, edit)
@@ -187,11 +187,11 @@ func (a *app) asKeyEdit(command *cobra.Command, editOf func(args []string) (pipe
 
 type keyEditResult struct {
 	DryRun bool `json:"dryRun"`
-	pipeline.KeyPlan
+	keys.Plan
 }
 
 func (r keyEditResult) write(w io.Writer) {
-	if r.KeyPlan == (pipeline.KeyPlan{}) {
+	if r.Plan == (keys.Plan{}) {
 		fmt.Fprintln(w, "The ledger already says so. Nothing was changed.")
 		return
 	}

@@ -5,6 +5,7 @@ import (
 
 	"crumbs/model/ledger"
 	"crumbs/pipeline"
+	"crumbs/pipeline/inboxes"
 )
 
 // Purges, erasures and receipts each have names of their own for what was destroyed.
@@ -30,7 +31,7 @@ type fileCounts struct {
 	FilesLeft      int64 `json:"filesLeft"`
 }
 
-func fileCountsOf(files pipeline.SweptFiles) fileCounts {
+func fileCountsOf(files inboxes.SweptFiles) fileCounts {
 	return fileCounts{files.Destroyed, files.Held, files.Left}
 }
 

@@ -11,14 +11,14 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/redact"
 	"crumbs/pg"
-	"crumbs/pipeline"
+	"crumbs/pipeline/operatorlog"
 )
 
 // namesInWords is how many employees an entry names, unless it is in JSON.
 const namesInWords = 10
 
 func (a *app) logCommand() *cobra.Command {
-	var query pipeline.LogQuery
+	var query operatorlog.Query
 	command := &cobra.Command{
 		Use:   "log",
 		Short: "Show who read trails or changed rules, and why",
@@ -37,7 +37,7 @@ The exit code is 4 if the log or the ledger was changed by hand.`,
 				return err
 			}
 			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				log, err := pipeline.ReadNamedLog(command.Context(), db, query)
+				log, err := operatorlog.ReadNamed(command.Context(), db, query)
 				if err == nil {
 					err = show(a, log, func(w io.Writer) { writeLog(w, &log) })
 				}
@@ -63,7 +63,7 @@ var logStateNotes = map[ledger.LogState]string{
 	ledger.LogUnrecorded: "made by a version of crumbs that kept no log",
 }
 
-func writeLog(w io.Writer, log *pipeline.NamedLog) {
+func writeLog(w io.Writer, log *operatorlog.Named) {
 	for i := range log.Entries {
 		entry := &log.Entries[i]
 		fmt.Fprintf(w, "%s  entry %d: %s\n", moment(entry.At), entry.Entry, oneLine(entry.Action))
@@ -92,7 +92,7 @@ func writeLog(w io.Writer, log *pipeline.NamedLog) {
 	}
 }
 
-func concerned(entry *pipeline.NamedLogEntry) string {
+func concerned(entry *operatorlog.NamedEntry) string {
 	if entry.Everyone {
 		return "(everyone)"
 	}

@@ -10,6 +10,7 @@ import (
 
 	"crumbs/pg"
 	"crumbs/pipeline"
+	"crumbs/pipeline/inboxes"
 )
 
 type purgeResult struct {
@@ -100,7 +101,7 @@ func (r purgeResult) write(w io.Writer) {
 }
 
 // writeFiles adds the inboxes' share to the result of a purge or an erasure.
-func writeFiles(w io.Writer, verb string, files pipeline.SweptFiles) {
+func writeFiles(w io.Writer, verb string, files inboxes.SweptFiles) {
 	if files.Destroyed > 0 {
 		fmt.Fprintf(w, "%s %s.\n", verb, counted(files.Destroyed, "inbox file"))
 	}

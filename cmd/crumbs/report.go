@@ -11,6 +11,7 @@ import (
 	"crumbs/model/day"
 	"crumbs/pg"
 	"crumbs/pipeline"
+	"crumbs/pipeline/keys"
 	"crumbs/reports"
 )
 
@@ -80,7 +81,7 @@ func (a *app) runReport(ctx context.Context, f *reportFlags) error {
 		return err
 	}
 	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-		var signer pipeline.Signer
+		var signer keys.Signer
 		if f.out != "" && !a.trustClock {
 			// A signature vouches for the date. Wrong times in the ledger are a finding instead.
 			if rules, err := db.Rules(ctx); err != nil {
@@ -111,15 +112,15 @@ func (a *app) runReport(ctx context.Context, f *reportFlags) error {
 	})
 }
 
-func (a *app) signer(ctx context.Context, db *pg.DB, f *reportFlags) (pipeline.Signer, error) {
+func (a *app) signer(ctx context.Context, db *pg.DB, f *reportFlags) (keys.Signer, error) {
 	keyPath, err := a.signingKeyPath(f.keyPath)
 	if err != nil {
-		return pipeline.Signer{}, err
+		return keys.Signer{}, err
 	}
-	return pipeline.NewSigner(ctx, db, keyPath)
+	return keys.NewSigner(ctx, db, keyPath)
 }
 
-func (a *app) publish(signer pipeline.Signer, report *reports.Report, format reports.Format, out string) error {
+func (a *app) publish(signer keys.Signer, report *reports.Report, format reports.Format, out string) error {
 	published, err := signer.Publish(report, format, out)
 	if err != nil {
 		return err
@@ -127,7 +128,7 @@ func (a *app) publish(signer pipeline.Signer, report *reports.Report, format rep
 	return show(a, published, func(w io.Writer) { writePublished(w, published) })
 }
 
-func writePublished(w io.Writer, p *pipeline.Published) {
+func writePublished(w io.Writer, p *keys.Published) {
 	verdict := "compliant"
 	if p.Verdict == reports.NoEvidence {
 		verdict = "no evidence for that period; the report says why"

@@ -15,15 +15,16 @@ import (
 	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inbox"
 	"crumbs/pipeline/ingest"
+	"crumbs/pipeline/keys"
 )
 
 type runResult struct {
-	DryRun bool                `json:"dryRun"`
-	Purge  purgeResult         `json:"purge"`
-	Import *importResult       `json:"import"`
-	Inbox  inbox.Filed         `json:"inbox"`
-	Report *pipeline.Published `json:"report"` // nil if none was written
-	Backup *backup.Refreshed   `json:"backup,omitempty"`
+	DryRun bool              `json:"dryRun"`
+	Purge  purgeResult       `json:"purge"`
+	Import *importResult     `json:"import"`
+	Inbox  inbox.Filed       `json:"inbox"`
+	Report *keys.Published   `json:"report"` // nil if none was written
+	Backup *backup.Refreshed `json:"backup,omitempty"`
 
 	hasInbox  bool
 	inSources []ingest.Problem

@@ -82,20 +82,20 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 	return nil
 }
 
-func (a *app) scheduledJobs(f *serveFlags, night *pipeline.Nightly, log *slog.Logger) ([]*pipeline.Scheduled, error) {
-	run := &pipeline.Scheduled{Kind: ledger.Run, LastRun: night.LastRun}
+func (a *app) scheduledJobs(f *serveFlags, night *pipeline.Nightly, log *slog.Logger) ([]*schedule.Job, error) {
+	run := &schedule.Job{Kind: ledger.Run, LastRun: night.LastRun}
 	run.Work = func(ctx context.Context, db *pg.DB) error {
 		result, err := runNight(ctx, db, night)
 		logRun(run.Log, result, err)
 		return err
 	}
-	purge := &pipeline.Scheduled{Kind: ledger.Purge}
+	purge := &schedule.Job{Kind: ledger.Purge}
 	purge.Work = func(ctx context.Context, db *pg.DB) error {
 		purged, err := pipeline.Purge(ctx, db)
 		purge.Log.Info("job ended", purgeFigures(purged, err)...)
 		return err
 	}
-	for job, text := range map[*pipeline.Scheduled]string{run: f.runSchedule, purge: f.purgeSchedule} {
+	for job, text := range map[*schedule.Job]string{run: f.runSchedule, purge: f.purgeSchedule} {
 		var err error
 		if job.Schedule, err = schedule.Parse(text, schedule.HostZone()); err != nil {
 			return nil, usagef("--%s-schedule: %w", job.Kind, err)
@@ -105,7 +105,7 @@ func (a *app) scheduledJobs(f *serveFlags, night *pipeline.Nightly, log *slog.Lo
 			return a.withDB(ctx, night.OpenDatabase, work)
 		}
 	}
-	return []*pipeline.Scheduled{run, purge}, nil
+	return []*schedule.Job{run, purge}, nil
 }
 
 // checkInbox ends serve at its start if the inbox is refused. A database that is

@@ -1,6 +1,8 @@
 package retention
 
 import (
+	"errors"
+	"slices"
 	"time"
 
 	"crumbs/model/day"
@@ -20,4 +22,13 @@ type NamedHold struct {
 // Spans reports whether a date is within the hold's.
 func (h *NamedHold) Spans(date day.Date) bool {
 	return (h.From == nil || *h.From <= date) && (h.To == nil || date <= *h.To)
+}
+
+// HoldsOfCase gives the holds with a case reference, or an error if there is none.
+func HoldsOfCase(holds []NamedHold, caseRef string) ([]NamedHold, error) {
+	holds = slices.DeleteFunc(slices.Clone(holds), func(h NamedHold) bool { return h.Case != caseRef })
+	if len(holds) == 0 {
+		return nil, errors.New("no hold in force has that case reference; `crumbs hold list` shows them")
+	}
+	return holds, nil
 }

@@ -22,17 +22,17 @@ const (
 	pageFile     = "index.html"
 )
 
-// Writer writes a package, one person at a time.
-type Writer struct {
+// archive writes a package, one person at a time.
+type archive struct {
 	about    About
 	zip      *zip.Writer
 	manifest bytes.Buffer
 	people   []listedPerson
 }
 
-// NewWriter starts a package.
-func NewWriter(out io.Writer, about About) (*Writer, error) {
-	w := &Writer{about: about, zip: zip.NewWriter(out)}
+// newArchive starts a package.
+func newArchive(out io.Writer, about About) (*archive, error) {
+	w := &archive{about: about, zip: zip.NewWriter(out)}
 	packer, _ := flate.NewWriter(nil, flate.BestSpeed) // fails only for a wrong level
 	w.zip.RegisterCompressor(zip.Deflate, func(to io.Writer) (io.WriteCloser, error) {
 		packer.Reset(to)
@@ -47,7 +47,7 @@ func NewWriter(out io.Writer, about About) (*Writer, error) {
 	})
 }
 
-func (w *Writer) add(name string, write func(io.Writer) error) error {
+func (w *archive) add(name string, write func(io.Writer) error) error {
 	header := &zip.FileHeader{Name: name, Method: zip.Deflate, Modified: w.about.MadeAt}
 	header.SetMode(0o600)
 	member, err := w.zip.CreateHeader(header)
@@ -64,7 +64,7 @@ func (w *Writer) add(name string, write func(io.Writer) error) error {
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
 // AddPerson writes a person's files: in a case's package, into a folder of their own.
-func (w *Writer) AddPerson(p *Person) error {
+func (w *archive) AddPerson(p *Person) error {
 	var folder string
 	if w.about.Case != "" {
 		// The number keeps apart the ids that give one name.
@@ -87,12 +87,12 @@ func (w *Writer) AddPerson(p *Person) error {
 }
 
 // AddCase writes the page that lists the people who were added.
-func (w *Writer) AddCase(c *Case) error {
+func (w *archive) AddCase(c *Case) error {
 	return w.add(pageFile, func(to io.Writer) error { return writeCasePage(to, &w.about, c, w.people) })
 }
 
 // Close ends the package with the hashes of its files, as sha256sum writes them.
-func (w *Writer) Close() error {
+func (w *archive) Close() error {
 	manifest := slices.Clone(w.manifest.Bytes())
 	return cmp.Or(w.add(manifestFile, func(to io.Writer) error {
 		_, err := to.Write(manifest)
@@ -109,10 +109,10 @@ func IsPackage(start []byte) bool {
 // ReadAbout reads back where a package comes from.
 func ReadAbout(file io.ReaderAt, size int64) (about About, err error) {
 	const most = 1 << 20
-	archive, err := zip.NewReader(file, size)
+	files, err := zip.NewReader(file, size)
 	var member io.ReadCloser
 	if err == nil {
-		member, err = archive.Open(aboutFile)
+		member, err = files.Open(aboutFile)
 	}
 	if err != nil || json.NewDecoder(io.LimitReader(member, most)).Decode(&about) != nil {
 		return about, errors.New("the package is damaged; give it just as `crumbs export` wrote it")

@@ -1,4 +1,6 @@
-package pipeline
+// Package operatorlog reads and purges the operator log. Entries are written by
+// package pg, in the transaction of their ledger entry.
+package operatorlog
 
 import (
 	"context"
@@ -10,8 +12,8 @@ import (
 	"crumbs/pg"
 )
 
-// LogQuery narrows the operator log. The zero LogQuery asks for all of it.
-type LogQuery struct {
+// Query narrows the operator log. The zero Query asks for all of it.
+type Query struct {
 	// Employee asks for the entries that concern one, with those that concern everyone.
 	Employee string
 	From, To *day.Date // in UTC
@@ -29,8 +31,8 @@ type Log struct {
 	Rules   *retention.Rules
 }
 
-// ReadLog gives the entries that have not expired.
-func ReadLog(ctx context.Context, db *pg.DB, query LogQuery) (log Log, err error) {
+// Read gives the entries that have not expired.
+func Read(ctx context.Context, db *pg.DB, query Query) (log Log, err error) {
 	err = db.Snapshot(ctx, func(view *pg.View) error {
 		join, err := view.LogJoin(ctx)
 		if err != nil {
@@ -59,6 +61,6 @@ func ReadLog(ctx context.Context, db *pg.DB, query LogQuery) (log Log, err error
 	return log, nil
 }
 
-func (q *LogQuery) spans(date day.Date) bool {
+func (q *Query) spans(date day.Date) bool {
 	return (q.From == nil || *q.From <= date) && (q.To == nil || date <= *q.To)
 }

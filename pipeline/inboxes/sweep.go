@@ -1,4 +1,4 @@
-package pipeline
+package inboxes
 
 import (
 	"cmp"
@@ -24,44 +24,19 @@ type SweptFiles struct {
 	InboxesUnseen int `json:"inboxesUnseen"`
 }
 
-// inboxFiles is what all of a database's inboxes hold.
-type inboxFiles struct {
+// Files is what all of a database's inboxes hold.
+type Files struct {
 	retention.Holdings
 	Waiting, Failed int64
 	// NextSweep is what a sweep on this host would do.
 	NextSweep SweptFiles
 }
 
-// eachInbox visits the database's inboxes that this host can see, whatever goes
-// wrong with one of them. It gives each of the others once.
-func eachInbox(ctx context.Context, db *pg.DB, visit func(*inbox.Inbox, *pg.Inbox) error) (unseen []pg.Inbox, err error) {
-	known, err := db.Inboxes(ctx)
-	seen, visited := map[string]bool{}, map[string]bool{}
-	for _, place := range known {
-		box, unopened := inbox.Open(place.Path, db.ID)
-		if unopened != nil {
-			continue
-		}
-		// Hosts may each have an inbox of their own at one path.
-		own := pg.Inbox{ID: box.ID, Path: box.Path}
-		if i := slices.IndexFunc(known, func(k pg.Inbox) bool { return k.ID == box.ID }); i >= 0 {
-			own = known[i]
-		}
-		if seen[box.ID] = true; !visited[box.Path] {
-			visited[box.Path] = true
-			err = cmp.Or(err, visit(box, &own))
-		}
-		box.Close()
-	}
-	unseen = slices.DeleteFunc(known, func(place pg.Inbox) bool { return seen[place.ID] })
-	return slices.CompactFunc(unseen, func(a, b pg.Inbox) bool { return a.ID == b.ID }), err
-}
-
-// surveyInboxes destroys nothing. An inbox that it cannot read to the end counts as
+// Survey destroys nothing. An inbox that it cannot read to the end counts as
 // unseen, so that a broken one holds up neither an erasure nor a report.
-func surveyInboxes(ctx context.Context, db *pg.DB, rules *retention.Rules, readUploads bool) (files inboxFiles, err error) {
+func Survey(ctx context.Context, db *pg.DB, rules *retention.Rules, readUploads bool) (files Files, err error) {
 	var broken []pg.Inbox
-	unseen, err := eachInbox(ctx, db, func(box *inbox.Inbox, known *pg.Inbox) error {
+	unseen, err := Each(ctx, db, func(box *inbox.Inbox, known *pg.Inbox) error {
 		if readUploads {
 			_ = identify(ctx, db, rules, box) // what it did not read counts as unknown
 		}
@@ -80,7 +55,7 @@ func surveyInboxes(ctx context.Context, db *pg.DB, rules *retention.Rules, readU
 	return files, err
 }
 
-func (f *inboxFiles) add(rules *retention.Rules, survey *inbox.Survey) {
+func (f *Files) add(rules *retention.Rules, survey *inbox.Survey) {
 	f.CountFiles(rules, &survey.FileSummary)
 	f.Waiting, f.Failed = f.Waiting+survey.Waiting, f.Failed+survey.Failed
 	f.NextSweep.Destroyed += survey.ToDestroy(rules)
@@ -91,22 +66,22 @@ func (f *SweptFiles) addKept(rules *retention.Rules, survey *inbox.Survey) {
 	f.Held, f.AwaitingRun = f.Held+survey.Held(rules), f.AwaitingRun+survey.AwaitingRun
 }
 
-// readInbox imports an intake, or with options.DryRun only reads it.
-func readInbox(ctx context.Context, db *pg.DB, intake *inbox.Intake, options ingest.Options) (ingest.Summary, error) {
+// Import imports an intake, or with options.DryRun only reads it.
+func Import(ctx context.Context, db *pg.DB, intake *inbox.Intake, options ingest.Options) (ingest.Summary, error) {
 	options.FromFolder, options.Unattended, options.Finished = true, true, intake.Finished
 	return ingest.Run(ctx, db, intake.Inputs(), options)
 }
 
 func identify(ctx context.Context, db *pg.DB, rules *retention.Rules, box *inbox.Inbox) error {
 	return box.Identify(rules, func(intake *inbox.Intake) error {
-		_, err := readInbox(ctx, db, intake, ingest.Options{DryRun: true})
+		_, err := Import(ctx, db, intake, ingest.Options{DryRun: true})
 		return err
 	})
 }
 
-// sweepInboxes destroys what is due in the inboxes that this host can see.
-func sweepInboxes(ctx context.Context, db *pg.DB) (files SweptFiles, err error) {
-	unseen, err := eachInbox(ctx, db, func(box *inbox.Inbox, _ *pg.Inbox) error {
+// Sweep destroys what is due in the inboxes that this host can see.
+func Sweep(ctx context.Context, db *pg.DB) (files SweptFiles, err error) {
+	unseen, err := Each(ctx, db, func(box *inbox.Inbox, _ *pg.Inbox) error {
 		// Reading can take long, so it comes before the lock.
 		rules, err := db.Rules(ctx)
 		if err == nil {

@@ -1,4 +1,4 @@
-package pipeline
+package verify
 
 import (
 	"context"
@@ -6,12 +6,11 @@ import (
 
 	"crumbs/model/ledger"
 	"crumbs/pg"
-	"crumbs/pipeline/verify"
 )
 
-// requireHolds fails if a hold that the ledger has in force was edited or removed.
+// RequireHolds fails if a hold that the ledger has in force was edited or removed.
 // Nothing says whom it covered, so nothing may be destroyed.
-func requireHolds(ctx context.Context, db *pg.DB) error {
+func RequireHolds(ctx context.Context, db *pg.DB) error {
 	rules, err := db.Rules(ctx)
 	if err != nil {
 		return err
@@ -21,7 +20,7 @@ func requireHolds(ctx context.Context, db *pg.DB) error {
 		return err
 	}
 	// A hold may have been placed between the two reads. The check sees one moment.
-	check, err := verify.Check(ctx, db, verify.ChangedRows)
+	check, err := Check(ctx, db, ChangedRows)
 	if err != nil || len(check.LostHolds) == 0 && !check.Blocked {
 		return err
 	}

@@ -1,15 +1,14 @@
-package pipeline
+package schedule
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
 
 	"crumbs/model/ledger"
 	"crumbs/pg"
-	"crumbs/pipeline/inbox"
-	"crumbs/pipeline/schedule"
 )
 
 // A pause doubles with each setback in a row, from its first length to its last.
@@ -18,11 +17,11 @@ const (
 	firstRetry, lastRetry         = time.Minute, time.Hour
 )
 
-// Scheduled is a job that runs whenever the ledger shows that it is due. So a
+// Job is a job that runs whenever the ledger shows that it is due. So a
 // missed run is made up once, and copies of crumbs need no leader.
-type Scheduled struct {
+type Job struct {
 	Kind     ledger.Kind // of the entry that Work ends with
-	Schedule schedule.Schedule
+	Schedule Schedule
 	// LastRun, if set, says when the job last ended well for its own inbox and sources.
 	LastRun func(context.Context, *pg.DB) (time.Time, error)
 	// WithDB opens the database for one turn.
@@ -32,7 +31,7 @@ type Scheduled struct {
 }
 
 // Serve runs the job until ctx ends.
-func (j *Scheduled) Serve(ctx context.Context) {
+func (j *Job) Serve(ctx context.Context) {
 	reconnect, retry := firstReconnect, firstRetry
 	for ctx.Err() == nil {
 		wait, ran, err := j.turn(ctx)
@@ -55,7 +54,7 @@ func (j *Scheduled) Serve(ctx context.Context) {
 }
 
 // turn runs the job if it is due, and otherwise says how long until it is.
-func (j *Scheduled) turn(ctx context.Context) (wait time.Duration, ran bool, err error) {
+func (j *Job) turn(ctx context.Context) (wait time.Duration, ran bool, err error) {
 	err = j.WithDB(ctx, func(db *pg.DB) error {
 		onWait := func() { j.Log.Debug("waiting for another process") }
 		return db.WithJobLock(ctx, j.Kind, onWait, func() (err error) {
@@ -77,9 +76,11 @@ func (j *Scheduled) turn(ctx context.Context) (wait time.Duration, ran bool, err
 	return wait, ran, err
 }
 
-func (j *Scheduled) untilDue(ctx context.Context, db *pg.DB) (time.Duration, error) {
-	last, err := lastJob(ctx, db, j.Kind)
-	if err != nil || last.EndedAt.IsZero() {
+func (j *Job) untilDue(ctx context.Context, db *pg.DB) (time.Duration, error) {
+	last, err := db.LastEntry(ctx, j.Kind)
+	if errors.Is(err, pg.ErrNoEntry) {
+		return 0, nil
+	} else if err != nil {
 		return 0, err
 	}
 	rules, err := db.Rules(ctx)
@@ -91,24 +92,11 @@ func (j *Scheduled) untilDue(ctx context.Context, db *pg.DB) (time.Duration, err
 		since, err := j.LastRun(ctx, db)
 		return j.Schedule.Next(since).Sub(rules.Now), err
 	}
-	wait := j.Schedule.Next(last.EndedAt).Sub(rules.Now)
+	wait := j.Schedule.Next(last.At).Sub(rules.Now)
 	if last.Failed {
-		wait = min(wait, last.EndedAt.Add(firstRetry).Sub(rules.Now))
+		wait = min(wait, last.At.Add(firstRetry).Sub(rules.Now))
 	}
 	return wait, nil
-}
-
-// lastRunOf gives the epoch for an inbox that cannot be opened, so that a run
-// makes it or says what is wrong.
-func lastRunOf(ctx context.Context, db *pg.DB, dir string) (time.Time, error) {
-	marker, _ := inbox.Inspect(dir)
-	known, err := db.Inboxes(ctx)
-	for _, place := range known {
-		if marker != nil && place.ID == marker.ID {
-			return place.RanAt, nil
-		}
-	}
-	return time.Unix(0, 0), err
 }
 
 // sleep also ends by the wall clock, since timers stand still while a host is suspended.

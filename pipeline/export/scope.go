@@ -1,4 +1,4 @@
-package pipeline
+package export
 
 import (
 	"cmp"
@@ -10,36 +10,37 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
-	"crumbs/pipeline/export"
 	"crumbs/pipeline/inbox"
+	"crumbs/pipeline/inboxes"
+	"crumbs/pipeline/operatorlog"
 	"crumbs/pipeline/table"
 )
 
-// exportScope is whose days, and which, go into a package.
-type exportScope struct {
-	export.Case
-	request *ExportRequest
+// scope is whose days, and which, go into a package.
+type scope struct {
+	Case
+	request *Request
 	rules   *retention.Rules
 	// caseRules have no holds but the case's. They are nil for one person's package.
 	caseRules *retention.Rules
 
 	roster        *pg.Roster // valid only while the scope is being found
-	people        []*exportSubject
-	byPerson      map[retention.Person]*exportSubject
+	people        []*scopedPerson
+	byPerson      map[retention.Person]*scopedPerson
 	nearSpellings []string
 	rawPaths      []string
 }
 
-// exportSubject is one person of a package, before their days are fetched.
-type exportSubject struct {
-	export.Person
+// scopedPerson is one person of a package, before their days are fetched.
+type scopedPerson struct {
+	Person
 	days []day.ID
 }
 
-func (s *exportSubject) ids() []string { return append([]string{s.Employee}, s.OtherIDs...) }
+func (s *scopedPerson) ids() []string { return append([]string{s.Employee}, s.OtherIDs...) }
 
-func findScope(ctx context.Context, db *pg.DB, request *ExportRequest) (*exportScope, error) {
-	s := &exportScope{request: request, byPerson: map[retention.Person]*exportSubject{}, rawPaths: []string{}}
+func findScope(ctx context.Context, db *pg.DB, request *Request) (*scope, error) {
+	s := &scope{request: request, byPerson: map[retention.Person]*scopedPerson{}, rawPaths: []string{}}
 	err := db.Snapshot(ctx, func(view *pg.View) error {
 		if s.rules, s.roster = view.Rules, view.Roster(); request.Case != "" {
 			return s.findCase(ctx, view)
@@ -49,7 +50,7 @@ func findScope(ctx context.Context, db *pg.DB, request *ExportRequest) (*exportS
 	if err != nil {
 		return nil, err
 	}
-	slices.SortFunc(s.people, func(a, b *exportSubject) int { return cmp.Compare(a.Employee, b.Employee) })
+	slices.SortFunc(s.people, func(a, b *scopedPerson) int { return cmp.Compare(a.Employee, b.Employee) })
 	backups, err := db.Backups(ctx)
 	for _, subject := range s.people {
 		subject.Backups = len(backups)
@@ -58,17 +59,17 @@ func findScope(ctx context.Context, db *pg.DB, request *ExportRequest) (*exportS
 }
 
 // findPhones finds none for a case, since no hold covers these notes.
-func (s *exportScope) findPhones(ctx context.Context, db *pg.DB) error {
+func (s *scope) findPhones(ctx context.Context, db *pg.DB) error {
 	checks, err := db.PhoneChecks(ctx)
 	for _, check := range checks {
 		if subject := s.byPerson[check.Owner]; subject != nil && s.caseRules == nil && check.IsLive(s.rules) {
-			subject.Phones = append(subject.Phones, export.Phone{LastWrite: check.LastWrite, Expires: check.ExpiresAt.UTC(), Counts: check.Counts})
+			subject.Phones = append(subject.Phones, Phone{LastWrite: check.LastWrite, Expires: check.ExpiresAt.UTC(), Counts: check.Counts})
 		}
 	}
 	return err
 }
 
-func (s *exportScope) findEmployee(ctx context.Context, view *pg.View) error {
+func (s *scope) findEmployee(ctx context.Context, view *pg.View) error {
 	subject, err := s.subjectOf(ctx, s.request.Employee)
 	if err != nil {
 		return err
@@ -92,13 +93,13 @@ func (s *exportScope) findEmployee(ctx context.Context, view *pg.View) error {
 	return err
 }
 
-func (s *exportScope) findCase(ctx context.Context, view *pg.View) error {
+func (s *scope) findCase(ctx context.Context, view *pg.View) error {
 	holds, err := view.Holds(ctx)
 	if err != nil {
 		return err
 	}
-	if s.Holds = slices.DeleteFunc(holds, func(h retention.NamedHold) bool { return h.Case != s.request.Case }); len(s.Holds) == 0 {
-		return ErrNoSuchHold
+	if s.Holds, err = retention.HoldsOfCase(holds, s.request.Case); err != nil {
+		return err
 	}
 	s.caseRules = new(*s.rules)
 	s.caseRules.Holds = slices.DeleteFunc(slices.Clone(s.rules.Holds), func(h retention.Hold) bool { return !s.isOfCase(h.Number) })
@@ -109,7 +110,7 @@ func (s *exportScope) findCase(ctx context.Context, view *pg.View) error {
 		}
 	})
 	for i := 0; err == nil && i < len(covered); i++ {
-		var subject *exportSubject
+		var subject *scopedPerson
 		if subject, err = s.subjectOf(ctx, covered[i].ID.Employee); err == nil {
 			s.addDay(subject, covered[i])
 		}
@@ -123,16 +124,16 @@ func (s *exportScope) findCase(ctx context.Context, view *pg.View) error {
 	return err
 }
 
-func (s *exportScope) isOfCase(hold int64) bool {
+func (s *scope) isOfCase(hold int64) bool {
 	return slices.ContainsFunc(s.Holds, func(h retention.NamedHold) bool { return h.Number == hold })
 }
 
-func (s *exportScope) covers(person retention.Person, date day.Date) bool {
+func (s *scope) covers(person retention.Person, date day.Date) bool {
 	return s.caseRules == nil || s.caseRules.JudgePerson(person, date, s.rules.Now).Held
 }
 
 // subjectOf gives the person with this id, and adds them if they are new.
-func (s *exportScope) subjectOf(ctx context.Context, employee string) (*exportSubject, error) {
+func (s *scope) subjectOf(ctx context.Context, employee string) (*scopedPerson, error) {
 	if known := s.byPerson[s.rules.Key.Person(employee)]; known != nil {
 		return known, nil
 	}
@@ -141,7 +142,7 @@ func (s *exportScope) subjectOf(ctx context.Context, employee string) (*exportSu
 	if err = cmp.Or(err, unknown); err != nil {
 		return nil, err
 	}
-	subject := &exportSubject{Person: export.Person{Employee: employee, Roster: entry, RetentionDays: terms.RetentionDays, LogDays: s.rules.Policy.LogDays}}
+	subject := &scopedPerson{Person: Person{Employee: employee, Roster: entry, RetentionDays: terms.RetentionDays, LogDays: s.rules.Policy.LogDays}}
 	if entry != nil {
 		subject.Employee, subject.OtherIDs = entry.ID, entry.IDs()[1:]
 	}
@@ -154,7 +155,7 @@ func (s *exportScope) subjectOf(ctx context.Context, employee string) (*exportSu
 
 // addDay takes what a hold keeps too, whether it has expired or was erased. A day
 // that only awaits its purge is hidden from everyone, so it is only counted.
-func (s *exportScope) addDay(subject *exportSubject, row pg.RowMeta) {
+func (s *scope) addDay(subject *scopedPerson, row pg.RowMeta) {
 	if !slices.Contains(subject.ids(), row.ID.Employee) {
 		subject.OtherIDs = append(subject.OtherIDs, row.ID.Employee)
 	}
@@ -165,14 +166,14 @@ func (s *exportScope) addDay(subject *exportSubject, row pg.RowMeta) {
 	}
 }
 
-func (s *exportScope) ids() (all []string) {
+func (s *scope) ids() (all []string) {
 	for _, subject := range s.people {
 		all = append(all, subject.ids()...)
 	}
 	return all
 }
 
-func (s *exportScope) days() (n int64) {
+func (s *scope) days() (n int64) {
 	for _, subject := range s.people {
 		n += int64(len(subject.days))
 	}
@@ -180,9 +181,9 @@ func (s *exportScope) days() (n int64) {
 }
 
 // findRawFiles counts an inbox that it cannot read as unseen.
-func (s *exportScope) findRawFiles(ctx context.Context, db *pg.DB) error {
+func (s *scope) findRawFiles(ctx context.Context, db *pg.DB) error {
 	var unreadable int
-	unseen, err := eachInbox(ctx, db, func(box *inbox.Inbox, _ *pg.Inbox) error {
+	unseen, err := inboxes.Each(ctx, db, func(box *inbox.Inbox, _ *pg.Inbox) error {
 		if box.EachUpload(s.rules, s.addRawFile) != nil {
 			unreadable++
 		}
@@ -195,8 +196,8 @@ func (s *exportScope) findRawFiles(ctx context.Context, db *pg.DB) error {
 	return err
 }
 
-func (s *exportScope) addRawFile(file inbox.FileInfo, dates map[retention.Person][]day.Date) {
-	in := map[*exportSubject]bool{}
+func (s *scope) addRawFile(file inbox.FileInfo, dates map[retention.Person][]day.Date) {
+	in := map[*scopedPerson]bool{}
 	for person, dates := range dates {
 		if subject := s.byPerson[person]; subject != nil && slices.ContainsFunc(dates, func(date day.Date) bool { return s.covers(person, date) }) {
 			in[subject] = true
@@ -219,19 +220,19 @@ func (s *exportScope) addRawFile(file inbox.FileInfo, dates map[retention.Person
 
 // addReadings words each entry anew, because the log's own words count other people's days.
 // own is the entry of this export.
-func (s *exportScope) addReadings(person *export.Person, subject *exportSubject, log *Log, own int64) {
+func (s *scope) addReadings(person *Person, subject *scopedPerson, log *operatorlog.Log, own int64) {
 	var people []retention.Person
 	for _, id := range subject.ids() {
 		people = append(people, s.rules.Key.Person(id))
 	}
-	person.Readings = []export.Reading{}
+	person.Readings = []Reading{}
 	for i := range log.Entries {
 		switch entry := &log.Entries[i]; {
 		case !entry.IsReading():
 		case entry.State != ledger.LogIntact:
 			person.UnknownReadings++
 		case slices.ContainsFunc(people, entry.Concerns):
-			reading := export.Reading{At: entry.At.UTC().Truncate(time.Second), By: entry.By, What: readingInWords(entry)}
+			reading := Reading{At: entry.At.UTC().Truncate(time.Second), By: entry.By, What: readingInWords(entry)}
 			if entry.Seq == own {
 				reading.What = "Made this package"
 			}
@@ -254,7 +255,7 @@ func readingInWords(entry *ledger.LogEntry) string {
 	case entry.Kind != ledger.Read:
 		return "Ran crumbs " + entry.Command
 	case entry.Command == "export":
-		return "Exported the days to a package"
+		return "Result the days to a package"
 	case entry.Read != nil && entry.Read.Days == 0:
 		return "Looked for days, and found none"
 	}

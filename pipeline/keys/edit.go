@@ -1,4 +1,4 @@
-package pipeline
+package keys
 
 import (
 	"context"
@@ -10,11 +10,11 @@ import (
 	"crumbs/reports/signing"
 )
 
-// KeyEdit is a change to the keys that may sign reports.
-type KeyEdit func(pg.Keys) (KeyPlan, error)
+// Edit is a change to the keys that may sign reports.
+type Edit func(pg.Keys) (Plan, error)
 
-// KeyPlan is what a KeyEdit does. All of it is empty if there is nothing to do.
-type KeyPlan struct {
+// Plan is what a Edit does. All of it is empty if there is nothing to do.
+type Plan struct {
 	ledger.KeyChange
 	// NewKey is the path of a key that is made. A preview has no Allowed for it yet.
 	NewKey string `json:"newKeyPath,omitempty"`
@@ -22,8 +22,8 @@ type KeyPlan struct {
 	replaced *signing.Key // what is at NewKey now
 }
 
-// PreviewKeyEdit changes nothing.
-func PreviewKeyEdit(ctx context.Context, db *pg.DB, edit KeyEdit) (plan KeyPlan, err error) {
+// Preview changes nothing.
+func Preview(ctx context.Context, db *pg.DB, edit Edit) (plan Plan, err error) {
 	err = db.WithKeys(ctx, func(keys pg.Keys) (_ ledger.KeyChange, err error) {
 		plan, err = edit(keys)
 		return ledger.KeyChange{}, err
@@ -31,9 +31,9 @@ func PreviewKeyEdit(ctx context.Context, db *pg.DB, edit KeyEdit) (plan KeyPlan,
 	return plan, err
 }
 
-// ApplyKeyEdit makes the change and records it. A new key goes to disk first: the
+// Apply makes the change and records it. A new key goes to disk first: the
 // ledger must not retire the old one for a successor that cannot be saved.
-func ApplyKeyEdit(ctx context.Context, db *pg.DB, edit KeyEdit) (plan KeyPlan, err error) {
+func Apply(ctx context.Context, db *pg.DB, edit Edit) (plan Plan, err error) {
 	err = db.WithKeys(ctx, func(keys pg.Keys) (_ ledger.KeyChange, err error) {
 		if keys.ReadOnly {
 			return ledger.KeyChange{}, errors.New("the database is read-only here; give a --database-url that can write")
@@ -46,7 +46,7 @@ func ApplyKeyEdit(ctx context.Context, db *pg.DB, edit KeyEdit) (plan KeyPlan, e
 	return plan, err
 }
 
-func (p *KeyPlan) makeKey() (err error) {
+func (p *Plan) makeKey() (err error) {
 	var key *signing.Key
 	if p.replaced != nil {
 		key, err = p.replaced.Replace()
@@ -64,43 +64,43 @@ func (p *KeyPlan) makeKey() (err error) {
 	return err
 }
 
-// AddHostKey allows the key at path, and makes one if there never was one there.
-func AddHostKey(path string) KeyEdit {
-	return func(keys pg.Keys) (KeyPlan, error) {
+// AddHost allows the key at path, and makes one if there never was one there.
+func AddHost(path string) Edit {
+	return func(keys pg.Keys) (Plan, error) {
 		switch host, err := inspectKey(path, keys); {
 		case err != nil:
-			return KeyPlan{}, err
+			return Plan{}, err
 		case host.PublicKey == nil:
-			return KeyPlan{NewKey: path}, nil
-		case host.State == KeyMissing, host.State == KeyExposed:
-			return KeyPlan{}, host.Refusal()
+			return Plan{NewKey: path}, nil
+		case host.State == Missing, host.State == Exposed:
+			return Plan{}, host.Refusal()
 		default:
 			return allow(keys.Ring, *host.PublicKey), nil
 		}
 	}
 }
 
-// AddPublicKey allows another host's key, given its public half's file.
-func AddPublicKey(path string) KeyEdit {
-	return func(keys pg.Keys) (KeyPlan, error) {
+// AddPublic allows another host's key, given its public half's file.
+func AddPublic(path string) Edit {
+	return func(keys pg.Keys) (Plan, error) {
 		public, err := signing.LoadPublic(path)
 		return allow(keys.Ring, public), err
 	}
 }
 
-func allow(ring ledger.Keyring, key ledger.PublicKey) (plan KeyPlan) {
+func allow(ring ledger.Keyring, key ledger.PublicKey) (plan Plan) {
 	if ring.Allowed().Find(key.Fingerprint) == nil {
 		plan.Allowed = &key
 	}
 	return plan
 }
 
-// RotateKey puts a new key at path and retires the one that was there. If both its
+// Rotate puts a new key at path and retires the one that was there. If both its
 // halves are lost, that is taken to be the only allowed key; of several, none is retired.
-func RotateKey(path string) KeyEdit {
-	return func(keys pg.Keys) (KeyPlan, error) {
+func Rotate(path string) Edit {
+	return func(keys pg.Keys) (Plan, error) {
 		host, err := inspectKey(path, keys)
-		plan := KeyPlan{NewKey: path, replaced: host.private}
+		plan := Plan{NewKey: path, replaced: host.private}
 		if allowed := keys.Ring.Allowed(); host.PublicKey == nil && len(allowed) == 1 {
 			plan.Retired = &allowed[0].PublicKey
 		} else if host.PublicKey != nil && !isRetired(keys.Ring, host.Fingerprint) {
@@ -110,9 +110,9 @@ func RotateKey(path string) KeyEdit {
 	}
 }
 
-// RetireKey stops a key from signing.
-func RetireKey(fingerprint ledger.Fingerprint) KeyEdit {
-	return func(keys pg.Keys) (plan KeyPlan, err error) {
+// Retire stops a key from signing.
+func Retire(fingerprint ledger.Fingerprint) Edit {
+	return func(keys pg.Keys) (plan Plan, err error) {
 		key, err := findKey(keys.Ring, fingerprint)
 		if key.RetiredAt.IsZero() {
 			plan.Retired = &key.PublicKey

@@ -1,4 +1,4 @@
-package pipeline
+package operatorlog
 
 import (
 	"context"
@@ -10,16 +10,16 @@ import (
 	"crumbs/pg"
 )
 
-// NamedLog is a part of the operator log, with the employee ids that can still be told.
-type NamedLog struct {
-	LogDays      int             `json:"logDays"`
-	Entries      []NamedLogEntry `json:"entries"`
-	Unattributed int             `json:"unattributed"`
-	Damaged      bool            `json:"damaged"`
+// Named is a part of the operator log, with the employee ids that can still be told.
+type Named struct {
+	LogDays      int          `json:"logDays"`
+	Entries      []NamedEntry `json:"entries"`
+	Unattributed int          `json:"unattributed"`
+	Damaged      bool         `json:"damaged"`
 }
 
-// NamedLogEntry is one thing that an operator did.
-type NamedLogEntry struct {
+// NamedEntry is one thing that an operator did.
+type NamedEntry struct {
 	Entry   int64       `json:"entry"` // in the ledger
 	At      time.Time   `json:"at"`
 	Kind    ledger.Kind `json:"kind"`
@@ -36,18 +36,18 @@ type NamedLogEntry struct {
 	State   ledger.LogState `json:"state"`
 }
 
-// ReadNamedLog is ReadLog for people to read. The log has only keyed hashes, so it
+// ReadNamed is Read for people to read. The log has only keyed hashes, so it
 // names those whose id the query, a stored day or a hold gives.
-func ReadNamedLog(ctx context.Context, db *pg.DB, query LogQuery) (NamedLog, error) {
-	log, err := ReadLog(ctx, db, query)
+func ReadNamed(ctx context.Context, db *pg.DB, query Query) (Named, error) {
+	log, err := Read(ctx, db, query)
 	if err != nil {
-		return NamedLog{}, err
+		return Named{}, err
 	}
 	names, err := knownIDs(ctx, db, &log.Rules.Key, query.Employee)
-	named := NamedLog{LogDays: log.Rules.Policy.LogDays, Entries: []NamedLogEntry{}, Unattributed: log.Unattributed, Damaged: log.Damaged}
+	named := Named{LogDays: log.Rules.Policy.LogDays, Entries: []NamedEntry{}, Unattributed: log.Unattributed, Damaged: log.Damaged}
 	for i := range log.Entries {
 		e := &log.Entries[i]
-		entry := NamedLogEntry{
+		entry := NamedEntry{
 			Entry: e.Seq, At: e.At.Truncate(time.Second), Kind: e.Kind, Action: e.Action(), Command: e.Command,
 			By: e.By, Account: e.Account, Reason: e.Reason, Everyone: e.Everyone, Employees: []string{}, State: e.State,
 		}

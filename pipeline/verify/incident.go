@@ -1,4 +1,4 @@
-package pipeline
+package verify
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/oplog"
 	"crumbs/pg"
-	"crumbs/pipeline/verify"
 )
 
 // Incidents are the faults that are open, and those that were closed.
@@ -29,7 +28,7 @@ type ClosedIncident struct {
 
 // ListIncidents checks the database first, so that the list is as of now.
 func ListIncidents(ctx context.Context, db *pg.DB) (Incidents, error) {
-	check, err := verify.Check(ctx, db, verify.ChangedRows)
+	check, err := Check(ctx, db, ChangedRows)
 	if err != nil {
 		return Incidents{}, err
 	}
@@ -58,7 +57,7 @@ type Closing struct {
 // CloseIncident works out the repairs for the open faults. If apply is set, it
 // makes them and starts a new baseline.
 func CloseIncident(ctx context.Context, db *pg.DB, ref string, apply bool) (Closing, error) {
-	check, err := verify.Check(ctx, db, verify.ChangedRows)
+	check, err := Check(ctx, db, ChangedRows)
 	if err != nil {
 		return Closing{}, err
 	}
@@ -84,7 +83,7 @@ func CloseIncident(ctx context.Context, db *pg.DB, ref string, apply bool) (Clos
 	if err = cmp.Or(err, db.Tidy(ctx), db.ScrubWAL(ctx)); err != nil {
 		return closing, err
 	}
-	after, err := verify.Check(ctx, db, verify.ChangedRows)
+	after, err := Check(ctx, db, ChangedRows)
 	if err == nil {
 		closing.Remaining = after.Faults
 	}
@@ -93,8 +92,8 @@ func CloseIncident(ctx context.Context, db *pg.DB, ref string, apply bool) (Clos
 
 // finishCheck checks again once the repairs have unblocked it. What it then finds
 // was in no preview, so nothing is destroyed for it.
-func (c *Closing) finishCheck(ctx context.Context, db *pg.DB, first *verify.Result) (*verify.Result, error) {
-	check, err := verify.Check(ctx, db, verify.ChangedRows)
+func (c *Closing) finishCheck(ctx context.Context, db *pg.DB, first *Result) (*Result, error) {
+	check, err := Check(ctx, db, ChangedRows)
 	switch {
 	case err != nil:
 		return nil, err
@@ -111,7 +110,7 @@ func (c *Closing) finishCheck(ctx context.Context, db *pg.DB, first *verify.Resu
 }
 
 // repair goes on after a step that fails, unless later ones depend on it.
-func (c *Closing) repair(ctx context.Context, repairs []verify.Repair) error {
+func (c *Closing) repair(ctx context.Context, repairs []Repair) error {
 	for _, repair := range repairs {
 		if repair.Do == nil {
 			continue
@@ -129,7 +128,7 @@ func (c *Closing) repair(ctx context.Context, repairs []verify.Repair) error {
 
 // startBaseline records the faults, and then the difference between the ledger's
 // sums and the database, so that from here on they agree.
-func startBaseline(ctx context.Context, tx *pg.Tx, check *verify.Result, ref string) (entry int64, err error) {
+func startBaseline(ctx context.Context, tx *pg.Tx, check *Result, ref string) (entry int64, err error) {
 	var faults []ledger.Fault
 	for _, open := range check.Open.Faults {
 		faults = append(faults, open.Fault)
@@ -155,7 +154,7 @@ func startBaseline(ctx context.Context, tx *pg.Tx, check *verify.Result, ref str
 	if err != nil {
 		return 0, err
 	}
-	event := whole.Settle(verify.Actual(check.Database, tx.Rules, groups))
+	event := whole.Settle(Actual(check.Database, tx.Rules, groups))
 	event.Baseline = &ledger.Baseline{Past: whole.Past, Holds: holds, Kept: check.Kept}
 	head, err := tx.Record(ctx, event)
 	if err != nil {

@@ -1,4 +1,4 @@
-package pipeline
+package export
 
 import (
 	"cmp"
@@ -14,23 +14,24 @@ import (
 	"crumbs/model/oplog"
 	"crumbs/model/redact"
 	"crumbs/pg"
-	"crumbs/pipeline/export"
 	"crumbs/pipeline/ingest"
+	"crumbs/pipeline/keys"
+	"crumbs/pipeline/operatorlog"
 	"crumbs/pipeline/stored"
 	"crumbs/pipeline/table"
 	"crumbs/reports/signing"
 )
 
-// ExportRequest asks for the package of one Employee, or of a Case.
-type ExportRequest struct {
+// Request asks for the package of one Employee, or of a Case.
+type Request struct {
 	Employee, Case string
 	Out            string
 	WithReasons    bool
 	Version        string
 }
 
-// Exported says what went into a package, and what did not.
-type Exported struct {
+// Result says what went into a package, and what did not.
+type Result struct {
 	Package     string             `json:"package"`
 	SHA256      ledger.Hash        `json:"sha256"`
 	Signature   string             `json:"signature"`
@@ -52,20 +53,20 @@ type Exported struct {
 	RawFiles []string `json:"rawFiles"`
 }
 
-// Export writes a signed package. The ledger notes the reading before any day is
+// Write writes a signed package. The ledger notes the reading before any day is
 // fetched, and the package's hash before the file gets its name.
-func Export(ctx context.Context, db *pg.DB, signer Signer, request ExportRequest) (*Exported, error) {
+func Write(ctx context.Context, db *pg.DB, signer keys.Signer, request Request) (*Result, error) {
 	out := request.Out
-	publicPath, err := signer.key.SavePublicOr(filepath.Dir(out))
-	if err = cmp.Or(err, checkReplaceable(out, "package", export.IsPackage), checkReplaceable(out+signing.Suffix, "signature", signing.IsSignature)); err != nil {
+	publicPath, err := signer.Prepare(out, "package", IsPackage)
+	if err != nil {
 		return nil, err
 	}
 	scope, err := findScope(ctx, db, &request)
 	if err != nil {
 		return nil, db.ExplainBusy(ctx, err)
 	}
-	result := &Exported{
-		Package: out, Signature: out + signing.Suffix, PublicKey: publicPath, Fingerprint: signer.key.Public.Fingerprint, NewKey: signer.isNew,
+	result := &Result{
+		Package: out, Signature: out + signing.Suffix, PublicKey: publicPath, Fingerprint: signer.Key.Public.Fingerprint, NewKey: signer.IsNew,
 		People: len(scope.people), NearSpellings: scope.nearSpellings, RawFiles: scope.rawPaths,
 	}
 	about := oplog.Employees(scope.ids()...)
@@ -75,13 +76,13 @@ func Export(ctx context.Context, db *pg.DB, signer Signer, request ExportRequest
 	if err != nil {
 		return nil, fmt.Errorf("no package was written: %w", cmp.Or(db.ExplainBusy(ctx, err), space.Close()))
 	}
-	err = signer.key.PublishPrivate(out, draftDir, func(file io.Writer) error {
+	err = signer.Key.PublishPrivate(out, draftDir, func(file io.Writer) error {
 		reading := ledger.Access{Days: scope.days(), All: request.Case == "", IncludeHeld: true}
 		head, err := db.Record(ctx, ledger.Event{Kind: ledger.Read, About: about, Read: &reading})
 		if err != nil {
 			return err
 		}
-		return result.write(ctx, db, file, scope, export.About{
+		return result.write(ctx, db, file, scope, About{
 			Organization: scope.rules.Organization, MadeAt: scope.rules.Now.Truncate(time.Second), Version: request.Version,
 			Database: db.ID, LedgerHead: head, SignedBy: result.Fingerprint, Case: request.Case,
 		})
@@ -98,12 +99,12 @@ func Export(ctx context.Context, db *pg.DB, signer Signer, request ExportRequest
 }
 
 // write holds one person's days in memory at a time.
-func (e *Exported) write(ctx context.Context, db *pg.DB, file io.Writer, scope *exportScope, about export.About) error {
-	log, err := ReadLog(ctx, db, LogQuery{})
+func (e *Result) write(ctx context.Context, db *pg.DB, file io.Writer, scope *scope, about About) error {
+	log, err := operatorlog.Read(ctx, db, operatorlog.Query{})
 	if err != nil {
 		return err
 	}
-	writer, err := export.NewWriter(file, about)
+	writer, err := newArchive(file, about)
 	for i := 0; err == nil && i < len(scope.people); i++ {
 		subject := scope.people[i]
 		person := subject.Person
@@ -122,11 +123,11 @@ func (e *Exported) write(ctx context.Context, db *pg.DB, file io.Writer, scope *
 }
 
 // fetchDays leaves out a day that was changed by hand, since it may hold anyone's points.
-func (e *Exported) fetchDays(ctx context.Context, db *pg.DB, scope *exportScope, subject *exportSubject, person *export.Person) error {
+func (e *Result) fetchDays(ctx context.Context, db *pg.DB, scope *scope, subject *scopedPerson, person *Person) error {
 	slices.SortFunc(subject.days, func(a, b day.ID) int { return cmp.Compare(a.String(), b.String()) })
 	e.AwaitingPurge += person.AwaitingPurge
 	return db.Fetch(ctx, subject.days, func(row pg.StoredRow) (err error) {
-		d := export.Day{State: table.Judge(scope.rules, row.RowMeta)}
+		d := Day{State: table.Judge(scope.rules, row.RowMeta)}
 		if d.Row, err = stored.Open(&scope.rules.Key, row); err == nil {
 			d.Every, err = d.AllPoints()
 		}

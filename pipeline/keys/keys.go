@@ -1,4 +1,6 @@
-package pipeline
+// Package keys manages the keys that sign reports and exports: which ones the ledger
+// allows, how they are added and retired, and the publishing of signed reports.
+package keys
 
 import (
 	"context"
@@ -11,24 +13,24 @@ import (
 	"crumbs/reports/signing"
 )
 
-// KeyState says whether this host's key can sign.
-type KeyState string
+// State says whether this host's key can sign.
+type State string
 
 // The states of a host's key.
 const (
-	KeyAllowed    KeyState = "allowed"
-	KeyUnrecorded KeyState = "unrecorded"   // the ledger has no key yet, and the next signed report records this one
-	KeyNotMadeYet KeyState = "not-made-yet" // nothing shows that there ever was a key, and the next signed report makes one
-	KeyMissing    KeyState = "missing"
-	KeyUnknown    KeyState = "unknown"
-	KeyRetired    KeyState = "retired"
-	KeyExposed    KeyState = "exposed"
+	Allowed    State = "allowed"
+	Unrecorded State = "unrecorded"   // the ledger has no key yet, and the next signed report records this one
+	NotMadeYet State = "not-made-yet" // nothing shows that there ever was a key, and the next signed report makes one
+	Missing    State = "missing"
+	Unknown    State = "unknown"
+	Retired    State = "retired"
+	Exposed    State = "exposed"
 )
 
 // HostKey is this host's signing key, judged by the ledger.
 type HostKey struct {
-	Path  string   `json:"path"`
-	State KeyState `json:"state"`
+	Path  string `json:"path"`
+	State State  `json:"state"`
 	// PublicKey is nil if neither half of the key is on disk.
 	*ledger.PublicKey
 
@@ -43,8 +45,8 @@ func inspectKey(path string, keys pg.Keys) (HostKey, error) {
 			host.PublicKey = &public
 		}
 		// The first release recorded no key, but each of its nightly runs signed with one.
-		if host.State = KeyNotMadeYet; host.PublicKey != nil || len(keys.Ring) > 0 || keys.HasRun {
-			host.State = KeyMissing
+		if host.State = NotMadeYet; host.PublicKey != nil || len(keys.Ring) > 0 || keys.HasRun {
+			host.State = Missing
 		}
 		return host, nil
 	} else if err != nil {
@@ -53,15 +55,15 @@ func inspectKey(path string, keys pg.Keys) (HostKey, error) {
 	host.private, host.PublicKey = private, &private.Public
 	switch recorded := keys.Ring.Find(host.Fingerprint); {
 	case private.Exposed:
-		host.State = KeyExposed
+		host.State = Exposed
 	case len(keys.Ring) == 0:
-		host.State = KeyUnrecorded
+		host.State = Unrecorded
 	case recorded == nil:
-		host.State = KeyUnknown
+		host.State = Unknown
 	case recorded.RetiredAt.IsZero():
-		host.State = KeyAllowed
+		host.State = Allowed
 	default:
-		host.State = KeyRetired
+		host.State = Retired
 	}
 	return host, nil
 }
@@ -69,19 +71,19 @@ func inspectKey(path string, keys pg.Keys) (HostKey, error) {
 // Refusal says why the key cannot sign and what to do. It is nil if the key can.
 func (h HostKey) Refusal() error {
 	switch h.State {
-	case KeyMissing:
+	case Missing:
 		if h.PublicKey != nil {
 			return fmt.Errorf("the signing key %s is missing, though its public key is there; "+
 				"restore it or, if it is lost, run `crumbs key rotate --yes`", h.Path)
 		}
 		return fmt.Errorf("there is no signing key %s, and this database's reports already have one; check --signing-key and --data-dir. "+
 			"Run `crumbs key rotate --yes` if the key is lost, or `crumbs key add --yes` to give a further host its own", h.Path)
-	case KeyUnknown:
+	case Unknown:
 		return fmt.Errorf("the signing key %s (%s) is not one that this database allows; check --signing-key and --data-dir, "+
 			"or allow it with `crumbs key add --yes`", h.Path, h.Fingerprint)
-	case KeyRetired:
+	case Retired:
 		return fmt.Errorf("the signing key %s (%s) was retired; copy its successor there, or run `crumbs key rotate --yes`", h.Path, h.Fingerprint)
-	case KeyExposed:
+	case Exposed:
 		return fmt.Errorf("the signing key %s is open to other users; run chmod 600 on it or, if they may have read it, `crumbs key rotate --yes`", h.Path)
 	default:
 		return nil
@@ -91,38 +93,14 @@ func (h HostKey) Refusal() error {
 var errKeysReadOnly = errors.New("the database is read-only here, so it cannot record a signing key; " +
 	"run `crumbs key add --yes` with a --database-url that can write")
 
-// NewSigner takes this host's key if it may sign. A database's first key is made
-// if need be, and recorded. Call it before Report, whose anchor then covers that record.
-func NewSigner(ctx context.Context, db *pg.DB, path string) (s Signer, err error) {
-	err = db.WithKeys(ctx, func(keys pg.Keys) (change ledger.KeyChange, err error) {
-		host, err := inspectKey(path, keys)
-		if err := errors.Join(err, host.Refusal()); err != nil {
-			return change, err
-		}
-		s = Signer{key: host.private, isNew: host.State == KeyNotMadeYet}
-		switch {
-		case s.isNew && keys.ReadOnly:
-			return change, errKeysReadOnly
-		case s.isNew:
-			s.key, err = signing.Create(path)
-		}
-		// On a standby an unrecorded key still signs, as no record speaks against it.
-		if err == nil && len(keys.Ring) == 0 && !keys.ReadOnly {
-			change.Allowed = &s.key.Public
-		}
-		return change, err
-	})
-	return s, err
-}
-
-// KeyList is this host's key and every key in the ledger.
-type KeyList struct {
+// Listing is this host's key and every key in the ledger.
+type Listing struct {
 	Host HostKey        `json:"host"`
 	Keys ledger.Keyring `json:"keys"`
 }
 
-// ListKeys changes nothing.
-func ListKeys(ctx context.Context, db *pg.DB, path string) (list KeyList, err error) {
+// List changes nothing.
+func List(ctx context.Context, db *pg.DB, path string) (list Listing, err error) {
 	err = db.WithKeys(ctx, func(keys pg.Keys) (_ ledger.KeyChange, err error) {
 		list.Keys = keys.Ring
 		list.Host, err = inspectKey(path, keys)
@@ -131,8 +109,8 @@ func ListKeys(ctx context.Context, db *pg.DB, path string) (list KeyList, err er
 	return list, err
 }
 
-// FindKey gives a public key from the ledger.
-func FindKey(ctx context.Context, db *pg.DB, fingerprint ledger.Fingerprint) (key ledger.RecordedKey, err error) {
+// Find gives a public key from the ledger.
+func Find(ctx context.Context, db *pg.DB, fingerprint ledger.Fingerprint) (key ledger.RecordedKey, err error) {
 	err = db.WithKeys(ctx, func(keys pg.Keys) (_ ledger.KeyChange, err error) {
 		key, err = findKey(keys.Ring, fingerprint)
 		return ledger.KeyChange{}, err
