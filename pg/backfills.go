@@ -96,8 +96,6 @@ func (q *Queue) ActiveBackfills() (ids []BackfillID, err error) {
 
 // BackfillSettings gives what the backfill was opened with, or nil if it has ended.
 func (db *DB) BackfillSettings(ctx context.Context, id BackfillID) (settings []byte, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT (SELECT settings FROM crumbs.backfills WHERE id = $1)`, id).Scan(&settings)
-	})
+	err = db.queryRow(ctx, `SELECT (SELECT settings FROM crumbs.backfills WHERE id = $1)`, id).Scan(&settings)
 	return settings, err
 }

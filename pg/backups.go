@@ -11,9 +11,6 @@ import (
 	"crumbs/model/retention"
 )
 
-// backupLock is held by whoever changes any backup. It is taken before rulesLock.
-const backupLock = lockSpace<<32 + 110
-
 // Backup is a backup on record.
 type Backup struct {
 	ID, Place  string
@@ -68,7 +65,7 @@ func (db *DB) ForgetBackup(ctx context.Context, backup *Backup, event ledger.Eve
 // someone still does after wait.
 func (db *DB) WithBackupLock(ctx context.Context, wait time.Duration, work func() error) (workErr error) {
 	err := db.inTx(ctx, func(tx pgx.Tx) error {
-		err := awaitLock(ctx, tx, wait, `SELECT set_config('idle_in_transaction_session_timeout', '0', true), pg_advisory_xact_lock($1)`, backupLock)
+		err := awaitLock(ctx, tx, wait, `SELECT  pg_advisory_xact_lock($1)`, backupLock)
 		if err == nil {
 			workErr = work()
 		}
@@ -79,10 +76,8 @@ func (db *DB) WithBackupLock(ctx context.Context, wait time.Duration, work func(
 
 // LastRestore gives the zero time for a database that was never restored.
 func (db *DB) LastRestore(ctx context.Context) (at time.Time, tookOver bool, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return forEach(ctx, conn, `SELECT at, body -> 'restore' -> 'takeOver' IS NOT NULL FROM crumbs.ledger WHERE kind = $1 ORDER BY seq DESC LIMIT 1`,
-			[]any{ledger.Restored.String()}, []any{&at, &tookOver}, func() error { return nil })
-	})
+	err = db.forEach(ctx, `SELECT at, body -> 'restore' -> 'takeOver' IS NOT NULL FROM crumbs.ledger WHERE kind = $1 ORDER BY seq DESC LIMIT 1`,
+		[]any{ledger.Restored.String()}, []any{&at, &tookOver}, func() error { return nil })
 	return at, tookOver, err
 }
 

@@ -52,10 +52,11 @@ func (db *DB) SaveChecked(ctx context.Context, groups map[retention.Token]bool) 
 
 // AcceptKey notes that the rows are sealed with the secret as it is now.
 func (db *DB) AcceptKey(ctx context.Context) error {
-	return db.execute(ctx, `UPDATE crumbs.checks SET secret_hash = sha256(secret) FROM crumbs.settings`)
+	return db.repair(ctx, `UPDATE crumbs.checks SET secret_hash = sha256(secret) FROM crumbs.settings`)
 }
 
-func (db *DB) execute(ctx context.Context, sql string) error {
+// repair runs statements that undo a change made by hand.
+func (db *DB) repair(ctx context.Context, sql string) error {
 	return db.inTx(ctx, func(tx pgx.Tx) error {
 		err := limitLockWait(ctx, tx, repairLockWait)
 		if err == nil {

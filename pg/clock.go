@@ -26,28 +26,26 @@ func (db *DB) ReadClock(ctx context.Context, checked []ledger.Kind) (ledger.Cloc
 	for _, kind := range checked {
 		kinds = append(kinds, kind.String())
 	}
-	err := db.with(ctx, func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `
-			WITH corrections AS MATERIALIZED (SELECT seq, at FROM crumbs.ledger WHERE kind = $1),
-			standing AS NOT MATERIALIZED (
-				SELECT at, kind FROM crumbs.ledger entry
-				WHERE isfinite(at) AND at <= ALL (SELECT at FROM corrections WHERE seq > entry.seq)),
-			last_job AS (SELECT at FROM standing WHERE kind = ANY($2) ORDER BY at DESC LIMIT 1)
-			SELECT clock_timestamp(), (SELECT at FROM standing ORDER BY at DESC LIMIT 1), (SELECT at FROM last_job),
-				(SELECT count(*) FROM last_job, generate_series(0, $4::int - 1) back WHERE EXISTS (
-					SELECT FROM standing WHERE kind = $3
-					AND at >= date_trunc('day', last_job.at, 'UTC') - back * interval '24 hours'
-					AND at < date_trunc('day', last_job.at, 'UTC') - (back - 1) * interval '24 hours' OFFSET 0))`,
-			ledger.TimesCorrected.String(), kinds, ledger.Purge.String(), ledger.DailyWindow).
-			Scan(&clock.Database, &latest, &lastJob, &clock.PurgeDates)
-	})
+	err := db.queryRow(ctx, `
+		WITH corrections AS MATERIALIZED (SELECT seq, at FROM crumbs.ledger WHERE kind = $1),
+		standing AS NOT MATERIALIZED (
+			SELECT at, kind FROM crumbs.ledger entry
+			WHERE isfinite(at) AND at <= ALL (SELECT at FROM corrections WHERE seq > entry.seq)),
+		last_job AS (SELECT at FROM standing WHERE kind = ANY($2) ORDER BY at DESC LIMIT 1)
+		SELECT clock_timestamp(), (SELECT at FROM standing ORDER BY at DESC LIMIT 1), (SELECT at FROM last_job),
+			(SELECT count(*) FROM last_job, generate_series(0, $4::int - 1) back WHERE EXISTS (
+				SELECT FROM standing WHERE kind = $3
+				AND at >= date_trunc('day', last_job.at, 'UTC') - back * interval '24 hours'
+				AND at < date_trunc('day', last_job.at, 'UTC') - (back - 1) * interval '24 hours' OFFSET 0))`,
+		ledger.TimesCorrected.String(), kinds, ledger.Purge.String(), ledger.DailyWindow).
+		Scan(&clock.Database, &latest, &lastJob, &clock.PurgeDates)
 	clock.Latest, clock.LastJob = latest.Time, lastJob.Time
 	return clock, err
 }
 
 func (db *DB) checkTime(ctx context.Context, check func(time.Time) error) error {
 	var now time.Time
-	err := db.with(ctx, func(conn *pgx.Conn) error { return conn.QueryRow(ctx, `SELECT clock_timestamp()`).Scan(&now) })
+	err := db.queryRow(ctx, `SELECT clock_timestamp()`).Scan(&now)
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (v *View) EachTable(ctx context.Context, ids int, visit func(DateTotals)) e
 	}
 	strayOIDs := []uint32{}
 	for _, table := range strays {
-		if err := briefly(ctx, v.q, rulesLockWait, func(tx pgx.Tx) error { return sum(tx, `ONLY `+table.Name) }); err != nil {
+		if err := briefly(ctx, v.q, longLockWait, func(tx pgx.Tx) error { return sum(tx, `ONLY `+table.Name) }); err != nil {
 			return err
 		}
 		strayOIDs = append(strayOIDs, table.oid)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"crumbs/model/day"
 )
@@ -29,23 +30,17 @@ type DayTable struct {
 // PartitionOf gives the table that crumbs keeps a date in.
 func PartitionOf(date day.Date) DayTable { return DayTable{Name: partition(date)} }
 
-// dayTablesSQL knows a detached partition by its name or by its trigger. It locks no table.
-const dayTablesSQL = `
-	WITH RECURSIVE below (oid) AS (
-		SELECT inhrelid FROM pg_inherits WHERE inhparent = 'crumbs.tracking'::regclass
-		UNION ALL SELECT inhrelid FROM pg_inherits JOIN below ON inhparent = below.oid
-	), found (oid) AS (
+// dayTablesSQL is the FROM clause that finds every table with days, but for their
+// parent. It knows a detached partition by its name or by its trigger, and locks no table.
+const dayTablesSQL = `pg_class
+	WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND oid <> 'crumbs.tracking'::regclass AND oid = ANY(array(
+		WITH RECURSIVE below (oid) AS (
+			SELECT inhrelid FROM pg_inherits WHERE inhparent = 'crumbs.tracking'::regclass
+			UNION ALL SELECT inhrelid FROM pg_inherits JOIN below ON inhparent = below.oid)
 		SELECT oid FROM below
-		UNION SELECT tgrelid FROM pg_trigger WHERE tgfoid = to_regproc('crumbs.forget_inputs')
+		UNION SELECT tgrelid FROM pg_trigger WHERE tgfoid = (SELECT to_regproc('crumbs.forget_inputs')::oid)
 		UNION SELECT oid FROM pg_class WHERE relname >= 'tracking_' AND relname < 'trackinh' AND relnamespace = 'crumbs'::regnamespace
-			AND relname ~ '^tracking_\d{8}$'
-	)
-	SELECT c.oid, nspname, relname, relkind, NOT coalesce(
-		nspname = 'crumbs' AND relkind = 'r' AND inhparent = 'crumbs.tracking'::regclass AND NOT inhdetachpending
-		AND pg_get_expr(relpartbound, 0) = regexp_replace(relname, '^tracking_(\d{4})(\d\d)(\d\d)$',
-			'FOR VALUES FROM (''track:\1-\2-\3:'') TO (''track:\1-\2-\3;'')'), false) AS stray
-	FROM found JOIN pg_class c USING (oid) JOIN pg_namespace n ON n.oid = relnamespace LEFT JOIN pg_inherits ON inhrelid = c.oid
-	WHERE relkind IN ('r', 'p') AND relpersistence <> 't' AND c.oid <> 'crumbs.tracking'::regclass`
+			AND translate(relname, '123456789', '000000000') = 'tracking_00000000'))`
 
 // sharedColumnsSQL lists the columns of crumbs.tracking that the table t has too.
 const sharedColumnsSQL = `array(
@@ -53,29 +48,37 @@ const sharedColumnsSQL = `array(
 	WHERE own.attrelid = 'crumbs.tracking'::regclass AND other.attrelid = t.oid AND own.attnum > 0 AND NOT own.attisdropped)`
 
 // DayTables lists every table that holds days, with a partitioned one after its partitions.
-func (v *View) DayTables(ctx context.Context) ([]DayTable, error) {
-	return v.dayTablesWhere(ctx, `true`)
-}
-
-func (v *View) strayTables(ctx context.Context) ([]DayTable, error) {
-	return v.dayTablesWhere(ctx, `stray AND NOT outdated`)
-}
-
-func (v *View) dayTablesWhere(ctx context.Context, condition string) ([]DayTable, error) {
-	rows, err := v.q.Query(ctx, `
-		SELECT oid, nspname, relname, stray, outdated FROM (`+dayTablesSQL+`) t,
-		LATERAL (SELECT stray AND cardinality(`+sharedColumnsSQL+`) <
-			(SELECT count(*) FROM pg_attribute WHERE attrelid = 'crumbs.tracking'::regclass AND attnum > 0 AND NOT attisdropped) AS outdated) columns
-		WHERE `+condition+` ORDER BY relkind DESC, relname`)
-	if err != nil {
-		return nil, err
-	}
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (table DayTable, err error) {
-		name := make(pgx.Identifier, 2)
-		err = row.Scan(&table.oid, &name[0], &name[1], &table.Stray, &table.Outdated)
-		table.Name = name.Sanitize()
-		return table, err
+func (v *View) DayTables(ctx context.Context) (tables []DayTable, err error) {
+	var (
+		oid          uint32
+		schema, name string
+		bounds       pgtype.Text // of a plain table that is attached to the parent itself
+	)
+	err = forEach(ctx, v.q, `
+		SELECT oid, (SELECT nspname FROM pg_namespace WHERE oid = relnamespace), relname,
+			CASE WHEN relkind = 'r' AND oid IN (SELECT inhrelid FROM pg_inherits WHERE inhparent = 'crumbs.tracking'::regclass AND NOT inhdetachpending)
+			     THEN pg_get_expr(relpartbound, 0) END
+		FROM `+dayTablesSQL+` ORDER BY relkind DESC, relname`, nil, []any{&oid, &schema, &name, &bounds}, func() error {
+		date, dated := partitionDate(name)
+		from, below := idRange(date, date)
+		regular := dated && schema == "crumbs" && bounds.String == "FOR VALUES FROM ('"+from+"') TO ('"+below+"')"
+		tables = append(tables, DayTable{Name: pgx.Identifier{schema, name}.Sanitize(), Stray: !regular, oid: oid})
+		return nil
 	})
+	for i := 0; err == nil && i < len(tables); i++ {
+		if tables[i].Stray {
+			err = v.q.QueryRow(ctx, `
+				SELECT cardinality(`+sharedColumnsSQL+`) < (SELECT count(*) FROM pg_attribute WHERE attrelid = 'crumbs.tracking'::regclass AND attnum > 0 AND NOT attisdropped)
+				FROM (SELECT $1::oid AS oid) t`, tables[i].oid).Scan(&tables[i].Outdated)
+		}
+	}
+	return tables, err
+}
+
+// strayTables leaves out those that cannot be read.
+func (v *View) strayTables(ctx context.Context) ([]DayTable, error) {
+	tables, err := v.DayTables(ctx)
+	return slices.DeleteFunc(tables, func(table DayTable) bool { return !table.Stray || table.Outdated }), err
 }
 
 // EachStrayRow lists the rows of the stray tables.
@@ -120,7 +123,7 @@ func (v *View) RowGroups(ctx context.Context, tables []DayTable) (groups []RowGr
 			i     int
 			group RowGroup
 		)
-		err := briefly(ctx, v.q, rulesLockWait, func(tx pgx.Tx) error {
+		err := briefly(ctx, v.q, longLockWait, func(tx pgx.Tx) error {
 			return forEach(ctx, tx, strings.Join(selects, " UNION ALL "), []any{pgx.QueryExecModeDescribeExec},
 				[]any{&i, &group.File, &group.XMin, &group.Rows, &group.Places, &group.Seal}, func() error {
 					group.Table = some[i]

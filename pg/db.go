@@ -93,6 +93,7 @@ func (db *DB) connect(ctx context.Context) error {
 		scanInfinity(conn)
 		return nil
 	}
+	config.PrepareConn = applyBudget
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
 	}
@@ -135,25 +136,4 @@ func (db *DB) Close() error {
 		return db.server.Close()
 	}
 	return nil
-}
-
-// with lends a connection. Every query goes through here, so that every error does.
-func (db *DB) with(ctx context.Context, use func(*pgx.Conn) error) error {
-	return safe(db.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error { return budgetOf(ctx).limit(ctx, conn.Conn(), use) }))
-}
-
-// querier is a connection or a transaction.
-type querier interface {
-	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
-	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
-	Begin(ctx context.Context) (pgx.Tx, error)
-}
-
-// forEach runs a query, and for each row fills into and calls visit.
-func forEach(ctx context.Context, q querier, sql string, args, into []any, visit func() error) error {
-	rows, err := q.Query(ctx, sql, args...)
-	if err == nil {
-		_, err = pgx.ForEachRow(rows, into, visit)
-	}
-	return err
 }

@@ -40,9 +40,7 @@ func (t *Tx) RewriteTable(ctx context.Context, table DayTable, wait time.Duratio
 // UnfinishedDates are those on which an import that was rolled back may have
 // left a day on disk that has expired by then.
 func (db *DB) UnfinishedDates(ctx context.Context, expiredBy time.Time) (dates []day.Date, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT array(SELECT DISTINCT day - date '1970-01-01' FROM crumbs.unfinished_writes WHERE first_expiry <= $1)`, expiredBy).Scan(&dates)
-	})
+	err = db.queryRow(ctx, `SELECT array(SELECT DISTINCT day - date '1970-01-01' FROM crumbs.unfinished_writes WHERE first_expiry <= $1)`, expiredBy).Scan(&dates)
 	return dates, err
 }
 

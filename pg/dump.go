@@ -97,7 +97,7 @@ func (v *View) EachEntryTuple(ctx context.Context, table Table, after int64, vis
 }
 
 func (v *View) eachTuple(ctx context.Context, sql string, visit func(Tuple) error) error {
-	return briefly(ctx, v.q, rulesLockWait, func(tx pgx.Tx) (err error) {
+	return briefly(ctx, v.q, longLockWait, func(tx pgx.Tx) (err error) {
 		var tuple Tuple
 		rows := tx.Conn().PgConn().ExecParams(ctx, sql, nil, nil, nil, []int16{pgx.BinaryFormatCode})
 		for err == nil && rows.NextRow() {
@@ -214,8 +214,8 @@ func (v *View) PartitionFiles(ctx context.Context) (map[day.Date]uint32, error) 
 	)
 	return files, forEach(ctx, v.q, `SELECT relname, relfilenode FROM pg_inherits JOIN pg_class ON pg_class.oid = inhrelid
 		WHERE inhparent = 'crumbs.tracking'::regclass AND relnamespace = 'crumbs'::regnamespace`, nil, []any{&name, &file}, func() error {
-		if date, err := time.Parse(partitionPrefix+partitionLayout, name); err == nil {
-			files[day.DateOf(date, time.UTC)] = file
+		if date, ok := partitionDate(name); ok {
+			files[date] = file
 		}
 		return nil
 	})
@@ -227,7 +227,7 @@ func (db *DB) SnapshotOf(ctx context.Context, date day.Date, read func(*View) er
 	return db.with(ctx, func(conn *pgx.Conn) error {
 		return unlessDropped(pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, func(tx pgx.Tx) error {
 			// LOCK takes no snapshot, so the view is not older than a rewrite that it waits for.
-			if err := awaitLock(ctx, tx, rulesLockWait, `LOCK TABLE ONLY `+partition(date)+` IN ACCESS SHARE MODE`); err != nil {
+			if err := awaitLock(ctx, tx, longLockWait, `LOCK TABLE ONLY `+partition(date)+` IN ACCESS SHARE MODE`); err != nil {
 				return err
 			}
 			return read(&View{db: db, q: tx})

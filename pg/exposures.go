@@ -74,7 +74,7 @@ func (db *DB) Copies(ctx context.Context) ([]Exposure, error) {
 func (db *DB) exposures(ctx context.Context, query string) (found []Exposure, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
 		rows, err := conn.Query(ctx, `
-			WITH day_tables AS MATERIALIZED (SELECT oid FROM (`+dayTablesSQL+`) t UNION ALL SELECT 'crumbs.tracking'::regclass)
+			WITH day_tables AS MATERIALIZED (SELECT oid FROM `+dayTablesSQL+` UNION ALL SELECT 'crumbs.tracking'::regclass)
 			SELECT * FROM (`+query+`) found`)
 		if err == nil {
 			found, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Exposure])
@@ -86,5 +86,5 @@ func (db *DB) exposures(ctx context.Context, query string) (found []Exposure, er
 
 // RepairExposure revokes the grant, or changes or drops the object.
 func (db *DB) RepairExposure(ctx context.Context, exposure Exposure) error {
-	return db.execute(ctx, exposure.SQL)
+	return db.repair(ctx, exposure.SQL)
 }

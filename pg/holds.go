@@ -24,12 +24,8 @@ func (t *Tx) AddHold(ctx context.Context, hold *retention.NamedHold) error {
 }
 
 // Holds lists the holds in force.
-func (db *DB) Holds(ctx context.Context) (holds []retention.NamedHold, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		holds, err = (&View{q: conn}).Holds(ctx)
-		return err
-	})
-	return holds, err
+func (db *DB) Holds(ctx context.Context) ([]retention.NamedHold, error) {
+	return readNow(ctx, db, (*View).Holds)
 }
 
 // ReleaseHolds ends the holds with these numbers.

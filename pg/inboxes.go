@@ -11,10 +11,6 @@ import (
 	"crumbs/model/retention"
 )
 
-// inboxLock is held by whoever moves or destroys the files of any inbox. It is
-// taken before rulesLock.
-const inboxLock = lockSpace<<32 + 100
-
 // Inbox is a place where some host has used an inbox.
 type Inbox struct {
 	ID, Path string
@@ -45,26 +41,17 @@ func (db *DB) Inboxes(ctx context.Context) (inboxes []Inbox, err error) {
 
 // AddInbox has purges, erasures and reports take in an inbox from now on.
 func (db *DB) AddInbox(ctx context.Context, id, path string) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `INSERT INTO crumbs.inboxes (id, path) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, path)
-		return err
-	})
+	return db.exec(ctx, `INSERT INTO crumbs.inboxes (id, path) VALUES ($1, $2) ON CONFLICT DO NOTHING`, id, path)
 }
 
 // NoteInboxRun says which inbox a run without failures was for. The ledger does not.
 func (db *DB) NoteInboxRun(ctx context.Context, id string) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `UPDATE crumbs.inboxes SET ran_at = clock_timestamp() WHERE id = $1`, id)
-		return err
-	})
+	return db.exec(ctx, `UPDATE crumbs.inboxes SET ran_at = clock_timestamp() WHERE id = $1`, id)
 }
 
 // SaveInboxSummary keeps what a sweep left in an inbox, for the hosts that cannot see it.
 func (db *DB) SaveInboxSummary(ctx context.Context, id string, summary *retention.FileSummary) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `UPDATE crumbs.inboxes SET last_sweep = $2 WHERE id = $1`, id, summary)
-		return err
-	})
+	return db.exec(ctx, `UPDATE crumbs.inboxes SET last_sweep = $2 WHERE id = $1`, id, summary)
 }
 
 // ForgetInbox drops an inbox, under all its paths, and records the event.
@@ -80,10 +67,8 @@ func (db *DB) ForgetInbox(ctx context.Context, id string, event ledger.Event) er
 
 // LastSweepEntry gives the number of the newest ledger entry for a sweep of an inbox, or 0.
 func (db *DB) LastSweepEntry(ctx context.Context, tag uint32) (seq int64, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT coalesce(max(seq), 0) FROM crumbs.ledger WHERE kind = $1 AND coalesce((body ->> 'inbox')::bigint, 0) = $2`,
-			ledger.InboxSweep.String(), int64(tag)).Scan(&seq)
-	})
+	err = db.queryRow(ctx, `SELECT coalesce(max(seq), 0) FROM crumbs.ledger WHERE kind = $1 AND coalesce((body ->> 'inbox')::bigint, 0) = $2`,
+		ledger.InboxSweep.String(), int64(tag)).Scan(&seq)
 	return seq, err
 }
 
@@ -91,14 +76,10 @@ func (db *DB) LastSweepEntry(ctx context.Context, tag uint32) (seq int64, err er
 // the rules that it is given cannot change.
 func (db *DB) WithInboxLock(ctx context.Context, work func(*retention.Rules) error) error {
 	return db.inTx(ctx, func(tx pgx.Tx) error {
-		if err := limitLockWait(ctx, tx, rulesLockWait); err != nil {
+		if err := awaitLock(ctx, tx, longLockWait, `SELECT pg_advisory_xact_lock($1)`, inboxLock); err != nil {
 			return err
 		}
-		_, err := tx.Exec(ctx, `SELECT set_config('idle_in_transaction_session_timeout', '0', true), pg_advisory_xact_lock($1)`, inboxLock)
-		if err != nil {
-			return err
-		}
-		if err := shareRulesLock(ctx, tx); err != nil {
+		if err := awaitLock(ctx, tx, longLockWait, `SELECT pg_advisory_xact_lock_shared($1)`, rulesLock); err != nil {
 			return err
 		}
 		rules, err := db.rules(ctx, tx)

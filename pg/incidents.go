@@ -2,24 +2,14 @@ package pg
 
 import (
 	"context"
-	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 )
 
-// repairLockWait is how long the closing of an incident waits for a table.
-const repairLockWait = 10 * time.Second
-
 // OpenIncident gives the faults on record since the last close. It reads no other entry.
-func (db *DB) OpenIncident(ctx context.Context) (open ledger.Incident, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		open, err = (&View{q: conn}).OpenIncident(ctx)
-		return err
-	})
-	return open, err
+func (db *DB) OpenIncident(ctx context.Context) (ledger.Incident, error) {
+	return readNow(ctx, db, (*View).OpenIncident)
 }
 
 // OpenIncident gives the faults on record since the last close. It reads no other entry.
@@ -37,12 +27,8 @@ func (v *View) ClosedSince(ctx context.Context, seq int64) (bool, error) {
 }
 
 // RecordedHolds gives the holds that the ledger has in force.
-func (db *DB) RecordedHolds(ctx context.Context) (holds []ledger.SealedHold, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		holds, err = (&View{q: conn}).RecordedHolds(ctx)
-		return err
-	})
-	return holds, err
+func (db *DB) RecordedHolds(ctx context.Context) ([]ledger.SealedHold, error) {
+	return readNow(ctx, db, (*View).RecordedHolds)
 }
 
 // RecordedHolds gives the holds that the ledger has in force. It reads only the entries about holds.
@@ -103,10 +89,8 @@ func (db *DB) IncidentRefs(ctx context.Context) (map[int64]string, error) {
 		entry int64
 		ref   string
 	)
-	return refs, db.with(ctx, func(conn *pgx.Conn) error {
-		return forEach(ctx, conn, `SELECT entry, ref FROM crumbs.incidents`, nil, []any{&entry, &ref}, func() error {
-			refs[entry] = ref
-			return nil
-		})
+	return refs, db.forEach(ctx, `SELECT entry, ref FROM crumbs.incidents`, nil, []any{&entry, &ref}, func() error {
+		refs[entry] = ref
+		return nil
 	})
 }

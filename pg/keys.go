@@ -8,9 +8,6 @@ import (
 	"crumbs/model/ledger"
 )
 
-// keysLock is taken with no other lock but a job's and, last, the ledger's.
-const keysLock = lockSpace<<32 + 300
-
 // Keys is what the database knows about signing keys.
 type Keys struct {
 	Ring ledger.Keyring

@@ -131,7 +131,7 @@ func (v *View) readableEntries(ctx context.Context, kinds ...ledger.Kind) (entri
 func (v *View) LogJoin(ctx context.Context) (*ledger.LogJoin, error) {
 	var rows []oplog.Row
 	// A log that cannot be read must not end the view's transaction.
-	err := briefly(ctx, v.q, rulesLockWait, func(tx pgx.Tx) (err error) {
+	err := briefly(ctx, v.q, longLockWait, func(tx pgx.Tx) (err error) {
 		rows, err = (&View{q: tx}).LogRows(ctx)
 		return err
 	})

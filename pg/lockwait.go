@@ -1,7 +1,6 @@
 package pg
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,8 +10,6 @@ import (
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
-
-	"crumbs/model/ledger"
 )
 
 // lockBudget is the time that a job has left to wait for locks.
@@ -52,23 +49,34 @@ func (b *lockBudget) charge(since time.Time) {
 	}
 }
 
-// limit holds each statement of use to the budget.
-func (b *lockBudget) limit(ctx context.Context, conn *pgx.Conn, use func(*pgx.Conn) error) error {
+// chargeTimeout charges all the time of work that ends in a lock timeout, since
+// nothing says how long its statements waited.
+func (b *lockBudget) chargeTimeout(work func() error) error {
 	if b == nil {
-		return use(conn)
-	}
-	if _, err := conn.Exec(ctx, fmt.Sprintf(`SET lock_timeout = %d`, b.timeout(rulesLockWait))); err != nil {
-		return err
+		return work()
 	}
 	started, left := time.Now(), b.left.Load()
-	err := use(conn)
+	err := work()
 	if hasCode(err, pgerrcode.LockNotAvailable) {
-		b.left.Store(left) // what use was charged is part of its time
+		b.left.Store(left) // or its earlier waits would count twice
 		b.charge(started)
 	}
-	// RESET would bring back the server's value.
-	_, reset := conn.Exec(context.WithoutCancel(ctx), `SET lock_timeout = `+sessionSettings["lock_timeout"])
-	return cmp.Or(err, reset)
+	return err
+}
+
+// applyBudget gives a connection the lock_timeout of the work that borrows it. The
+// connection remembers its value, which spares most borrowers a round trip.
+func applyBudget(ctx context.Context, conn *pgx.Conn) (usable bool, err error) {
+	var timeout int64 // 0, as in sessionSettings, waits for ever
+	if budget := budgetOf(ctx); budget != nil {
+		timeout = budget.timeout(longLockWait)
+	}
+	remembered := conn.PgConn().CustomData()
+	if current, _ := remembered["lock_timeout"].(int64); current != timeout {
+		_, err = conn.Exec(ctx, fmt.Sprintf(`SET lock_timeout = %d`, timeout))
+		remembered["lock_timeout"] = timeout
+	}
+	return err == nil, err
 }
 
 func limitLockWait(ctx context.Context, tx pgx.Tx, wait time.Duration) error {
@@ -86,28 +94,26 @@ func awaitLock(ctx context.Context, tx pgx.Tx, wait time.Duration, sql string, a
 		return err
 	}
 	budgetOf(ctx).charge(started)
-	return limitLockWait(ctx, tx, rulesLockWait)
+	return limitLockWait(ctx, tx, longLockWait)
 }
 
-// ExplainBusy adds to ErrBusy the sessions that have had our locks the longest.
+// ExplainBusy adds to ErrBusy the sessions that have had our locks the longest, job locks aside.
 // It names only programs that it knows, as a session may call itself anything.
 func (db *DB) ExplainBusy(ctx context.Context, cause error) error {
 	if !errors.Is(cause, ErrBusy) {
 		return cause
 	}
 	var sessions []string
-	err := db.with(ctx, func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT array(
-			SELECT format('PostgreSQL process %s (%s%s)', pid,
-			              coalesce(substring(application_name FROM '^(crumbs|pg_dump|psql)'), 'another program'),
-			              ', in a transaction for ' || round(extract(epoch FROM now() - xact_start)) || ' s')
-			FROM pg_stat_activity
-			WHERE coalesce(xact_start < now() - interval '1 second', true) AND pid IN (
-				SELECT pid FROM pg_locks LEFT JOIN pg_class ON pg_class.oid = relation
-				WHERE granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
-				  AND (relnamespace = 'crumbs'::regnamespace OR locktype = 'advisory' AND classid = $1 AND objid < $2))
-			ORDER BY xact_start LIMIT 3)`, lockSpace, jobLocks[ledger.Purge]-lockSpace<<32).Scan(&sessions)
-	})
+	err := db.queryRow(ctx, `SELECT array(
+		SELECT format('PostgreSQL process %s (%s%s)', pid,
+		              coalesce(substring(application_name FROM '^(crumbs|pg_dump|psql)'), 'another program'),
+		              ', in a transaction for ' || round(extract(epoch FROM now() - xact_start)) || ' s')
+		FROM pg_stat_activity
+		WHERE coalesce(xact_start < now() - interval '1 second', true) AND pid IN (
+			SELECT pid FROM pg_locks LEFT JOIN pg_class ON pg_class.oid = relation
+			WHERE granted AND database = (SELECT oid FROM pg_database WHERE datname = current_database())
+			  AND (relnamespace = 'crumbs'::regnamespace OR locktype = 'advisory' AND classid = $1 AND objid < $2))
+		ORDER BY xact_start LIMIT 3)`, lockSpace, purgeLock-lockSpace<<32).Scan(&sessions)
 	if err != nil || len(sessions) == 0 {
 		return cause
 	}

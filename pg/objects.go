@@ -124,7 +124,7 @@ func (db *DB) ChangedObjects(ctx context.Context) ([]ChangedObject, error) {
 			tables = append(tables, object.Table)
 		}
 		slices.Sort(tables)
-		return briefly(ctx, v.q, rulesLockWait, func(tx pgx.Tx) (err error) {
+		return briefly(ctx, v.q, longLockWait, func(tx pgx.Tx) (err error) {
 			have, err = readObjects(ctx, tx, "crumbs", slices.Compact(tables))
 			return err
 		})
@@ -162,7 +162,7 @@ func (db *DB) ReinstallObject(ctx context.Context, changed ChangedObject) error 
 	steps := []string{`SET LOCAL search_path = crumbs`}
 	if view := changed.Object(); view.Kind == "view" {
 		// Replacing keeps the view's grants and what is built on it, but cannot take a column away.
-		return db.execute(ctx, steps[0]+`; DO $view$ BEGIN `+view.Install+` EXCEPTION WHEN invalid_table_definition THEN
+		return db.repair(ctx, steps[0]+`; DO $view$ BEGIN `+view.Install+` EXCEPTION WHEN invalid_table_definition THEN
 			DROP VIEW `+view.Name+` CASCADE; `+view.Install+` END $view$`)
 	}
 	if changed.Have != nil {
@@ -171,7 +171,7 @@ func (db *DB) ReinstallObject(ctx context.Context, changed ChangedObject) error 
 	if changed.Want != nil {
 		steps = append(steps, changed.Want.Install)
 	}
-	return db.execute(ctx, strings.Join(steps, ";\n"))
+	return db.repair(ctx, strings.Join(steps, ";\n"))
 }
 
 // ClearStatistics removes the copies of values that ANALYZE took from a table

@@ -59,7 +59,7 @@ func (db *DB) reference(ctx context.Context) (objects []Object, err error) {
 		if want := macOf(text); string(want[:]) == string(mac) {
 			return json.Unmarshal(text, &objects)
 		}
-		err = briefly(ctx, conn, rulesLockWait, func(tx pgx.Tx) (err error) {
+		err = briefly(ctx, conn, longLockWait, func(tx pgx.Tx) (err error) {
 			objects, err = migrateTemporarily(ctx, tx)
 			return err
 		})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -26,6 +25,12 @@ func partitionName(date day.Date) pgx.Identifier {
 
 func partition(date day.Date) string { return partitionName(date).Sanitize() }
 
+// partitionDate reads the date in a partition's name.
+func partitionDate(name string) (day.Date, bool) {
+	date, err := time.Parse(partitionPrefix+partitionLayout, name)
+	return day.DateOf(date, time.UTC), err == nil
+}
+
 // Dates lists the dates that have a partition, in order.
 func (db *DB) Dates(ctx context.Context) (dates []day.Date, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
@@ -44,8 +49,8 @@ func partitionDatesWhere(ctx context.Context, q querier, condition string) (date
 	err = forEach(ctx, q, `
 		SELECT relname FROM pg_inherits JOIN pg_class ON pg_class.oid = inhrelid
 		WHERE inhparent = 'crumbs.tracking'::regclass AND `+condition, nil, []any{&name}, func() error {
-		if date, err := time.Parse(partitionLayout, strings.TrimPrefix(name, partitionPrefix)); err == nil {
-			dates = append(dates, day.DateOf(date, time.UTC))
+		if date, ok := partitionDate(name); ok {
+			dates = append(dates, date)
 		}
 		return nil
 	})
@@ -103,7 +108,7 @@ func (f Filter) lockWait() time.Duration {
 	if f.OnBusy != nil {
 		return briefLockWait
 	}
-	return rulesLockWait
+	return longLockWait
 }
 
 // briefly reads in a transaction or savepoint, and rolls it back to let go of the locks.

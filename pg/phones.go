@@ -30,11 +30,9 @@ func (db *DB) savePhoneChecks(ctx context.Context, checks []phones.Check) error 
 	// A save that fails leaves bytes which no query can see. A row that is written
 	// before it has PhoneChecksWritten tell of them.
 	var file uint32
-	err := db.with(ctx, func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `
-			WITH marked AS (UPDATE crumbs.phones SET days = days WHERE id = (SELECT min(id) FROM crumbs.phones))
-			SELECT pg_relation_filenode('crumbs.phones') FROM set_config('synchronous_commit', 'off', true)`).Scan(&file)
-	})
+	err := db.queryRow(ctx, `
+		WITH marked AS (UPDATE crumbs.phones SET days = days WHERE id = (SELECT min(id) FROM crumbs.phones))
+		SELECT pg_relation_filenode('crumbs.phones') FROM set_config('synchronous_commit', 'off', true)`).Scan(&file)
 	if err != nil {
 		return err
 	}
@@ -71,7 +69,7 @@ func (db *DB) savePhoneChecks(ctx context.Context, checks []phones.Check) error 
 // row is not from the transaction that last rewrote it, or it has no row to tell by.
 func (db *DB) PhoneChecksWritten(ctx context.Context) (written bool, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return briefly(ctx, conn, rulesLockWait, func(tx pgx.Tx) error {
+		return briefly(ctx, conn, longLockWait, func(tx pgx.Tx) error {
 			return tx.QueryRow(ctx, `
 				SELECT coalesce(bool_or(NOT xmin = (SELECT xmin FROM pg_class WHERE oid = 'crumbs.phones'::regclass)), pg_relation_size('crumbs.phones') > 0)
 				FROM crumbs.phones`).Scan(&written)
@@ -83,7 +81,7 @@ func (db *DB) PhoneChecksWritten(ctx context.Context) (written bool, err error) 
 // PhoneChecks gives every check that is stored, expired ones too.
 func (db *DB) PhoneChecks(ctx context.Context) (checks []phones.Check, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return briefly(ctx, conn, rulesLockWait, func(tx pgx.Tx) error {
+		return briefly(ctx, conn, longLockWait, func(tx pgx.Tx) error {
 			checks, err = readPhoneChecks(ctx, tx)
 			return err
 		})

@@ -39,10 +39,7 @@ func (db *DB) Position(ctx context.Context, feed retention.Token) (position Posi
 
 // SavePosition comes after the days up to it were committed.
 func (db *DB) SavePosition(ctx context.Context, feed retention.Token, position Position) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `
-			INSERT INTO crumbs.gateway_positions (feed, position) VALUES ($1, $2)
-			ON CONFLICT (feed) DO UPDATE SET position = excluded.position`, [16]byte(feed), position)
-		return err
-	})
+	return db.exec(ctx, `
+		INSERT INTO crumbs.gateway_positions (feed, position) VALUES ($1, $2)
+		ON CONFLICT (feed) DO UPDATE SET position = excluded.position`, [16]byte(feed), position)
 }

@@ -33,7 +33,7 @@ type Tuples func(yield func(Tuple) error) error
 // in which nothing has happened, or whose restore was interrupted. If work fails,
 // the database is empty again.
 func (db *DB) Load(ctx context.Context, work func(*Loader) error) error {
-	return db.withSessionLock(ctx, `SELECT set_config('idle_session_timeout', '0', false), pg_advisory_lock($1)`, migrationLock, func(conn *pgx.Conn) error {
+	return db.withSessionLock(ctx, `SELECT  pg_advisory_lock($1)`, migrationLock, func(conn *pgx.Conn) error {
 		l := &Loader{db, conn}
 		if err := l.claim(ctx); err != nil {
 			return err
@@ -48,14 +48,12 @@ func (db *DB) Load(ctx context.Context, work func(*Loader) error) error {
 }
 
 func (db *DB) refuseUnfinishedRestore(ctx context.Context) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		var unfinished bool
-		err := conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = 'crumbs' AND relname = 'unfinished_restore')`).Scan(&unfinished)
-		if unfinished {
-			return errUnfinishedRestore
-		}
-		return err
-	})
+	var unfinished bool
+	err := db.queryRow(ctx, `SELECT to_regclass('crumbs.unfinished_restore') IS NOT NULL`).Scan(&unfinished)
+	if unfinished {
+		return errUnfinishedRestore
+	}
+	return err
 }
 
 func (l *Loader) claim(ctx context.Context) error {
@@ -263,8 +261,5 @@ func (db *DB) Reimport(ctx context.Context, inbox string) (due *Reimport, err er
 // NoteInboxSettings keeps a hash of the settings that an inbox is imported with, and
 // that it has nothing to import again.
 func (db *DB) NoteInboxSettings(ctx context.Context, inbox string, settings int64) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `UPDATE crumbs.inboxes SET import_settings = $2, reimport_since = NULL WHERE id = $1`, inbox, settings)
-		return err
-	})
+	return db.exec(ctx, `UPDATE crumbs.inboxes SET import_settings = $2, reimport_since = NULL WHERE id = $1`, inbox, settings)
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"crumbs/model/day"
 	"crumbs/model/retention"
 )
@@ -48,11 +46,9 @@ func (db *DB) Retracted(ctx context.Context) (retention.Retracted, error) {
 		token [16]byte
 		marks []int32
 	)
-	err := db.with(ctx, func(conn *pgx.Conn) error {
-		return forEach(ctx, conn, `SELECT token, marks FROM crumbs.retracted_days`, nil, []any{&token, &marks}, func() error {
-			all[token] = slices.Clone(marks)
-			return nil
-		})
+	err := db.forEach(ctx, `SELECT token, marks FROM crumbs.retracted_days`, nil, []any{&token, &marks}, func() error {
+		all[token] = slices.Clone(marks)
+		return nil
 	})
 	return all, err
 }

@@ -39,7 +39,9 @@ func rewrite(ctx context.Context, tx pgx.Tx, table string, survivors []pgtype.TI
 	if err := truncate(ctx, tx, table); err != nil {
 		return err
 	}
-	_, err = tx.Exec(ctx, `CREATE TRIGGER fetch_survivor BEFORE INSERT ON `+table+` FOR EACH ROW EXECUTE FUNCTION crumbs.fetch_survivor()`)
+	// Under the session's plan_cache_mode, the trigger would plan its query again for each row.
+	_, err = tx.Exec(ctx, `SET LOCAL plan_cache_mode = force_generic_plan;
+		CREATE TRIGGER fetch_survivor BEFORE INSERT ON `+table+` FOR EACH ROW EXECUTE FUNCTION crumbs.fetch_survivor()`)
 	if err != nil {
 		return err
 	}
@@ -49,7 +51,8 @@ func rewrite(ctx context.Context, tx pgx.Tx, table string, survivors []pgtype.TI
 	} else if back.RowsAffected() != int64(len(survivors)) {
 		return fmt.Errorf("only %d of %d rows to keep came back, so nothing was destroyed", back.RowsAffected(), len(survivors))
 	}
-	_, err = tx.Exec(ctx, `DROP TRIGGER fetch_survivor ON `+table+`; DROP TABLE crumbs.survivors`)
+	_, err = tx.Exec(ctx, `DROP TRIGGER fetch_survivor ON `+table+`; DROP TABLE crumbs.survivors;
+		SET LOCAL plan_cache_mode = `+sessionSettings["plan_cache_mode"])
 	return err
 }
 
@@ -67,8 +70,5 @@ func (db *DB) ScrubWAL(ctx context.Context) error {
 	if !db.Private() {
 		return nil
 	}
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `SELECT pg_switch_wal(); CHECKPOINT`)
-		return err
-	})
+	return db.exec(ctx, `SELECT pg_switch_wal(); CHECKPOINT`)
 }

@@ -22,6 +22,8 @@ var sessionSettings = settings{
 	"jit": "off",
 	// A generic plan would lock and visit every partition.
 	"plan_cache_mode": "force_custom_plan",
+	// This would have the planner study the checks of each partition, which exclude nothing.
+	"constraint_exclusion": "off",
 	// Statements after a lock must see what was committed while they waited.
 	"default_transaction_isolation": "read committed",
 	// A role that cannot see expired rows gets an error, not a clean report.

@@ -15,14 +15,12 @@ func (db *DB) Sighting(ctx context.Context) (seen ledger.Sighting, err error) {
 		kinds = append(kinds, kind.String())
 	}
 	var head, rules []byte
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `
-			SELECT clock_timestamp(), head.seq, head.hash, coalesce(rules.seq, 0), rules.hash
-			FROM (SELECT seq, hash FROM crumbs.ledger ORDER BY seq DESC LIMIT 1) head
-			LEFT JOIN crumbs.ledger rules ON rules.seq = (
-				SELECT max((SELECT max(seq) FROM crumbs.ledger WHERE kind = wanted)) FROM unnest($1::text[]) wanted)`, kinds).
-			Scan(&seen.At, &seen.Head.Seq, &head, &seen.Rules.Seq, &rules)
-	})
+	err = db.queryRow(ctx, `
+		SELECT clock_timestamp(), head.seq, head.hash, coalesce(rules.seq, 0), rules.hash
+		FROM (SELECT seq, hash FROM crumbs.ledger ORDER BY seq DESC LIMIT 1) head
+		LEFT JOIN crumbs.ledger rules ON rules.seq = (
+			SELECT max((SELECT max(seq) FROM crumbs.ledger WHERE kind = wanted)) FROM unnest($1::text[]) wanted)`, kinds).
+		Scan(&seen.At, &seen.Head.Seq, &head, &seen.Rules.Seq, &rules)
 	copy(seen.Head.Hash[:], head)
 	copy(seen.Rules.Hash[:], rules)
 	return seen, err
@@ -31,10 +29,8 @@ func (db *DB) Sighting(ctx context.Context) (seen ledger.Sighting, err error) {
 // HasEntry reports whether the ledger has the entry. A standby may not have it
 // yet, so there the answer is always yes.
 func (db *DB) HasEntry(ctx context.Context, entry ledger.Head) (has bool, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT $1::bigint = 0 OR pg_is_in_recovery() OR EXISTS (SELECT FROM crumbs.ledger WHERE seq = $1 AND hash = $2)`,
-			entry.Seq, entry.Hash[:]).Scan(&has)
-	})
+	err = db.queryRow(ctx, `SELECT $1::bigint = 0 OR pg_is_in_recovery() OR EXISTS (SELECT FROM crumbs.ledger WHERE seq = $1 AND hash = $2)`,
+		entry.Seq, entry.Hash[:]).Scan(&has)
 	return has, err
 }
 
@@ -50,16 +46,11 @@ func (db *DB) ClosedIncidents(ctx context.Context) (closed []ledger.Incident, er
 
 // AddReportFolder notes where a nightly run keeps its reports.
 func (db *DB) AddReportFolder(ctx context.Context, path string) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `INSERT INTO crumbs.report_folders VALUES ($1) ON CONFLICT DO NOTHING`, path)
-		return err
-	})
+	return db.exec(ctx, `INSERT INTO crumbs.report_folders VALUES ($1) ON CONFLICT DO NOTHING`, path)
 }
 
 // OwnFolders lists the paths of the inboxes and of the report folders.
 func (db *DB) OwnFolders(ctx context.Context) (inboxes, reports []string, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return conn.QueryRow(ctx, `SELECT array(SELECT path FROM crumbs.inboxes), array(SELECT path FROM crumbs.report_folders)`).Scan(&inboxes, &reports)
-	})
+	err = db.queryRow(ctx, `SELECT array(SELECT path FROM crumbs.inboxes), array(SELECT path FROM crumbs.report_folders)`).Scan(&inboxes, &reports)
 	return inboxes, reports, err
 }

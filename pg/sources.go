@@ -31,34 +31,22 @@ func (db *DB) Sources(ctx context.Context) (sources []retention.Source, err erro
 
 // AddSource has reports and erasures take in a source from now on.
 func (db *DB) AddSource(ctx context.Context, name string) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `INSERT INTO crumbs.sources (name) VALUES ($1) ON CONFLICT DO NOTHING`, name)
-		return err
-	})
+	return db.exec(ctx, `INSERT INTO crumbs.sources (name) VALUES ($1) ON CONFLICT DO NOTHING`, name)
 }
 
 // SaveSource keeps what a whole reading found.
 func (db *DB) SaveSource(ctx context.Context, name string, contents retention.SourceContents) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `UPDATE crumbs.sources SET read_at = clock_timestamp(), failed = false, contents = $2 WHERE name = $1`, name, contents)
-		return err
-	})
+	return db.exec(ctx, `UPDATE crumbs.sources SET read_at = clock_timestamp(), failed = false, contents = $2 WHERE name = $1`, name, contents)
 }
 
 // NoteSourceFailed leaves what the last whole reading found.
 func (db *DB) NoteSourceFailed(ctx context.Context, name string) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `UPDATE crumbs.sources SET failed = true WHERE name = $1`, name)
-		return err
-	})
+	return db.exec(ctx, `UPDATE crumbs.sources SET failed = true WHERE name = $1`, name)
 }
 
 // NoteSourceRun says which source a run without failures was for. The ledger does not.
 func (db *DB) NoteSourceRun(ctx context.Context, name string) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `UPDATE crumbs.sources SET ran_at = clock_timestamp() WHERE name = $1`, name)
-		return err
-	})
+	return db.exec(ctx, `UPDATE crumbs.sources SET ran_at = clock_timestamp() WHERE name = $1`, name)
 }
 
 // ForgetSource drops a source, and records the event.

@@ -16,19 +16,13 @@ type TempFolder struct {
 
 // AddTempFolder records a folder before anything is put into it.
 func (db *DB) AddTempFolder(ctx context.Context, folder TempFolder) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `INSERT INTO crumbs.temp_folders (host, path, pid) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-			folder.Host, folder.Path, folder.PID)
-		return err
-	})
+	return db.exec(ctx, `INSERT INTO crumbs.temp_folders (host, path, pid) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		folder.Host, folder.Path, folder.PID)
 }
 
 // RemoveTempFolder forgets a folder that is gone.
 func (db *DB) RemoveTempFolder(ctx context.Context, folder TempFolder) error {
-	return db.with(ctx, func(conn *pgx.Conn) error {
-		_, err := conn.Exec(ctx, `DELETE FROM crumbs.temp_folders WHERE host = $1 AND path = $2`, folder.Host, folder.Path)
-		return err
-	})
+	return db.exec(ctx, `DELETE FROM crumbs.temp_folders WHERE host = $1 AND path = $2`, folder.Host, folder.Path)
 }
 
 // TempFolders lists those of every host.

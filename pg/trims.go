@@ -36,12 +36,8 @@ type TrimDue struct {
 }
 
 // TrimsDue lists those days, each with the time when it was noted.
-func (db *DB) TrimsDue(ctx context.Context) (due map[TrimDue]time.Time, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		due, err = (&View{q: conn}).TrimsDue(ctx)
-		return err
-	})
-	return due, err
+func (db *DB) TrimsDue(ctx context.Context) (map[TrimDue]time.Time, error) {
+	return readNow(ctx, db, (*View).TrimsDue)
 }
 
 // TrimsDue lists those days, each with the time when it was noted.
@@ -65,13 +61,11 @@ func (db *DB) TrimmedDates(ctx context.Context) (map[day.Date]time.Time, error) 
 		date  day.Date
 		since time.Time
 	)
-	return dates, db.with(ctx, func(conn *pgx.Conn) error {
-		return forEach(ctx, conn, `SELECT day - date '1970-01-01', min(trimmed_at) FROM crumbs.unfinished_writes WHERE trimmed_at IS NOT NULL GROUP BY 1`, nil,
-			[]any{(*int32)(&date), &since}, func() error {
-				dates[date] = since
-				return nil
-			})
-	})
+	return dates, db.forEach(ctx, `SELECT day - date '1970-01-01', min(trimmed_at) FROM crumbs.unfinished_writes WHERE trimmed_at IS NOT NULL GROUP BY 1`, nil,
+		[]any{(*int32)(&date), &since}, func() error {
+			dates[date] = since
+			return nil
+		})
 }
 
 // TrimsSince lists how many days lost points to the rules of collection after a time, and when, oldest first.

@@ -41,12 +41,12 @@ type Tx struct {
 // destroys a day. Its rules are those that stand once it has the lock. Imports go
 // on, so that one which is stuck holds up only its own date.
 func (db *DB) Exclusively(ctx context.Context, work func(*Tx) error) error {
-	return db.withLocks(ctx, rulesLockWait, work, rulesLock)
+	return db.withLocks(ctx, longLockWait, work, rulesLock)
 }
 
 // WithoutImports is Exclusively with no import writing either.
 func (db *DB) WithoutImports(ctx context.Context, work func(*Tx) error) error {
-	return db.withLocks(ctx, rulesLockWait, work, rulesLock, importLock)
+	return db.withLocks(ctx, longLockWait, work, rulesLock, importLock)
 }
 
 func (db *DB) withLocks(ctx context.Context, wait time.Duration, work func(*Tx) error, locks ...int64) error {

@@ -20,7 +20,7 @@ const (
 	// A refresh or a purge waits its turn. A change of the rules hardly does, since
 	// whoever has the lock looks for such changes afterwards.
 	refreshLockWait = 12 * time.Hour
-	rulesLockWait   = time.Second
+	saveRulesWait   = time.Second
 )
 
 // ErrDrill says that a database may use no inbox and no backup.
@@ -218,7 +218,7 @@ func Purge(ctx context.Context, db *pg.DB) error {
 // that this host can reach. After an upgrade, or a change that has altered stored days,
 // that takes a whole refresh, which it makes only if the clock can be trusted.
 func SaveRules(ctx context.Context, db *pg.DB, clockIsRight bool) error {
-	return lockAndUpdateAll(ctx, db, rulesLockWait, func(u *update, ctx context.Context) error {
+	return lockAndUpdateAll(ctx, db, saveRulesWait, func(u *update, ctx context.Context) error {
 		if err := u.saveRules(ctx); err != nil || !clockIsRight || u.old.isEmpty() || !u.needsRefresh() {
 			return err
 		}

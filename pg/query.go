@@ -1,0 +1,66 @@
+package pg
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// with lends a connection. Every query goes through here, so that every error does.
+func (db *DB) with(ctx context.Context, use func(*pgx.Conn) error) error {
+	return safe(db.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+		return budgetOf(ctx).chargeTimeout(func() error { return use(conn.Conn()) })
+	}))
+}
+
+func (db *DB) inTx(ctx context.Context, work func(pgx.Tx) error) error {
+	return db.with(ctx, func(conn *pgx.Conn) error { return pgx.BeginFunc(ctx, conn, work) })
+}
+
+func (db *DB) exec(ctx context.Context, sql string, args ...any) error {
+	return db.with(ctx, func(conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, sql, args...)
+		return err
+	})
+}
+
+// queryRow runs its query when the row is scanned.
+func (db *DB) queryRow(ctx context.Context, sql string, args ...any) pgx.Row {
+	return rowFunc(func(into ...any) error {
+		return db.with(ctx, func(conn *pgx.Conn) error { return conn.QueryRow(ctx, sql, args...).Scan(into...) })
+	})
+}
+
+type rowFunc func(into ...any) error
+
+func (f rowFunc) Scan(into ...any) error { return f(into...) }
+
+func (db *DB) forEach(ctx context.Context, sql string, args, into []any, visit func() error) error {
+	return db.with(ctx, func(conn *pgx.Conn) error { return forEach(ctx, conn, sql, args, into, visit) })
+}
+
+// readNow calls a method of View that needs neither the rules nor a transaction.
+func readNow[T any](ctx context.Context, db *DB, read func(*View, context.Context) (T, error)) (result T, err error) {
+	err = db.with(ctx, func(conn *pgx.Conn) error {
+		result, err = read(&View{db: db, q: conn}, ctx)
+		return err
+	})
+	return result, err
+}
+
+// querier is a connection or a transaction.
+type querier interface {
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	Begin(ctx context.Context) (pgx.Tx, error)
+}
+
+// forEach runs a query, and for each row fills into and calls visit.
+func forEach(ctx context.Context, q querier, sql string, args, into []any, visit func() error) error {
+	rows, err := q.Query(ctx, sql, args...)
+	if err == nil {
+		_, err = pgx.ForEachRow(rows, into, visit)
+	}
+	return err
+}
