@@ -164,7 +164,7 @@ func previewErasures(ctx context.Context, db *pg.DB, request EraseRequest) (all 
 			}
 		}
 		slices.Sort(erased.Held)
-		rules = rules.ErasingAll(erased.people, match.LastDate())
+		rules = rules.Erasing(erased.people, match.LastDate())
 	}
 	inv := Inventory{Rules: rules, skipLocked: true, readUploads: true, watched: true}
 	if err := inv.take(ctx, db); err != nil {
@@ -206,7 +206,7 @@ func orderErasures(ctx context.Context, db *pg.DB, all []Erased) error {
 }
 
 func (e *Erased) order(ctx context.Context, tx *pg.Tx, lastStored day.Date) (err error) {
-	erasures := tx.Rules.ErasingAll(e.people, lastStored).Erasures
+	erasures := tx.Rules.Erasing(e.people, lastStored).Erasures
 	through := map[string]day.Date{e.Employee: erasures[tx.Rules.Key.Person(e.Employee)].Through}
 	for i, person := range e.people {
 		through[e.ids[i]], err = erasures[person].Through, cmp.Or(err, tx.SaveErasure(ctx, person, erasures[person]))

@@ -12,7 +12,8 @@ const (
 	mostGraces = 3
 )
 
-// delayChart has its paths in dates by pixels, to be stretched to the page.
+// delayChart is the chart of waits. Its paths measure x in dates and y in pixels, and the page
+// stretches them to its width.
 type delayChart struct {
 	Dates, Height               int
 	Typical, Worst, Late, Grace string

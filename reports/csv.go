@@ -8,6 +8,8 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"crumbs/model/redact"
 )
 
 // writeCSV lays the JSON out as a figure a row, so the two cannot differ.
@@ -59,11 +61,8 @@ func (s *sheet) add(section, item, name string) error {
 // cell keeps a spreadsheet from taking a value for a formula, or a hash for a
 // number to be rounded.
 func cell(name, value string) string {
-	switch {
-	case name == "database", name == "hash":
+	if name == "database" || name == "hash" {
 		return "hex:" + value
-	case strings.IndexAny(value, "=+-@") == 0:
-		return "'" + value
 	}
-	return value
+	return redact.Cell(value)
 }

@@ -139,7 +139,7 @@ func coverage(r *Report) (text string, partial bool) {
 		either(endsEarly, moment(covered.To)+", when this report was made", "its end")), partial
 }
 
-// list makes a table of the last of the events. It makes none of no events.
+// list makes a table of the newest listLimit events, or no table if there are none.
 func list[T any](events []T, row func(T) []string, head ...string) []table {
 	if len(events) == 0 {
 		return nil

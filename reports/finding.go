@@ -19,31 +19,13 @@ type Finding struct {
 	Span     Span   `json:"span,omitzero"`
 }
 
-// Code names a kind of finding.
+// Code names a kind of finding. Each ledger.FaultCode is one, and the constants below are the
+// rest.
 type Code uint8
 
 // The codes. Within a severity, reports list findings in this order.
 const (
-	EntriesRemoved Code = iota
-	EntriesEdited
-	ForeignLedger
-	BalanceDiffers
-	SealDiffers
-	PolicyDiffers
-	RulesDiffer
-	KeyChanged
-	RowsEdited
-	PartitionsChanged
-	ObjectsChanged
-	SecretsGranted
-	CopiesMade
-	ForeignPublication
-	WrongTimes
-	RolledBack
-	LogEdited
-	RosterDiffers
-	PointsForbidden
-	DaysOverdue
+	DaysOverdue Code = Code(ledger.FaultCodes) + iota
 	FilesOverdue
 	CopiesOverdue
 
@@ -91,12 +73,10 @@ const (
 	codeCount
 )
 
-// CodeOf gives the finding that has the same code as a fault.
-func CodeOf(fault ledger.FaultCode) Code {
-	return Code(slices.IndexFunc(wordings[:], func(w wording) bool { return w.code == fault.String() }))
-}
+// CodeOf gives the finding that reports a fault.
+func CodeOf(fault ledger.FaultCode) Code { return Code(fault) }
 
-func (c Code) String() string { return wordings[c].code }
+func (c Code) String() string { return c.wording().code }
 
 // MarshalText writes the code.
 func (c Code) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
@@ -119,7 +99,7 @@ func (s Severity) String() string {
 func (s Severity) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 
 // Severity is the same for every finding of a code.
-func (c Code) Severity() Severity { return wordings[c].severity }
+func (c Code) Severity() Severity { return c.wording().severity }
 
 // SortFindings puts failures first and notes last.
 func SortFindings(findings []Finding) {

@@ -1,6 +1,6 @@
-// Package reports holds the figures of a retention audit and writes them as
-// text, HTML, JSON or CSV. But for the organization's name, no type in a Report can
-// hold text, so none can hold personal data: its words are written in this package.
+// Package reports holds the figures of a retention audit and writes them as text, HTML, JSON
+// or CSV. Apart from the organization's name, a Report has no field for text, so it cannot
+// hold personal data. All its words come from this package.
 package reports
 
 import (
@@ -96,7 +96,8 @@ type PolicyVersion struct {
 	Groups []retention.GroupPolicy `json:"groups,omitempty"` // what each has in place of the default
 }
 
-// Balance counts stored days: Opening + Stored - Purged - Erased - Emptied + Adjusted = Closing.
+// Balance counts stored days: Opening + Stored - Purged - Erased - Retracted - Emptied +
+// Adjusted = Closing.
 type Balance struct {
 	Opening int64 `json:"opening"`
 	Stored  int64 `json:"stored"`
@@ -163,8 +164,8 @@ type Reads struct {
 	Psql int64 `json:"psqlSessions"`
 }
 
-// Date is what happened on one calendar date. It has no count of days stored or
-// destroyed, which would be a breakdown by tracked day in disguise.
+// Date is what happened on one calendar date. It does not count the days that were stored or
+// destroyed, since that would show how many people were tracked on a date.
 type Date struct {
 	Date         day.Date `json:"date"`
 	Imports      int64    `json:"imports"`
@@ -187,12 +188,12 @@ type Now struct {
 	Holds             int64 `json:"holds"`
 	OldestHoldSeconds int64 `json:"oldestHoldSeconds"`
 
-	Files         Standing `json:"files"`
-	FailedFiles   int64    `json:"failedFiles"`
-	InboxesUnseen int      `json:"inboxesUnseen"`
-	Server        Server   `json:"server"`
-	Backups       []Backup `json:"backups,omitempty"`
-	Phones        Phones   `json:"phones"`
+	Files         Standing             `json:"files"`
+	FailedFiles   int64                `json:"failedFiles"`
+	InboxesUnseen int                  `json:"inboxesUnseen"`
+	Server        retention.ServerInfo `json:"server"`
+	Backups       []Backup             `json:"backups,omitempty"`
+	Phones        Phones               `json:"phones"`
 
 	Collection
 }
@@ -243,19 +244,6 @@ type AgeBucket struct {
 	From  int   `json:"fromAge"`
 	Under int   `json:"underAge,omitempty"` // 0 if the bucket has no end
 	Days  int64 `json:"days"`
-}
-
-// Server says where PostgreSQL may keep copies that crumbs cannot destroy.
-type Server struct {
-	Private             bool `json:"private"`
-	MajorVersion        int  `json:"majorVersion"`
-	ArchivesWAL         bool `json:"archivesWal"`
-	KeepsWAL            bool `json:"keepsWal"`
-	RecyclesWAL         bool `json:"recyclesWal"`
-	ReplicationSlots    int  `json:"replicationSlots"`
-	LogsStatements      bool `json:"logsStatements"`
-	StandbysWithoutSlot int  `json:"standbysWithoutSlot,omitempty"`
-	LogsValues          bool `json:"logsValues,omitempty"`
 }
 
 // Backup is a backup that crumbs manages.

@@ -96,7 +96,7 @@ func backupsSection(backups []Backup) section {
 	}
 }
 
-func reachSection(hasBackups bool, s Server) section {
+func reachSection(hasBackups bool, s retention.ServerInfo) section {
 	lead := "crumbs does not run this PostgreSQL %d server. It destroys days in the tables, indexes and statistics, and cannot reach the server's other files."
 	wal := "Keeps copies until the server " + either(s.RecyclesWAL, "overwrites", "removes") + " them" + either(s.KeepsWAL, "; set to keep extra log.", ".")
 	if s.Private {
@@ -110,7 +110,7 @@ func reachSection(hasBackups bool, s Server) section {
 			{"Write-ahead log", wal},
 			{"Archive of that log", either(s.ArchivesWAL, "On: it keeps copies.", "Off.")},
 			{"Replication slots", either(s.ReplicationSlots > 0, number(int64(s.ReplicationSlots))+": their readers may keep copies.", "None.")},
-			{"Statement logging", either(s.LogsStatements, "On: the server's log may keep copies.", "Off.")},
+			{"Statement logging", either(s.LogsStatements || s.LogsValues, "On: the server's log may keep copies.", "Off.")},
 			{"Backups and disk snapshots", either(hasBackups,
 				"crumbs' own are listed above. For any other, ask for separate evidence.", "Unknown to crumbs. Ask for separate evidence.")},
 			{"Phones", "Known only from the databases that they exported."},

@@ -1,9 +1,13 @@
 package reports
 
-import "strings"
+import (
+	"strings"
 
-// A detail may name the figures of its finding in braces. The finding's count
-// picks between two forms of a word: "{count} day|days".
+	"crumbs/model/ledger"
+)
+
+// wording is the text of one kind of finding. A detail may name the finding's figures in
+// braces, and its count picks between two forms of a word: "{count} day|days".
 type wording struct {
 	code                  string
 	severity              Severity
@@ -17,85 +21,97 @@ const (
 	recordLapse  = "Record the lapse and its cause: it stays in every report on these dates. "
 )
 
-var wordings = [codeCount]wording{
-	EntriesRemoved: {
-		"entries-removed", Failure, "Ledger entries were removed",
+func (c Code) wording() wording {
+	if fault := ledger.FaultCode(c); fault < ledger.FaultCodes {
+		w := faultWordings[fault]
+		return wording{fault.String(), Failure, w.title, w.detail, w.action}
+	}
+	return wordings[c]
+}
+
+// Every fault is a failure.
+var faultWordings = [ledger.FaultCodes]struct{ title, detail, action string }{
+	ledger.EntriesRemoved: {
+		"Ledger entries were removed",
 		"Entries are missing in {count} place|places, first at entry {entry}. The figures below cannot be relied on.", investigate,
 	},
-	EntriesEdited: {
-		"entries-edited", Failure, "The ledger was edited",
+	ledger.EntriesEdited: {
+		"The ledger was edited",
 		"The hash chain breaks at {count} entry|entries, first at entry {entry}. The figures below cannot be relied on.", investigate,
 	},
-	ForeignLedger: {
-		"foreign-ledger", Failure, "The ledger is not this database's",
+	ledger.ForeignLedger: {
+		"The ledger is not this database's",
 		"Its first entry names a database with another identity.", investigate,
 	},
-	BalanceDiffers: {
-		"balance-differs", Failure, "The ledger and the table disagree",
+	ledger.BalanceDiffers: {
+		"The ledger and the table disagree",
 		"A check found {count} day|days in the table, where the ledger accounted for {expected}. Days were added or removed outside crumbs.", investigate,
 	},
-	SealDiffers: {
-		"seal-differs", Failure, "Stored days were changed",
+	ledger.SealDiffers: {
+		"Stored days were changed",
 		"The table held as many days as the ledger said, but their seals showed that they were not the ones that crumbs stored.", investigate,
 	},
-	PolicyDiffers: {
-		"policy-differs", Failure, "The policy was changed off the record",
+	ledger.PolicyDiffers: {
+		"The policy was changed off the record",
 		"The policy in force was not the last one in the ledger.", investigate,
 	},
-	RulesDiffer: {
-		"rules-differ", Failure, "Holds or erasures were changed off the record",
+	ledger.RulesDiffer: {
+		"Holds or erasures were changed off the record",
 		"The holds and erasures that the database obeyed were not those in the ledger.", investigate,
 	},
-	LogEdited: {
-		"log-edited", Failure, "The record of operators was changed",
-		"For {count} ledger entry|entries, the record of who acted, why and on whom was edited, added or removed outside crumbs.", investigate,
-	},
-	RosterDiffers: {
-		"roster-differs", Failure, "The roster was changed off the record",
-		"The roster that imports obeyed was not the one that was loaded.", investigate,
-	},
-	PointsForbidden: {
-		"points-forbidden", Failure, "Points were stored against the rules of collection",
-		"{count} stored day|days had points from outside working hours or the dates of employment, or from near home.", investigate,
-	},
-	KeyChanged: {
-		"key-changed", Failure, "The database's secret key was changed",
+	ledger.KeyChanged: {
+		"The database's secret key was changed",
 		"Stored days could not be checked against their seals, and holds and erasures no longer matched their people.", investigate,
 	},
-	RowsEdited: {
-		"rows-edited", Failure, "Stored days were edited",
+	ledger.RowsEdited: {
+		"Stored days were edited",
 		"{count} day|days was|were edited or added outside crumbs.", investigate,
 	},
-	PartitionsChanged: {
-		"partitions-changed", Failure, "Days lay outside crumbs' own partitions",
+	ledger.PartitionsChanged: {
+		"Days lay outside crumbs' own partitions",
 		"{count} table|tables was|were detached from the table of days, or attached to it, outside crumbs.", investigate,
 	},
-	ObjectsChanged: {
-		"objects-changed", Failure, "The database's safeguards were changed",
+	ledger.ObjectsChanged: {
+		"The database's safeguards were changed",
 		"Row security, a policy, a constraint, a trigger, a function or a statistics setting differed from what crumbs installs, in {count} place|places.", investigate,
 	},
-	SecretsGranted: {
-		"secrets-granted", Failure, "Another role had access to secrets",
+	ledger.SecretsGranted: {
+		"Another role had access to secrets",
 		"{count} grant|grants let another role read the secret key, or points that the documents leave out.", investigate,
 	},
-	CopiesMade: {
-		"copies-made", Failure, "The server kept or showed expired days",
+	ledger.CopiesMade: {
+		"The server kept or showed expired days",
 		"A check found {count} materialized view|views, view|views of hidden days, or index|indexes with statistics.", investigate,
 	},
-	RolledBack: {
-		"rolled-back", Failure, "The database was rolled back",
-		"Its ledger lacks entry {entry}, which an inbox, the report folder or a backup had seen. Later holds, erasures and retractions may have been lost.",
-		"Restore the backup with `crumbs restore`, or repeat those holds and erasures, run `crumbs incident close --ref REF`, and repeat the retractions.",
-	},
-	ForeignPublication: {
-		"foreign-publication", Failure, "The server published days in a way that purges do not follow",
+	ledger.ForeignPublication: {
+		"The server published days in a way that purges do not follow",
 		"A check found {count} publication|publications through which a subscriber can keep destroyed days, or get what only crumbs may read.", investigate,
 	},
-	WrongTimes: {
-		"wrong-times", Failure, "The database's clock was wrong",
+	ledger.WrongTimes: {
+		"The database's clock was wrong",
 		"A check found {count} ledger entry|entries dated in the future, starting with entry {entry}. Days may have been destroyed early or late.",
 		"Set the clock right, then run `crumbs incident close --ref REF`.",
 	},
+	ledger.RolledBack: {
+		"The database was rolled back",
+		"Its ledger lacks entry {entry}, which an inbox, the report folder or a backup had seen. Later holds, erasures and retractions may have been lost.",
+		"Restore the backup with `crumbs restore`, or repeat those holds and erasures, run `crumbs incident close --ref REF`, and repeat the retractions.",
+	},
+	ledger.LogEditedByHand: {
+		"The record of operators was changed",
+		"For {count} ledger entry|entries, the record of who acted, why and on whom was edited, added or removed outside crumbs.", investigate,
+	},
+	ledger.RosterDiffers: {
+		"The roster was changed off the record",
+		"The roster that imports obeyed was not the one that was loaded.", investigate,
+	},
+	ledger.PointsForbidden: {
+		"Points were stored against the rules of collection",
+		"{count} stored day|days had points from outside working hours or the dates of employment, or from near home.", investigate,
+	},
+}
+
+var wordings = [codeCount]wording{
 	IncidentOpen: {
 		"incident-open", Warning, "An incident is open",
 		"{count} fault|faults is|are open, and every period fails until the incident is closed.",
@@ -312,7 +328,7 @@ type worded struct {
 func word(findings []Finding) []worded {
 	all := make([]worded, len(findings))
 	for i, f := range findings {
-		w := wordings[f.Code]
+		w := f.Code.wording()
 		figures := strings.NewReplacer(
 			"{count}", number(f.Count), "{times}", times(f.Count), "{expected}", number(f.Expected), "{erased}", number(f.Erased), "{entry}", serial(f.Entry),
 			"{noExpiry}", number(f.Phones.NoExpiry), "{keptExpired}", number(f.Phones.KeptExpired),

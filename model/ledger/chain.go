@@ -113,7 +113,7 @@ func (b Break) String() string {
 	return fmt.Sprintf("ledger entry %d was edited or added by hand", b.Seq)
 }
 
-// Excused is a break that the baseline in entry By has accepted.
+// Excused is a break that was accepted when entry By closed an incident.
 type Excused struct {
 	Break
 	By int64
@@ -124,7 +124,8 @@ type Chain struct {
 	Last    Head
 	Breaks  []Break
 	Excused []Excused
-	// Past is a hash of the records so far as they are, whether intact or not.
+	// Past is a hash of the records read so far, with any edits. A Baseline names the Past that it
+	// accepts.
 	Past Hash
 	// Unknown is the error of the first record that is intact but cannot be decoded.
 	Unknown error
@@ -154,8 +155,8 @@ func (c *Chain) Follow(r Record) (Entry, bool) {
 	return entry, err == nil
 }
 
-// End compares the last record with the head that is kept beside the ledger,
-// since a chain that was cut short is still a chain.
+// End compares the last record with the head that is kept beside the ledger. The hashes alone
+// would not show that entries were removed from the end.
 func (c *Chain) End(head Head) {
 	switch {
 	// Without the head, nothing shows that the last entry is the last.

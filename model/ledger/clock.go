@@ -10,8 +10,9 @@ import (
 const (
 	// ClockTolerance is how far two times may disagree before one is taken to be wrong.
 	ClockTolerance = time.Hour
-	// Purges had been running daily if they ran on dailyDates of the DailyWindow
-	// dates up to the last job. That allows for weekends and missed nights.
+	// The private database shares the host's clock, so a jump ahead shows only as a long gap after
+	// daily purges. Purges count as daily if they ran on dailyDates of the last DailyWindow dates,
+	// which allows for weekends and missed nights.
 	DailyWindow = 7
 	dailyDates  = 5
 
@@ -76,8 +77,8 @@ func (c Clock) Check() error {
 // Corrections are the TimesCorrected entries of a ledger, in order.
 type Corrections []Entry
 
-// Apply moves an entry that is dated after a later correction back to the time of
-// that one, which is the latest that it can have been made.
+// Apply corrects an entry that a wrong clock dated in the future. It cannot have been made
+// after a correction that follows it in the ledger, so it gets that correction's time.
 func (c Corrections) Apply(entry *Entry) {
 	for i := range c {
 		if c[i].Seq > entry.Seq && entry.At.After(c[i].At) {

@@ -7,8 +7,8 @@ import (
 	"crumbs/model/retention"
 )
 
-// DelayOf sums up the wait of the expired days or files among those that are
-// being destroyed, and of erased ones that are late. It is nil if there are none.
+// DelayOf sums up how long days or files waited to be destroyed. Erased ones count only if
+// they were overdue. It is nil if none counts.
 func DelayOf(rules *retention.Rules, destroyed []retention.State) *Delay {
 	var (
 		waits    []int64

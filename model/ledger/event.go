@@ -55,8 +55,8 @@ type Event struct {
 	Failed bool `json:"failed,omitempty"`
 }
 
-// Rows counts stored days. Over the whole ledger, Stored - Purged - Erased -
-// Retracted - Emptied + Adjusted is the number of rows present, and the Seals XOR to the same value as theirs.
+// Rows counts stored days. Added up over the whole ledger, its Balance is the number of rows
+// in the table, and its Seal is the XOR of their seals.
 type Rows struct {
 	Stored   int64 `json:"stored,omitempty"`
 	Merged   int64 `json:"merged,omitempty"`
@@ -140,4 +140,15 @@ type Access struct {
 type Roster struct {
 	Entries   int `json:"entries"`
 	WithDates int `json:"withDates"` // of employment
+}
+
+// Restore says what a database was loaded from. Days that the ledger counts and the backup
+// lacked are in the entry's Rows: as purged or erased if they were due, and otherwise as
+// adjusted.
+type Restore struct {
+	// TakeOver is false for a drill, which may use no inbox and no backup.
+	TakeOver bool `json:"takeOver,omitempty"`
+	// DaysAt is when the backup last had every day.
+	DaysAt       time.Time `json:"daysAt"`
+	DamagedDates int       `json:"damagedDates,omitempty"`
 }

@@ -88,7 +88,8 @@ type RecordedFault struct {
 	FoundAt time.Time `json:"foundAt"`
 }
 
-// Incident is the faults that were found between two baselines, one of each code.
+// Incident is the faults that were found since the previous incident was closed, one of each
+// code.
 type Incident struct {
 	Faults []RecordedFault `json:"faults"`
 	// Entry and ClosedAt are zero while the incident is open.
@@ -126,11 +127,29 @@ func Incidents(entries []Entry) (closed []Incident, open Incident) {
 // Baseline accepts the database as it stood when an incident was closed. The
 // Rows and RulesDigest of its entry bring the ledger's sums into line with it.
 type Baseline struct {
-	// Past is Chain.Past of the entries before it. It excuses their breaks only
-	// for as long as they stay as they were.
+	// Past is Chain.Past of the earlier entries. Their breaks are excused only while it matches,
+	// so a further edit shows again.
 	Past Hash `json:"past"`
 	// Holds are those in force.
 	Holds []SealedHold `json:"holds,omitempty"`
 	// Kept are keyed hashes of the edited rows that a hold kept.
 	Kept []int64 `json:"kept,omitempty"`
+}
+
+// FaultsOf sums up the breaks in a chain.
+func FaultsOf(breaks []Break) (faults []Fault) {
+	removed, edited := Fault{Code: EntriesRemoved}, Fault{Code: EntriesEdited}
+	for _, broken := range slices.Backward(breaks) {
+		fault := &edited
+		if broken.Missing {
+			fault = &removed
+		}
+		fault.Count, fault.Entry = fault.Count+1, broken.Seq
+	}
+	return slices.DeleteFunc([]Fault{removed, edited}, func(f Fault) bool { return f.Count == 0 })
+}
+
+// Has reports whether the incident has a fault of the code.
+func (i *Incident) Has(code FaultCode) bool {
+	return slices.ContainsFunc(i.Faults, func(f RecordedFault) bool { return f.Code == code })
 }

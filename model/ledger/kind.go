@@ -1,10 +1,5 @@
 package ledger
 
-import (
-	"errors"
-	"slices"
-)
-
 // Kind is the sort of thing that an entry records.
 type Kind uint8
 
@@ -52,60 +47,79 @@ const (
 	AccessRevoked                  // it no longer may
 )
 
-var kindCodes = []string{
-	RosterLoaded:       "roster-loaded",
-	RosterShown:        "roster-shown",
-	RosterPruned:       "roster-pruned",
-	Trimmed:            "trimmed",
-	Created:            "created",
-	Write:              "write",
-	Import:             "import",
-	Destruction:        "destruction",
-	Purge:              "purge",
-	Erasure:            "erasure",
-	ErasureOrdered:     "erasure-ordered",
-	HoldPlaced:         "hold-placed",
-	HoldReleased:       "hold-released",
-	PolicyChanged:      "policy-changed",
-	Read:               "read",
-	Export:             "export",
-	RetractionOrdered:  "retraction-ordered",
-	RetractionEnded:    "retraction-ended",
-	InboxSweep:         "inbox-sweep",
-	SourceForgotten:    "source-forgotten",
-	InboxDiscard:       "inbox-discard",
-	InboxForgotten:     "inbox-forgotten",
-	Run:                "run",
-	KeysChanged:        "keys-changed",
-	FaultsFound:        "faults-found",
-	IncidentClosed:     "incident-closed",
-	OverdueFound:       "overdue-found",
-	TempFilesForgotten: "temp-files-forgotten",
-	ClockTrusted:       "clock-trusted",
-	TimesCorrected:     "times-corrected",
-	Psql:               "psql",
-	AccessGranted:      "access-granted",
-	AccessRevoked:      "access-revoked",
-	LogPurged:          "log-purged",
-	LogExcused:         "log-excused",
-	BackupAdded:        "backup-added",
-	BackupRefreshed:    "backup-refreshed",
-	BackupRekeyed:      "backup-rekeyed",
-	BackupForgotten:    "backup-forgotten",
-	Restored:           "restored",
+// traits say how the entries of a kind are treated.
+type traits uint8
+
+const (
+	routine    traits = 1 << iota // follows from the rules, so it is not in the operator log
+	job                           // is logged although routine, if the operator gave a name or a reason
+	impersonal                    // concerns no employee in particular, and so needs no About
+	reading                       // lets someone see trails
+	frequent                      // a ledger can have millions, so an Outline only adds them up
+)
+
+// kinds has each kind's stored code, and the words in which the operator log tells of it.
+var kinds = [...]struct {
+	code   string
+	traits traits
+	action string
+}{
+	Created:            {"created", routine, ""},
+	Write:              {"write", routine | frequent, ""},
+	Import:             {"import", routine | job | impersonal | frequent, "imported files"},
+	Destruction:        {"destruction", routine | frequent, ""},
+	Purge:              {"purge", routine | job | impersonal | frequent, "ran a purge"},
+	Erasure:            {"erasure", routine, ""},
+	ErasureOrdered:     {"erasure-ordered", 0, ""},
+	HoldPlaced:         {"hold-placed", 0, ""},
+	HoldReleased:       {"hold-released", 0, ""},
+	PolicyChanged:      {"policy-changed", impersonal, "changed the policy"},
+	Read:               {"read", reading | frequent, ""},
+	InboxSweep:         {"inbox-sweep", routine | frequent, ""},
+	Run:                {"run", routine | job | impersonal | frequent, "ran the nightly job"},
+	KeysChanged:        {"keys-changed", impersonal, "changed the signing keys"},
+	FaultsFound:        {"faults-found", routine, ""},
+	IncidentClosed:     {"incident-closed", impersonal, "closed an incident"},
+	OverdueFound:       {"overdue-found", routine | frequent, ""},
+	TempFilesForgotten: {"temp-files-forgotten", impersonal, "gave up the temporary files of a host that is gone"},
+	InboxDiscard:       {"inbox-discard", 0, "discarded inbox files"},
+	InboxForgotten:     {"inbox-forgotten", impersonal, "dropped an inbox that is gone"},
+	ClockTrusted:       {"clock-trusted", impersonal, "went on with a clock that was in doubt"},
+	TimesCorrected:     {"times-corrected", impersonal, "corrected times that a wrong clock had left"},
+	Psql:               {"psql", reading, "opened psql, which can read and change everything"},
+	LogPurged:          {"log-purged", routine, ""},
+	LogExcused:         {"log-excused", routine, ""},
+	RetractionOrdered:  {"retraction-ordered", 0, ""},
+	RetractionEnded:    {"retraction-ended", 0, ""},
+	Export:             {"export", 0, ""},
+	RosterLoaded:       {"roster-loaded", 0, "loaded a roster"},
+	RosterShown:        {"roster-shown", 0, "read the roster"},
+	RosterPruned:       {"roster-pruned", routine, ""},
+	Trimmed:            {"trimmed", routine, ""},
+	BackupAdded:        {"backup-added", reading, "began a backup, which holds every day"},
+	BackupRefreshed:    {"backup-refreshed", 0, "refreshed a backup"},
+	BackupRekeyed:      {"backup-rekeyed", 0, "changed the keys that can read a backup"},
+	BackupForgotten:    {"backup-forgotten", 0, "dropped a backup"},
+	Restored:           {"restored", reading, "restored the database from a backup"},
+	SourceForgotten:    {"source-forgotten", impersonal, "stopped watching a source"},
+	AccessGranted:      {"access-granted", reading, "let a role read everyone's days"},
+	AccessRevoked:      {"access-revoked", 0, "took the views of days away from a role"},
 }
 
-func (k Kind) String() string { return kindCodes[k] }
+func (k Kind) is(t traits) bool { return kinds[k].traits&t != 0 }
+
+func (k Kind) String() string { return kinds[k].code }
 
 // MarshalText writes the kind's code.
 func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 
 // UnmarshalText reads a kind's code.
 func (k *Kind) UnmarshalText(code []byte) error {
-	i := slices.Index(kindCodes, string(code))
-	if i < 0 {
-		return errors.New("unknown kind of ledger entry")
+	for kind := range Kind(len(kinds)) {
+		if kind.String() == string(code) {
+			*k = kind
+			return nil
+		}
 	}
-	*k = Kind(i)
-	return nil
+	return ErrUnknown
 }

@@ -13,7 +13,8 @@ type LogJoin struct {
 	unmatched       map[int64]*oplog.Row // by number
 }
 
-// NewLogJoin takes the ledger's LogPurged and LogExcused entries, which come after those that they name.
+// NewLogJoin needs the LogPurged and LogExcused entries in advance, because they follow the
+// entries that they name.
 func NewLogJoin(endings []Entry, rows []oplog.Row) *LogJoin {
 	j := &LogJoin{unmatched: make(map[int64]*oplog.Row, len(rows))}
 	for i := range endings {
@@ -46,7 +47,7 @@ func (j *LogJoin) Match(entry *Entry) (LogEntry, bool) {
 		joined.State = LogMissing
 	default:
 		delete(j.unmatched, entry.Seq)
-		// The row's time decides when it is destroyed. A wrong clock's is corrected in both places.
+		// The row's time decides when it is destroyed, so it must agree with the entry's too.
 		if joined.Details = row.Details; row.Sum() != *entry.Logged || row.At.Sub(entry.At).Abs() > ClockTolerance {
 			joined.State = LogEdited
 		}

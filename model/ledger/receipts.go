@@ -10,8 +10,8 @@ import (
 // Receipt is an entry that stands for an erasure.
 type Receipt struct {
 	Entry
-	// People has each id of the person who was erased. For an erasure without a
-	// number it may have several people, one of whom it was.
+	// People has each id of the person who was erased. If the ledger does not show whom an
+	// unnumbered erasure was for, it has everyone who may have been meant.
 	People []retention.Person
 }
 
@@ -25,7 +25,8 @@ func Receipts(entries []Entry, rules *retention.Rules) (receipts []Receipt) {
 	}
 	var (
 		placeOf = map[int64]int{}
-		// An erasure without a number has its receipt at its end, which follows one of these.
+		// The first release gave erasures no number, and its receipts name the entry at an erasure's
+		// end. orders are the unnumbered orders that such an end can belong to.
 		orders []Entry
 		ended  bool
 	)
@@ -49,8 +50,9 @@ func Receipts(entries []Entry, rules *retention.Rules) (receipts []Receipt) {
 	return receipts
 }
 
-// peopleOf tells whom orders without a number were for. Such an order replaced
-// the person's earlier erasure, and recorded the XOR of the digests of both.
+// peopleOf works out whom unnumbered orders were for, from the digests that they recorded. An
+// order for someone who had been erased before recorded the XOR of the old and the new
+// erasure's digests.
 func peopleOf(orders, entries []Entry, rules *retention.Rules) (people []retention.Person) {
 	byDigest := map[int64]retention.Person{}
 	var unnumbered []retention.Person

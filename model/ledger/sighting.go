@@ -1,7 +1,6 @@
 package ledger
 
 import (
-	"slices"
 	"time"
 )
 
@@ -14,10 +13,6 @@ type Sighting struct {
 	Rules Head `json:"rules,omitzero"`
 }
 
-// RuleKinds are the entries whose loss would bring back what was erased, retracted or forbidden, or destroy held days.
+// RuleKinds are the entries that change the rules. A database that has lost one could destroy
+// held days, or take back what was erased, retracted or forbidden.
 var RuleKinds = []Kind{HoldPlaced, HoldReleased, ErasureOrdered, RetractionOrdered, PolicyChanged, RosterLoaded}
-
-// Has reports whether the incident has a fault of the code.
-func (i *Incident) Has(code FaultCode) bool {
-	return slices.ContainsFunc(i.Faults, func(f RecordedFault) bool { return f.Code == code })
-}

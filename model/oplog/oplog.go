@@ -60,11 +60,8 @@ type Details struct {
 
 // NewDetails knows the subject's employees by their keyed hashes alone.
 func NewDetails(key *retention.Key, operator Operator, about Subject, salt [16]byte) Details {
-	details := Details{Operator: operator, Everyone: about.everyone, People: append([]retention.Person{}, about.people...), Salt: salt}
-	for _, employee := range about.employees {
-		details.People = append(details.People, key.Person(employee))
-	}
-	slices.SortFunc(details.People, func(a, b retention.Person) int { return slices.Compare(a[:], b[:]) })
+	details := Details{Operator: operator, Everyone: about.everyone, People: append(key.People(about.employees), about.people...), Salt: salt}
+	slices.SortFunc(details.People, retention.ComparePeople)
 	details.People = slices.Compact(details.People)
 	details.Reason = withoutIDs(details.Reason, about.employees)
 	return details

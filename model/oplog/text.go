@@ -27,7 +27,8 @@ func Line(text string, limit int) (string, error) {
 
 const idMark = "[employee]"
 
-// WithoutIDs is for a command on these employees whose entries do not each concern them all.
+// WithoutIDs takes the employees' ids out of the reason. Each entry does that for those whom
+// it concerns, so this is for a command that writes entries about different people.
 func (o Operator) WithoutIDs(employees ...string) Operator {
 	o.Reason = withoutIDs(o.Reason, employees)
 	return o

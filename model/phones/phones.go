@@ -86,7 +86,8 @@ func (d *Database) Check(rules *retention.Rules) (check Check, ok bool) {
 	return check, true
 }
 
-// Judge says where a check stands. It goes as its day does, but no hold keeps it from an erasure.
+// Judge says where a check stands. It expires with the day that the phone wrote last. Unlike
+// that day, it is erased even under a hold.
 func (c *Check) Judge(rules *retention.Rules) retention.State {
 	expiry := c.ExpiresAt
 	if shortened := rules.LatestExpiry(c.Date); shortened.Before(expiry) {

@@ -22,7 +22,7 @@ type BackupSummary struct {
 	Frozen bool `json:"frozen,omitempty"`
 	// LastErasure is the number up to which erasures have been carried out in it.
 	LastErasure int64 `json:"lastErasure"`
-	// Mentioned are erased people whom its tables other than the days may still name.
+	// Mentioned are erased people whose ids may still be in its copy of the holds or the roster.
 	Mentioned []Person     `json:"mentioned,omitempty"`
 	Dates     []BackupDate `json:"dates,omitempty"`
 }
@@ -42,15 +42,7 @@ type DayGroup struct {
 	Person Person `json:"person,omitzero"`
 }
 
-// LastErasure is the highest number that an erasure has.
-func (r *Rules) LastErasure() (number int64) {
-	for _, erasure := range r.Erasures {
-		number = max(number, erasure.Number)
-	}
-	return number
-}
-
-// GroupDays sums up days, each given as a group of one.
+// GroupDays merges days that the rules treat alike. Each element of days is one day.
 func (r *Rules) GroupDays(days []DayGroup) (groups []DayGroup) {
 	named := map[Person]bool{}
 	for _, hold := range r.Holds {
@@ -68,7 +60,7 @@ func (r *Rules) GroupDays(days []DayGroup) (groups []DayGroup) {
 		groups = append(groups, group)
 	}
 	slices.SortFunc(groups, func(a, b DayGroup) int {
-		return cmp.Or(cmp.Compare(a.ExpiresAt, b.ExpiresAt), slices.Compare(a.Person[:], b.Person[:]))
+		return cmp.Or(cmp.Compare(a.ExpiresAt, b.ExpiresAt), ComparePeople(a.Person, b.Person))
 	})
 	return groups
 }
@@ -87,15 +79,16 @@ func (r *Rules) StandingOf(date *BackupDate) (standing Standing) {
 	return standing
 }
 
-// Removal is a number of days whose version in a backup is due for destruction,
-// although the backup's summary does not show it.
+// Removal counts days that changed or went in the table after a backup's last refresh. The
+// backup's summary counts them as live, but its versions of them are due for destruction.
 type Removal struct {
 	Due  time.Time
 	Days int64
 }
 
-// ShortenedSince gives a day for each date of a backup on which a group's retention, cut after
-// the last refresh, may have run out. The summary does not say whose the days are.
+// ShortenedSince finds the dates of a backup on which days may have expired early, because a
+// group's retention was cut after the last refresh. The summary does not say whose days a date
+// has, so each such date counts as one day.
 func (r *Rules) ShortenedSince(backup *BackupSummary) (removals []Removal) {
 	cuts := r.TighteningsSince(backup.DaysAt)
 	for i := range backup.Dates {
@@ -114,17 +107,15 @@ func (r *Rules) ShortenedSince(backup *BackupSummary) (removals []Removal) {
 	return removals
 }
 
-// CountBackup adds a backup's days as they stand now. It may hold anyone whose
-// erasure has not been carried out in it, and the days of every removal.
+// CountBackup adds a backup's days as they stand now. Each removal turns some of its live days
+// into due ones. An erasure that has not reached the backup counts as unknown.
 func (h *Holdings) CountBackup(r *Rules, backup *BackupSummary, removals []Removal) {
 	liveElsewhere := h.Live
 	for i := range backup.Dates {
 		for _, group := range backup.Dates[i].Groups {
 			state := r.JudgeCopied(backup.Dates[i].Date, group)
-			if h.Count(r, state, group.Days); state.Erased && state.Held {
-				h.Note(group.Person, Remains{Held: group.Days})
-			} else if state.Erased {
-				h.Note(group.Person, Remains{Left: group.Days})
+			if h.Count(r, state, group.Days); state.Erased {
+				h.Note(group.Person, state.Remains(group.Days))
 			}
 		}
 	}

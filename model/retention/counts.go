@@ -30,16 +30,16 @@ type Standing struct {
 }
 
 // Count adds n days or files that the rules gave this state.
-func (s *Standing) Count(r *Rules, v State, n int64) {
+func (s *Standing) Count(r *Rules, state State, n int64) {
 	switch {
-	case v.Due.IsZero() && v.Expired:
+	case state.Due.IsZero() && state.Expired:
 		s.Held += n
-	case v.Due.IsZero():
+	case state.Due.IsZero():
 		s.Live += n
-	case !r.IsOverdue(v):
+	case !r.IsOverdue(state):
 		s.Awaiting += n
 	default:
-		overdueFrom := v.Due.Add(r.Policy.Grace())
+		overdueFrom := state.Due.Add(r.Policy.Grace())
 		if s.Overdue == 0 || overdueFrom.Before(s.OverdueSince) {
 			s.OverdueSince = overdueFrom
 		}
@@ -54,8 +54,8 @@ func (s Standing) Total() int64 { return s.Live + s.Held + s.Awaiting + s.Overdu
 type DateCounts struct {
 	Date day.Date
 	Days int64
-	// People are distinct: all who have a row that date, or at least MinPeople of
-	// them. They tell whether dates taken together cover enough people.
+	// People has everyone with a row on the date, or at least MinPeople of them. That is enough to
+	// tell whether a figure over several dates covers MinPeople.
 	People []Person
 }
 
@@ -67,13 +67,13 @@ type FileCounts struct {
 
 // ServerInfo says where a server may keep copies that crumbs cannot destroy.
 type ServerInfo struct {
-	Private             bool // crumbs runs the server, and clears its WAL and logs too
-	MajorVersion        int
-	ArchivesWAL         bool
-	KeepsWAL            bool // wal_keep_size is above 0
-	RecyclesWAL         bool
-	ReplicationSlots    int
-	LogsStatements      bool // so that bound values may reach the server's log
-	StandbysWithoutSlot int
-	LogsValues          bool // by auto_explain or pgaudit
+	Private             bool `json:"private"` // crumbs runs the server, and clears its WAL and logs too
+	MajorVersion        int  `json:"majorVersion"`
+	ArchivesWAL         bool `json:"archivesWal"`
+	KeepsWAL            bool `json:"keepsWal"` // wal_keep_size is above 0
+	RecyclesWAL         bool `json:"recyclesWal"`
+	ReplicationSlots    int  `json:"replicationSlots"`
+	LogsStatements      bool `json:"logsStatements"` // so that bound values may reach the server's log
+	StandbysWithoutSlot int  `json:"standbysWithoutSlot,omitempty"`
+	LogsValues          bool `json:"logsValues,omitempty"` // by auto_explain or pgaudit
 }

@@ -1,15 +1,17 @@
 package retention
 
 import (
+	"maps"
 	"slices"
 	"time"
 
 	"crumbs/model/day"
+	"crumbs/model/staff"
 )
 
-// Erasure is what remembers that someone's days must not come back.
+// Erasure is the record that keeps someone's erased days from being imported again.
 type Erasure struct {
-	// Number names it in the ledger. It is 0 for one that was made without a number.
+	// Number names it in the ledger. It is 0 for one that the first release made.
 	Number int64
 	At     time.Time
 	// Through is the last date covered: that of the erasure, or of a later day
@@ -18,7 +20,8 @@ type Erasure struct {
 	// Due says that no purge has finished since the erasure, or since the release
 	// of a hold that stood in its way.
 	Due bool
-	// HeldDays is how many of the days that purge had to keep, or nil if none has counted them.
+	// HeldDays counts the erased days that a hold kept from the last purge. It is nil until a
+	// purge has counted them.
 	HeldDays *int64
 	// Earlier are the person's erasures before this one, oldest first.
 	Earlier []Erasure
@@ -38,18 +41,19 @@ func (r *Rules) ErasedSince(person Person, date day.Date) (time.Time, bool) {
 	return latest.At, ok && date <= latest.Through
 }
 
-// Erasing gives the rules as they will be once a person is erased whose last stored day is of that date.
-func (r *Rules) Erasing(person Person, lastStored day.Date) *Rules {
-	erasure := Erasure{Number: 1, At: r.Now, Through: max(day.DateOf(r.Now, time.UTC), lastStored), Due: true}
-	after := *r
-	after.Erasures = map[Person]Erasure{}
-	for other, e := range r.Erasures {
-		after.Erasures[other], erasure.Number = e, max(erasure.Number, e.Number+1)
+// Erasing gives the rules as they will be once someone is erased. people has each of
+// their ids, and lastStored is the date of their newest day.
+func (r *Rules) Erasing(people []Person, lastStored day.Date) *Rules {
+	after, number := *r, r.LastErasure()+1
+	after.Erasures = make(map[Person]Erasure, len(r.Erasures)+len(people))
+	maps.Copy(after.Erasures, r.Erasures)
+	for _, person := range people {
+		erasure := Erasure{Number: number, At: r.Now, Through: max(day.DateOf(r.Now, time.UTC), lastStored), Due: true}
+		if before, again := r.Erasures[person]; again {
+			erasure.Earlier, erasure.Through = before.All(), max(erasure.Through, before.Through)
+		}
+		after.Erasures[person] = erasure
 	}
-	if before, again := r.Erasures[person]; again {
-		erasure.Earlier, erasure.Through = before.All(), max(erasure.Through, before.Through)
-	}
-	after.Erasures[person] = erasure
 	return &after
 }
 
@@ -86,4 +90,55 @@ func (r *Rules) ErasesMoreThan(earlier *Rules) bool {
 		}
 	}
 	return false
+}
+
+// ErasedInPart reports whether some of a person's ids were erased, and others not.
+func (r *Rules) ErasedInPart(ids []string) bool {
+	erased := 0
+	for _, id := range ids {
+		if _, is := r.Erasures[r.person(id)]; is {
+			erased++
+		}
+	}
+	return 0 < erased && erased < len(ids)
+}
+
+// ErasedAsLeaver reports whether the person was erased after their employment ended. A roster
+// file that still lists them must not bring their entry back.
+func (r *Rules) ErasedAsLeaver(entry staff.Entry) bool {
+	if entry.End == 0 {
+		return false
+	}
+	erasure, erased := r.Erasures[r.person(entry.ID)]
+	return erased && entry.End < day.DateOf(erasure.At, time.UTC)
+}
+
+// JudgeErasedEntry says where an erased leaver's roster entry stands, given that no hold keeps
+// it.
+func (r *Rules) JudgeErasedEntry(people []Person) State {
+	state := State{Erased: true, Due: r.Erasures[people[0]].At}
+	for i := range r.Holds {
+		if hold := &r.Holds[i]; slices.ContainsFunc(people, hold.covers) {
+			state.Due = Later(state.Due, hold.ReleasedAt)
+		}
+	}
+	return state
+}
+
+// LastErasure is the highest number that an erasure has.
+func (r *Rules) LastErasure() (number int64) {
+	for _, erasure := range r.Erasures {
+		number = max(number, erasure.Number)
+	}
+	return number
+}
+
+// ErasedAfter lists the people who have an erasure that was made at t or later.
+func (r *Rules) ErasedAfter(t time.Time) (people []Person) {
+	for person, erasure := range r.Erasures {
+		if !erasure.At.Before(t) {
+			people = append(people, person)
+		}
+	}
+	return people
 }

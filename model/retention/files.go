@@ -14,7 +14,7 @@ type FileGroup struct {
 	Erased   []Person  `json:"erased,omitempty"`
 	// Holds are the numbers of the holds that cover them, released ones too.
 	Holds []int64 `json:"holds,omitempty"`
-	// UnknownSince is set if they may hold anyone, to the time when the first arrived.
+	// UnknownSince is set for files that may hold anyone. It is when the first of them arrived.
 	UnknownSince time.Time `json:"unknownSince,omitzero"`
 }
 
@@ -35,16 +35,6 @@ func (r *Rules) JudgeFiles(g *FileGroup) State {
 		state.Due = due
 	}
 	return state
-}
-
-// ErasedAfter lists the people who have an erasure that was made at t or later.
-func (r *Rules) ErasedAfter(t time.Time) (people []Person) {
-	for person, erasure := range r.Erasures {
-		if !erasure.At.Before(t) {
-			people = append(people, person)
-		}
-	}
-	return people
 }
 
 // FileSummary is enough to judge the files of an inbox later on, without seeing them.
@@ -73,12 +63,8 @@ func (h *Holdings) CountFiles(r *Rules, summary *FileSummary) {
 		}
 		state := r.JudgeFiles(&g)
 		h.Count(r, state, g.Files)
-		remains := Remains{Left: g.Files}
-		if state.Held {
-			remains = Remains{Held: g.Files}
-		}
 		for _, person := range g.Erased {
-			h.Note(person, remains)
+			h.Note(person, state.Remains(g.Files))
 		}
 		if g.UnknownSince.IsZero() {
 			continue
@@ -94,7 +80,8 @@ func (h *Holdings) CountFiles(r *Rules, summary *FileSummary) {
 // CountUnseenInbox adds an inbox that cannot be seen, by the summary of its last
 // sweep. It may hold anyone who was erased since. The summary is zero if no sweep is on record.
 func (h *Holdings) CountUnseenInbox(r *Rules, last *FileSummary) {
-	// A later hold on everyone and every date is the one kind that is known to cover its files.
+	// The summary lists the holds that covered each group at the last sweep. Of later holds, only
+	// one on everyone and every date is sure to cover them.
 	covered := *last
 	covered.Groups = slices.Clone(last.Groups)
 	for _, hold := range r.Holds {

@@ -6,7 +6,7 @@ import (
 	"crumbs/model/day"
 )
 
-// Term says how many days were kept from a moment on, until the next Term.
+// Term is the time during which one policy was in force, with the retention that it set.
 type Term struct {
 	Since time.Time
 	Days  int
@@ -91,8 +91,8 @@ func (r *Rules) LatestExpiry(date day.Date) time.Time {
 	return latest.UTC()
 }
 
-// termsSince gives the term in force at t and those after it. They end with
-// r.Policy, even where a preview has set one that the history lacks.
+// termsSince gives the term in force at t and those after it. If a preview has changed
+// r.Policy, it adds a last term for that.
 func (r *Rules) termsSince(t time.Time) []Term {
 	terms := r.History
 	if n := len(terms); n == 0 || terms[n-1].Days != r.Policy.RetentionDays {

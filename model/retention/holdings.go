@@ -1,6 +1,8 @@
 package retention
 
-import "time"
+import (
+	"time"
+)
 
 // Holdings is what one place has, in days, files or backfills, as the rules see it.
 type Holdings struct {
@@ -15,6 +17,14 @@ type Remains struct {
 	Left int64 `json:"left,omitempty"` // due to be destroyed
 	// Unknown counts what could not be read, attributed or reached, and so may be the person's.
 	Unknown int64 `json:"unknown,omitempty"`
+}
+
+// Remains counts n erased days or files in this state.
+func (s State) Remains(n int64) Remains {
+	if s.Held {
+		return Remains{Held: n}
+	}
+	return Remains{Left: n}
 }
 
 // Note adds to what is left of a person.
@@ -85,4 +95,14 @@ func (r *Rules) JudgeTemporary(madeAt time.Time) State {
 		return State{Expired: true, Due: Later(expiry, r.ShortenedAt)}
 	}
 	return State{}
+}
+
+// RemainsOf sums up what is left under someone's ids. Unknown is not added up, since the same
+// files count for each id.
+func (h Holdings) RemainsOf(people []Person) (sum Remains) {
+	for _, person := range people {
+		remains := h.Erased[person]
+		sum = Remains{sum.Held + remains.Held, sum.Left + remains.Left, max(sum.Unknown, remains.Unknown)}
+	}
+	return sum
 }

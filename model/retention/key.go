@@ -1,6 +1,7 @@
 package retention
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/binary"
@@ -103,3 +104,20 @@ func (k *Key) expirySeal(id day.ID, expiry day.Expiry) int64 {
 	sum := k.sum("expiry", []byte(id.String()), append(binary.LittleEndian.AppendUint64(nil, uint64(expiry.At)), expiry.Basis...))
 	return int64(binary.LittleEndian.Uint64(sum))
 }
+
+// People gives the Person of each of someone's ids.
+func (k *Key) People(ids []string) []Person {
+	people := make([]Person, len(ids))
+	for i, id := range ids {
+		people[i] = k.Person(id)
+	}
+	return people
+}
+
+// Phone stands for one installation of the app in one employee's hands.
+func (k *Key) Phone(employee, installation string) int64 {
+	return int64(binary.LittleEndian.Uint64(k.sum("phone", []byte(day.Fold(employee)), []byte(installation))))
+}
+
+// ComparePeople orders the keyed hashes.
+func ComparePeople(a, b Person) int { return bytes.Compare(a[:], b[:]) }

@@ -14,7 +14,7 @@ func (r *Rules) JudgeLogEntry(at time.Time, placedHold int64) State {
 			state.Held, due = hold.ReleasedAt.IsZero(), Later(due, hold.ReleasedAt)
 		}
 	}
-	// An entry is not late for the time when the policy still kept it.
+	// If an earlier policy kept the entry for longer, it is due only from when that policy ended.
 	for i := 1; i < len(r.History); i++ {
 		if since := r.History[i].Since; at.UTC().AddDate(0, 0, r.History[i-1].LogDays).After(since) {
 			due = Later(due, since)

@@ -8,8 +8,8 @@ import (
 	"crumbs/model/day"
 )
 
-// Marks recognize the input that a retracted day came from. Each is a keyed hash
-// of one point or zone, and too short for that to be worked out from it.
+// Marks let an import recognize the input of a retracted day. Each is a keyed hash of one
+// point or zone, and is too short to give the point away.
 type Marks []int32
 
 // Retracted has the marks of each retracted day, under Key.DayToken.

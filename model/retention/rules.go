@@ -1,34 +1,11 @@
 package retention
 
 import (
-	"maps"
-	"math"
-	"slices"
 	"time"
 
 	"crumbs/model/day"
 	"crumbs/model/outcome"
 )
-
-// The ends of a hold that was given no first or last day.
-const (
-	OpenFrom day.Date = 0
-	OpenTo   day.Date = math.MaxInt32
-)
-
-// Hold keeps a range of days past their expiry, and from erasure.
-type Hold struct {
-	Number   int64
-	Everyone bool
-	Person   Person
-	From, To day.Date
-	// ReleasedAt is zero while the hold is in force.
-	ReleasedAt time.Time
-}
-
-func (h *Hold) covers(person Person) bool { return h.Everyone || h.Person == person }
-
-func (h *Hold) spans(date day.Date) bool { return h.From <= date && date <= h.To }
 
 // Rules are all that decides the fate of a day, as of one moment.
 type Rules struct {
@@ -55,17 +32,17 @@ func (r *Rules) Settings(zones day.Zones) day.Settings {
 	return day.Settings{Now: r.Now.Unix(), RetentionDays: r.Policy.RetentionDays, ThresholdM: r.Policy.ThresholdM, Zones: zones}
 }
 
-// State is where one stored day stands.
+// State is where a day, a file or a log entry stands under the rules.
 type State struct {
 	Expired bool
 	Erased  bool
 	Held    bool
-	// Due is since when a doomed day could have been destroyed, and zero for any other.
+	// Due is the time from which the day could have been destroyed. It is zero unless MustDestroy.
 	Due time.Time
 }
 
 // MustDestroy reports whether the day must be destroyed.
-func (v State) MustDestroy() bool { return !v.Held && (v.Expired || v.Erased) }
+func (s State) MustDestroy() bool { return !s.Held && (s.Expired || s.Erased) }
 
 // Judge says where a stored day stands.
 func (r *Rules) Judge(id day.ID, expiresAt time.Time) State {
@@ -93,9 +70,9 @@ func (r *Rules) JudgePerson(person Person, date day.Date, expiresAt time.Time) S
 	return state
 }
 
-// ExpiredAt is the moment from which a stored day counts as expired. A day is not
-// late for the time before a cut that moved its expiry into the past. cutAt is
-// the time of that cut, or zero. No seal covers it, so it is kept within bounds.
+// ExpiredAt is the moment from which a stored day counts as expired. If a shorter policy moved
+// its expiry into the past, that is cutAt, the time of the change, so the day is not overdue
+// at once. No seal covers cutAt, so it is capped at the last recorded cut.
 func (r *Rules) ExpiredAt(expiresAt, cutAt time.Time) time.Time {
 	return Later(expiresAt, Earlier(cutAt, Earlier(r.ShortenedAt, r.Now)))
 }
@@ -120,40 +97,7 @@ func (r *Rules) Admit(part *day.Part) outcome.Reason {
 	return outcome.None
 }
 
-// HoldsEveryone reports whether no row of the date may be destroyed.
-func (r *Rules) HoldsEveryone(date day.Date) bool {
-	return slices.ContainsFunc(r.Holds, func(h Hold) bool { return h.Everyone && h.ReleasedAt.IsZero() && h.spans(date) })
-}
-
-// HoldsInForce counts the holds that have not been released.
-func (r *Rules) HoldsInForce() (n int) {
-	for _, hold := range r.Holds {
-		if hold.ReleasedAt.IsZero() {
-			n++
-		}
-	}
-	return n
-}
-
-// Releasing gives the rules as they will be once the numbered holds are released.
-func (r *Rules) Releasing(numbers []int64) *Rules {
-	after := *r
-	after.Holds, after.Erasures = slices.Clone(r.Holds), maps.Clone(r.Erasures)
-	for i := range after.Holds {
-		hold := &after.Holds[i]
-		if !slices.Contains(numbers, hold.Number) {
-			continue
-		}
-		hold.ReleasedAt = r.Now
-		for person, erasure := range after.Erasures {
-			erasure.Due = erasure.Due || hold.covers(person) && hold.From <= erasure.Through
-			after.Erasures[person] = erasure
-		}
-	}
-	return &after
-}
-
-// person spares the hash where no rule names anyone.
+// person skips the costly hash if no hold or erasure could match it.
 func (r *Rules) person(employee string) Person {
 	if len(r.Holds) == 0 && len(r.Erasures) == 0 {
 		return Person{}

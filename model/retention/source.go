@@ -69,7 +69,7 @@ func (p PersonDays) dates() iter.Seq[day.Date] {
 	}
 }
 
-// SourceContents is what a whole reading of a source found.
+// SourceContents is what a source held when it was last read to its end.
 type SourceContents struct {
 	Days SourceDays `json:"days,omitempty"`
 	// Unread counts files that could not be read or attributed, and old versions

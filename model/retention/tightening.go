@@ -1,15 +1,14 @@
 package retention
 
 import (
-	"bytes"
 	"slices"
 	"time"
 
 	"crumbs/model/day"
 )
 
-// Tightening records that some people's terms became stricter. The table follows at
-// once. Raw files cannot be edited, so they go by this.
+// Tightening records that some people's terms became stricter. Their stored days are changed
+// at once. Raw files cannot be edited, so this record makes them expire sooner.
 type Tightening struct {
 	At time.Time
 	// Days is the people's new retention, or 0 if it was their rules of collection that changed.
@@ -17,16 +16,14 @@ type Tightening struct {
 	People []Person // sorted by ComparePeople
 }
 
-// ComparePeople orders the keyed hashes.
-func ComparePeople(a, b Person) int { return bytes.Compare(a[:], b[:]) }
-
 // Concerns reports whether the person is one of the People.
 func (t *Tightening) Concerns(person Person) bool {
 	_, found := slices.BinarySearchFunc(t.People, person, ComparePeople)
 	return found
 }
 
-// FileExpiry is when an earlier file must go that has a day of the date of one of the People.
+// FileExpiry is when a file must go that arrived before the tightening and holds a day of this
+// date for one of the People.
 func (t *Tightening) FileExpiry(date day.Date) time.Time {
 	if t.Days == 0 {
 		return t.At

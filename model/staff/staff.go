@@ -16,7 +16,8 @@ import (
 type Entry struct {
 	ID        string   `json:"id"`
 	FormerIDs []string `json:"formerIds,omitempty"`
-	// EarlierIDs are those that an earlier roster gave as former ids of a former id.
+	// EarlierIDs are ids from before the former ones. The file no longer gives them, but an
+	// earlier roster did.
 	EarlierIDs []string      `json:"earlierIds,omitempty"`
 	Emails     []string      `json:"emails,omitempty"`
 	Devices    []string      `json:"devices,omitempty"`

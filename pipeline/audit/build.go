@@ -97,7 +97,7 @@ func present(e *Evidence, holds []reports.Hold) reports.Now {
 		Policy: e.Policy, Days: standing(e.Table.Standing), Points: e.Table.Points, Capped: e.Table.Capped,
 		Ages:  ageBuckets(e.Table.Dates, dateOf(e.Now), e.Policy.RetentionDays),
 		Files: standing(e.Inbox.Standing), FailedFiles: e.Inbox.Failed, InboxesUnseen: e.InboxesUnseen,
-		Backups: backups(e), Server: reports.Server(e.Server), Phones: e.Phones, Collection: e.Collection,
+		Backups: backups(e), Server: e.Server, Phones: e.Phones, Collection: e.Collection,
 	}
 	for _, hold := range holds {
 		if hold.ReleasedAt.IsZero() {

@@ -84,13 +84,13 @@ func TestCuttingTheGracePeriodDoesNotReachBack(t *testing.T) {
 
 func TestTamperingCondemnsEveryPeriod(t *testing.T) {
 	for code, tamper := range map[reports.Code]func(*database){
-		reports.EntriesRemoved: func(d *database) { d.Breaks = []ledger.Break{{Seq: 2, Missing: true}, {Seq: 9, Missing: true}} },
-		reports.EntriesEdited:  func(d *database) { d.Breaks = []ledger.Break{{Seq: 2}} },
-		reports.ForeignLedger:  func(d *database) { d.Database[0]++ },
-		reports.BalanceDiffers: func(d *database) { d.Table.Live--; d.Table.Seal++ },
-		reports.SealDiffers:    func(d *database) { d.Table.Seal++ },
-		reports.RulesDiffer:    func(d *database) { d.RulesDigest++ },
-		reports.PolicyDiffers:  func(d *database) { d.Policy.GraceSeconds *= 10 },
+		reports.CodeOf(ledger.EntriesRemoved): func(d *database) { d.Breaks = []ledger.Break{{Seq: 2, Missing: true}, {Seq: 9, Missing: true}} },
+		reports.CodeOf(ledger.EntriesEdited):  func(d *database) { d.Breaks = []ledger.Break{{Seq: 2}} },
+		reports.CodeOf(ledger.ForeignLedger):  func(d *database) { d.Database[0]++ },
+		reports.CodeOf(ledger.BalanceDiffers): func(d *database) { d.Table.Live--; d.Table.Seal++ },
+		reports.CodeOf(ledger.SealDiffers):    func(d *database) { d.Table.Seal++ },
+		reports.CodeOf(ledger.RulesDiffer):    func(d *database) { d.RulesDigest++ },
+		reports.CodeOf(ledger.PolicyDiffers):  func(d *database) { d.Policy.GraceSeconds *= 10 },
 	} {
 		d := inUse()
 		tamper(d)
@@ -103,7 +103,7 @@ func TestAnEmptiedLedgerIsNotCompliant(t *testing.T) {
 	d := inUse()
 	d.Ledger, d.Breaks = nil, []ledger.Break{{Seq: 1, Missing: true}}
 	r := d.report(t, "", "")
-	expect(t, r, reports.NotCompliant, reports.EntriesRemoved, reports.BalanceDiffers, reports.IncidentOpen, reports.NoActivity)
+	expect(t, r, reports.NotCompliant, reports.CodeOf(ledger.EntriesRemoved), reports.CodeOf(ledger.BalanceDiffers), reports.IncidentOpen, reports.NoActivity)
 	render(t, r, reports.HTML)
 }
 

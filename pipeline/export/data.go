@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"crumbs/model/day"
+	"crumbs/model/redact"
 	"crumbs/pipeline/formats"
 )
 
@@ -36,7 +37,7 @@ func (p *Person) writeReadings(to io.Writer) error {
 	zone, lines := p.zone(), [][]string{{byteOrderMark + "local_time", "time_zone", "utc_time", "by", "what", "reason"}}
 	for _, r := range p.Readings {
 		lines = append(lines, []string{
-			r.At.In(zone).Format(time.DateTime), zone.String(), r.At.UTC().Format(time.RFC3339), formats.Cell(r.By), r.What, formats.Cell(r.Reason),
+			r.At.In(zone).Format(time.DateTime), zone.String(), r.At.UTC().Format(time.RFC3339), redact.Cell(r.By), r.What, redact.Cell(r.Reason),
 		})
 	}
 	return csv.NewWriter(to).WriteAll(lines)

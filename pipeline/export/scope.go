@@ -228,7 +228,7 @@ func (s *scope) addReadings(person *Person, subject *scopedPerson, log *operator
 	person.Readings = []Reading{}
 	for i := range log.Entries {
 		switch entry := &log.Entries[i]; {
-		case !entry.IsReading():
+		case !entry.Kind.IsReading():
 		case entry.State != ledger.LogIntact:
 			person.UnknownReadings++
 		case slices.ContainsFunc(people, entry.Concerns):

@@ -4,21 +4,13 @@ import (
 	"bytes"
 	"encoding/csv"
 	"strconv"
-	"strings"
 	"time"
 
 	"crumbs/model/day"
+	"crumbs/model/redact"
 )
 
 const csvHead = "employee,day,local_time,time_zone,utc_time,latitude,longitude,source,in_document\n"
-
-// Cell keeps a spreadsheet from taking text for a formula.
-func Cell(text string) string {
-	if strings.IndexAny(strings.TrimSpace(text), "=+-@") == 0 {
-		return "'" + text
-	}
-	return text
-}
 
 func csvLines(row *day.Row, hiddenToo bool) ([]byte, error) {
 	points, err := row.AllPoints()
@@ -26,7 +18,7 @@ func csvLines(row *day.Row, hiddenToo bool) ([]byte, error) {
 		return nil, err
 	}
 	var text bytes.Buffer
-	lines, zone, employee, date := csv.NewWriter(&text), row.Zone(), Cell(row.ID.Employee), row.ID.Date.String()
+	lines, zone, employee, date := csv.NewWriter(&text), row.Zone(), redact.Cell(row.ID.Employee), row.ID.Date.String()
 	for _, p := range points {
 		source := "phone"
 		if p.FromGPX {

@@ -53,11 +53,7 @@ func takeSurvey(ctx context.Context, rows pg.Lister, rules *retention.Rules, ski
 
 func (s *Survey) add(rules *retention.Rules, id day.ID, state retention.State) {
 	if state.Erased {
-		remains := retention.Remains{Left: 1}
-		if state.Held {
-			remains = retention.Remains{Held: 1}
-		}
-		s.Note(rules.Key.Person(id.Employee), remains)
+		s.Note(rules.Key.Person(id.Employee), state.Remains(1))
 		s.spellings[id.Employee] = max(s.spellings[id.Employee], id.Date)
 	}
 	if !state.MustDestroy() {

@@ -84,7 +84,7 @@ func (k *Key) Replace() (*Key, error) {
 	return Load(k.path)
 }
 
-// safeMode keeps the group's access, unless the old file's mode was not chosen with care.
+// safeMode gives a new key the mode of the old one, unless that left it exposed.
 func (k *Key) safeMode(old fs.FileInfo) fs.FileMode {
 	if k.Exposed {
 		return 0o600

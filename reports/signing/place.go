@@ -27,8 +27,8 @@ func fileWith(path string, content []byte) file {
 	}}
 }
 
-// place writes files of one folder under temporary names and, once all are on
-// disk, has move give each its own name, the first last. A full disk thus replaces none of them.
+// place writes files into one folder. Each goes to a draft first, and once all are on disk,
+// move gives them their names, the first file last. So a full disk replaces none of them.
 func place(move func(from, to string) error, mode fs.FileMode, files ...file) error {
 	return placeFrom(filepath.Dir(files[0].path), move, mode, files...)
 }

@@ -11,9 +11,9 @@ import (
 	"crumbs/model/ledger"
 )
 
-// PublishPrivate is Publish for a file that only its owner may read, and that may
-// not fit in memory. So the signature is of its SHA-256, which record is given
-// before either file gets its name. Until then, both lie in draftDir.
+// PublishPrivate is Publish for a file that only its owner may read, and that may not fit in
+// memory. So it signs the SHA-256 of the file. Both files stay in draftDir until record has
+// taken that hash.
 func (k *Key) PublishPrivate(path, draftDir string, write func(io.Writer) error, record func(ledger.Hash) error) error {
 	sum := sha256.New()
 	return placeFrom(draftDir, os.Rename, 0o600,
