@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"crumbs/importers/roster"
 	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/model/oplog"
@@ -29,7 +30,7 @@ type RosterChange struct {
 	Dropped int `json:"dropped"`
 	// Erased are rows of leavers who were erased, and that are not loaded.
 	Erased int `json:"erased"`
-	// Before and After show a column that has gone missing.
+	// Before and After show a column that has been emptied.
 	Before Coverage    `json:"before"`
 	After  Coverage    `json:"after"`
 	Groups []GroupSize `json:"groups"`
@@ -102,7 +103,7 @@ func groupSizes(rules *retention.Rules, entries []staff.Entry) []GroupSize {
 
 // LoadRoster works out the effect of a new roster and, if apply is set, commits
 // it together with what it does to stored days and to holds.
-func LoadRoster(ctx context.Context, db *pg.DB, file []staff.Entry, apply bool) (change RosterChange, err error) {
+func LoadRoster(ctx context.Context, db *pg.DB, file *roster.File, apply bool) (change RosterChange, err error) {
 	err = changeRules(ctx, db, apply, func(tx *pg.Tx) error { return change.load(ctx, tx, file, apply) })
 	if err == nil && apply {
 		err = db.ScrubWAL(ctx)
@@ -110,19 +111,22 @@ func LoadRoster(ctx context.Context, db *pg.DB, file []staff.Entry, apply bool) 
 	return change, err
 }
 
-func (c *RosterChange) load(ctx context.Context, tx *pg.Tx, file []staff.Entry, apply bool) error {
+func (c *RosterChange) load(ctx context.Context, tx *pg.Tx, file *roster.File, apply bool) error {
 	old, err := tx.WholeRoster(ctx)
 	if err != nil {
 		return err
 	}
-	listed, missing := staff.Update(old.Entries, slices.DeleteFunc(slices.Clone(file), tx.Rules.ErasedAsLeaver))
+	if err := file.CheckReplaces(old.Entries); err != nil {
+		return err
+	}
+	listed, missing := staff.Update(old.Entries, slices.DeleteFunc(slices.Clone(file.Entries), tx.Rules.ErasedAsLeaver))
 	leavers, err := judgeLeavers(ctx, tx, missing)
 	if err != nil {
 		return err
 	}
 	entries := slices.Concat(listed, leavers.kept)
 	before, after := regime{tx.Rules, staff.NewIndex(old.Entries)}, regime{tx.Rules, staff.NewIndex(entries)}
-	c.Listed, c.Kept, c.Dropped, c.Erased = len(listed), len(leavers.kept), len(missing)-len(leavers.kept), len(file)-len(listed)
+	c.Listed, c.Kept, c.Dropped, c.Erased = len(listed), len(leavers.kept), len(missing)-len(leavers.kept), len(file.Entries)-len(listed)
 	c.Before, c.After, c.Groups = coverageOf(old.Entries), coverageOf(entries), groupSizes(tx.Rules, entries)
 	c.compare(before, entries)
 	if c.NewHolds, err = holdsOnOtherIDs(ctx, tx, after.roster); err != nil {

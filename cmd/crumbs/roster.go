@@ -60,7 +60,7 @@ have days or a hold. Load never creates a database; "crumbs migrate" does.`,
 				return fmt.Errorf("nothing was loaded: %w", err)
 			}
 			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				change, err := pipeline.LoadRoster(command.Context(), db, file.Entries, yes)
+				change, err := pipeline.LoadRoster(command.Context(), db, file, yes)
 				if err != nil {
 					return err
 				}

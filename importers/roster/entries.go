@@ -19,6 +19,8 @@ const maxRowsNamed = 20
 type File struct {
 	Entries []staff.Entry
 	Ignored []string // the headings of the other columns
+
+	ruleColumns []ruleColumn
 }
 
 // LoadFile is Load for a roster that is to be stored. Load passes over the further
@@ -70,7 +72,7 @@ func parseFile(text string) (*File, error) {
 	if err = cmp.Or(err, r.addAll(rows)); err != nil {
 		return nil, err
 	}
-	file := &File{Ignored: h.ignored()}
+	file := &File{Ignored: h.ignored(), ruleColumns: r.ruleColumns(h)}
 	for _, person := range r.order {
 		file.Entries = append(file.Entries, *person)
 	}
