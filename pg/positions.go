@@ -16,6 +16,14 @@ type Position struct {
 	Since    string          `json:"since"`
 	// Rejected are the pages before Since that have rejected rows.
 	Rejected []RejectedRows `json:"rejected,omitempty"`
+	// Recent are the last pages before Since.
+	Recent []RecentRows `json:"recent,omitempty"`
+}
+
+// RecentRows says where a page started, and has a short keyed hash of each of its rows.
+type RecentRows struct {
+	Since string `json:"since"`
+	Marks []byte `json:"marks"`
 }
 
 // RejectedRows says how to fetch a page again, and which of its rows to read.

@@ -33,6 +33,7 @@ type Page struct {
 
 // Row is the latest change of one document.
 type Row struct {
+	Sequence     string
 	ID, Revision string
 	Deleted      bool
 	JSON         []byte // the row as it came, on one line
@@ -66,22 +67,18 @@ func (g *Gateway) Changes(ctx context.Context, query Query) (page Page, err erro
 // IsBehind reports whether the gateway has yet to reach a sequence that it once
 // gave, as after a restore of its bucket. Asked for what follows that sequence, it
 // would pass over its new changes. The answer is false if the gateway does not say.
-func (g *Gateway) IsBehind(ctx context.Context, sequence string) bool {
-	reached, err := strconv.ParseUint(sequence, 10, 64)
-	if err != nil || reached == 0 {
-		return false
-	}
+func (g *Gateway) IsBehind(ctx context.Context, sequence uint64) bool {
 	database, _, _ := strings.Cut(path.Base(g.keyspace.Path), ".")
 	var info struct {
 		Newest *uint64 `json:"update_seq"`
 	}
-	err = g.get(ctx, g.keyspace.JoinPath("..", database+"/"), func(body io.Reader) error {
+	err := g.get(ctx, g.keyspace.JoinPath("..", database+"/"), func(body io.Reader) error {
 		if json.UnmarshalRead(io.LimitReader(body, 1<<20), &info) != nil {
 			return errForeignReply
 		}
 		return nil
 	})
-	return err == nil && info.Newest != nil && *info.Newest < reached
+	return err == nil && info.Newest != nil && *info.Newest < sequence
 }
 
 // What is wrong within a document is for its reader to say, and must not cost the page.
@@ -142,8 +139,9 @@ func (p *Page) decodeRows(d *jsontext.Decoder) (full bool, err error) {
 		if err := json.Unmarshal(text, &row, lenient); err != nil {
 			return false, err
 		}
-		p.Rows = append(p.Rows, Row{row.ID, string(row.Changes), row.Deleted, bytes.ReplaceAll(text, []byte{'\n'}, []byte{' '})})
-		if p.Next = sequenceOf(row.Sequence); d.InputOffset() >= maxPageBytes {
+		p.Next = sequenceOf(row.Sequence)
+		p.Rows = append(p.Rows, Row{p.Next, row.ID, string(row.Changes), row.Deleted, bytes.ReplaceAll(text, []byte{'\n'}, []byte{' '})})
+		if d.InputOffset() >= maxPageBytes {
 			return true, nil
 		}
 	}

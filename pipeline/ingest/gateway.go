@@ -64,7 +64,11 @@ func (p *pull) resume(ctx context.Context) error {
 	// An unattended run leaves out what was retracted, so it has a position of its own.
 	p.feed = p.key.Token(fmt.Appendf(nil, "%q %q %t", p.gateway, p.gateway.User(), p.options.Unattended))
 	saved, err := p.db.Position(ctx, p.feed)
-	if err == nil && saved.Settings == p.position.Settings && !p.gateway.IsBehind(ctx, saved.Since) {
+	if err != nil || saved.Settings != p.position.Settings {
+		return err
+	}
+	reset, err := p.wasReset(ctx, saved)
+	if err == nil && !reset {
 		p.position = saved
 	}
 	return err
@@ -94,6 +98,7 @@ func (p *pull) readNewPages(ctx context.Context) error {
 		if err == nil {
 			err = p.read(ctx, page.Rows, pg.RejectedRows{Since: p.position.Since, Limit: len(page.Rows)})
 		}
+		p.remember(page.Rows)
 		if p.position.Since = page.Next; err == nil && !p.options.DryRun {
 			err = p.db.SavePosition(ctx, p.feed, p.position)
 		}

@@ -139,3 +139,23 @@ func TestTheLoginComesFromTheURLAVariableOrAFile(t *testing.T) {
 	}
 	c.Expect(2, "backfill", g.URL).Says(t, "crumbs import")
 }
+
+func TestARestoredGatewayThatHasPassedThePositionIsReadFromItsStart(t *testing.T) {
+	t.Parallel()
+	c, g := clitest.External(t), newGateway(t)
+	g.add(clitest.Day("E-1", 2, 5), clitest.Day("E-2", 2, 5))
+	c.Import(0, g.URL)
+	g.add(clitest.Day("E-3", 2, 5), clitest.Day("E-1", 2, 6))
+	c.Import(0, g.URL)
+	g.add(clitest.Day("E-2", 2, 6))
+	c.Import(0, g.URL)
+	g.wantAsked("0 2 2 4 4 5") // rows that moved are no sign of a reset
+
+	g.change(func() { g.rows, g.newest = nil, 2 })
+	for i := range 5 {
+		g.add(clitest.Day(fmt.Sprint("F-", i), 2, 5))
+	}
+	wantCounts(t, "documents", c.Import(0, g.URL).Documents.Outcomes, counts{"stored": 5})
+	c.Import(0, g.URL)
+	g.wantAsked("0 7 7")
+}
