@@ -63,8 +63,8 @@ func parseFile(text string) (*File, error) {
 	if err := r.findColumns(h); err != nil {
 		return nil, err
 	}
-	var rows []entry
-	err = h.each(func(e entry) error {
+	var rows []record
+	err = h.each(func(e record) error {
 		rows = append(rows, e)
 		r.dates.learn(r.start.in(e), r.end.in(e))
 		return nil
@@ -106,7 +106,7 @@ func (r *fileReader) findColumns(h *header) error {
 	return nil
 }
 
-func (d *detail) in(e entry) string { return strings.Join(filled(e.cells, d.column), "") }
+func (d *detail) in(e record) string { return strings.Join(filled(e.cells, d.column), "") }
 
 func (h *header) ignored() []string {
 	headings, used := []string{}, slices.Concat(h.ids, h.zones, h.emails, h.devices, h.details)
@@ -119,7 +119,7 @@ func (h *header) ignored() []string {
 }
 
 // addAll names many bad rows, so that one round of corrections will do.
-func (r *fileReader) addAll(rows []entry) error {
+func (r *fileReader) addAll(rows []record) error {
 	if len(rows) == 0 {
 		return errNobody
 	}
@@ -135,7 +135,7 @@ func (r *fileReader) addAll(rows []entry) error {
 	return errors.Join(faults...)
 }
 
-func (r *fileReader) add(e entry) error {
+func (r *fileReader) add(e record) error {
 	if err := r.basics.add(e); err != nil {
 		return err
 	}
@@ -160,7 +160,7 @@ func addNew(names, more []string) []string {
 	return names
 }
 
-func (r *fileReader) addIDs(person *staff.Entry, e entry) error {
+func (r *fileReader) addIDs(person *staff.Entry, e record) error {
 	former, err := splitIDs(r.formerIDs.in(e), e.id)
 	if err != nil {
 		return fmt.Errorf("former ids: %w", err)
@@ -189,7 +189,7 @@ func setOnce[T comparable](field *T, value T, name string) error {
 	return nil
 }
 
-func (r *fileReader) addGroup(person *staff.Entry, e entry) error {
+func (r *fileReader) addGroup(person *staff.Entry, e record) error {
 	group := strings.Join(strings.Fields(r.group.in(e)), " ")
 	if group == "" || staff.MatchKey(group) == staff.MatchKey(person.Group) {
 		return nil
@@ -197,7 +197,7 @@ func (r *fileReader) addGroup(person *staff.Entry, e entry) error {
 	return cmp.Or(retention.CheckGroup(group), setOnce(&person.Group, group, r.group.name))
 }
 
-func (r *fileReader) addDates(person *staff.Entry, e entry) error {
+func (r *fileReader) addDates(person *staff.Entry, e record) error {
 	start, err := r.dates.parse(r.start.in(e))
 	if err != nil {
 		return fmt.Errorf("the start date %w", err)
@@ -221,7 +221,7 @@ func (r *fileReader) addDates(person *staff.Entry, e entry) error {
 	return nil
 }
 
-func (r *fileReader) addHome(person *staff.Entry, e entry) error {
+func (r *fileReader) addHome(person *staff.Entry, e record) error {
 	home, err := parseHome(r.latitude.in(e), r.longitude.in(e))
 	if err != nil || home == (day.Position{}) {
 		return err

@@ -31,7 +31,7 @@ const (
 // Roster is safe for concurrent use. A nil Roster knows nobody.
 type Roster struct {
 	employees       map[string]*employee // by day.Fold of the id
-	emails, devices map[string]listing   // by matchKey
+	emails, devices map[string]listing   // by staff.MatchKey
 	digest          []byte
 	text            string
 }
@@ -119,7 +119,7 @@ func checkID(id string) error {
 	return day.CheckEmployee(id)
 }
 
-func (r *Roster) add(e entry) error {
+func (r *Roster) add(e record) error {
 	for _, cell := range slices.Concat([]string{e.id}, e.emails, e.devices) {
 		if !utf8.ValidString(cell) {
 			return errors.New(`the text is not UTF-8; save the roster as "CSV UTF-8"`)
@@ -149,7 +149,7 @@ func (r *Roster) add(e entry) error {
 }
 
 // addresses are the emails in the row's cells, which may have several each.
-func (e entry) addresses() (emails []string) {
+func (e record) addresses() (emails []string) {
 	for _, cell := range e.emails {
 		for _, email := range strings.FieldsFunc(cell, separatesEmails) {
 			if strings.Contains(email, "@") {
@@ -162,7 +162,7 @@ func (e entry) addresses() (emails []string) {
 
 func separatesEmails(c rune) bool { return unicode.IsSpace(c) || strings.ContainsRune(",;<>", c) }
 
-func list(listings map[string]listing, kind, name string, e entry) error {
+func list(listings map[string]listing, kind, name string, e record) error {
 	key := staff.MatchKey(name)
 	if earlier, listed := listings[key]; listed && earlier.id != e.id {
 		return fmt.Errorf("the %s is already listed for another employee in row %d; list it for one of them", kind, earlier.row)
@@ -171,7 +171,7 @@ func list(listings map[string]listing, kind, name string, e entry) error {
 	return nil
 }
 
-func (p *employee) setZone(e entry) error {
+func (p *employee) setZone(e record) error {
 	if e.zone == "" {
 		return nil
 	}

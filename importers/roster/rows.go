@@ -11,8 +11,8 @@ import (
 	"unicode"
 )
 
-// entry is what one row says.
-type entry struct {
+// record is what one row says.
+type record struct {
 	row             int
 	id, zone        string
 	emails, devices []string
@@ -32,7 +32,7 @@ func readHeader(text string) (*header, error) {
 }
 
 // each visits the rows below the header.
-func (h *header) each(add func(entry) error) error {
+func (h *header) each(add func(record) error) error {
 	for rows := newRows(h.text, h.separator); ; {
 		row, cells, err := rows.next()
 		if errors.Is(err, io.EOF) {
@@ -50,7 +50,7 @@ func (h *header) each(add func(entry) error) error {
 // zoneName matches what can only be a time zone.
 var zoneName = regexp.MustCompile(`^(Africa|America|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific)/[A-Z][a-z]`)
 
-func (h *header) readRow(row int, cells []string, add func(entry) error) error {
+func (h *header) readRow(row int, cells []string, add func(record) error) error {
 	if slices.EqualFunc(cells, h.cells, strings.EqualFold) {
 		return nil // the header again, as on each page of a report
 	}
@@ -60,7 +60,7 @@ func (h *header) readRow(row int, cells []string, add func(entry) error) error {
 	if column := slices.IndexFunc(cells, zoneName.MatchString); column >= 0 && h.zones == nil {
 		return fmt.Errorf(`column %d holds a time zone, but no column is named "time zone"; rename or remove it`, column+1)
 	}
-	e := entry{
+	e := record{
 		row:     row,
 		id:      strings.Join(filled(cells, h.ids), ""),
 		zone:    strings.Join(filled(cells, h.zones), ""),
