@@ -18,28 +18,23 @@ const notAhead = ` <= statement_timestamp() + interval '1 hour'`
 // ReadClock gives the database's time and the ledger's. An entry shows that the
 // clock was checked if its kind is among checked.
 func (db *DB) ReadClock(ctx context.Context, checked []ledger.Kind) (ledger.Clock, error) {
-	var (
-		clock           = ledger.Clock{Private: db.Private()}
-		latest, lastJob pgtype.Timestamptz
-		kinds           []string
-	)
-	for _, kind := range checked {
-		kinds = append(kinds, kind.String())
-	}
+	clock := ledger.Clock{Private: db.Private()}
+	var latest, latestOfAll, lastJob pgtype.Timestamptz
 	err := db.queryRow(ctx, `
 		WITH corrections AS MATERIALIZED (SELECT seq, at FROM crumbs.ledger WHERE kind = $1),
 		standing AS NOT MATERIALIZED (
 			SELECT at, kind FROM crumbs.ledger entry
 			WHERE isfinite(at) AND at <= ALL (SELECT at FROM corrections WHERE seq > entry.seq)),
 		last_job AS (SELECT at FROM standing WHERE kind = ANY($2) ORDER BY at DESC LIMIT 1)
-		SELECT clock_timestamp(), (SELECT at FROM standing ORDER BY at DESC LIMIT 1), (SELECT at FROM last_job),
+		SELECT clock_timestamp(), (SELECT at FROM standing WHERE kind <> ALL($5) ORDER BY at DESC LIMIT 1),
+			(SELECT at FROM standing ORDER BY at DESC LIMIT 1), (SELECT at FROM last_job),
 			(SELECT count(*) FROM last_job, generate_series(0, $4::int - 1) back WHERE EXISTS (
 				SELECT FROM standing WHERE kind = $3
 				AND at >= date_trunc('day', last_job.at, 'UTC') - back * interval '24 hours'
 				AND at < date_trunc('day', last_job.at, 'UTC') - (back - 1) * interval '24 hours' OFFSET 0))`,
-		ledger.TimesCorrected.String(), kinds, ledger.Purge.String(), ledger.DailyWindow).
-		Scan(&clock.Database, &latest, &lastJob, &clock.PurgeDates)
-	clock.Latest, clock.LastJob = latest.Time, lastJob.Time
+		ledger.TimesCorrected.String(), ledger.Codes(checked), ledger.Purge.String(), ledger.DailyWindow, ledger.Codes(ledger.AnyClockKinds)).
+		Scan(&clock.Database, &latest, &latestOfAll, &lastJob, &clock.PurgeDates)
+	clock.Latest, clock.LatestOfAll, clock.LastJob = latest.Time, latestOfAll.Time, lastJob.Time
 	return clock, err
 }
 

@@ -31,6 +31,11 @@ func (db *DB) RecordedHolds(ctx context.Context) ([]ledger.SealedHold, error) {
 	return readNow(ctx, db, (*View).RecordedHolds)
 }
 
+// HoldsPlaced gives the entries of that kind.
+func (v *View) HoldsPlaced(ctx context.Context) ([]ledger.Entry, error) {
+	return v.entriesWhere(ctx, `kind = $1`, ledger.HoldPlaced.String())
+}
+
 // RecordedHolds gives the holds that the ledger has in force. It reads only the entries about holds.
 func (v *View) RecordedHolds(ctx context.Context) ([]ledger.SealedHold, error) {
 	entries, err := v.entriesWhere(ctx, `kind = ANY($1)`,

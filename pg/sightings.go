@@ -10,16 +10,12 @@ import (
 
 // Sighting gives how far the ledger has come.
 func (db *DB) Sighting(ctx context.Context) (seen ledger.Sighting, err error) {
-	var kinds []string
-	for _, kind := range ledger.RuleKinds {
-		kinds = append(kinds, kind.String())
-	}
 	var head, rules []byte
 	err = db.queryRow(ctx, `
 		SELECT clock_timestamp(), head.seq, head.hash, coalesce(rules.seq, 0), rules.hash
 		FROM (SELECT seq, hash FROM crumbs.ledger ORDER BY seq DESC LIMIT 1) head
 		LEFT JOIN crumbs.ledger rules ON rules.seq = (
-			SELECT max((SELECT max(seq) FROM crumbs.ledger WHERE kind = wanted)) FROM unnest($1::text[]) wanted)`, kinds).
+			SELECT max((SELECT max(seq) FROM crumbs.ledger WHERE kind = wanted)) FROM unnest($1::text[]) wanted)`, ledger.Codes(ledger.RuleKinds)).
 		Scan(&seen.At, &seen.Head.Seq, &head, &seen.Rules.Seq, &rules)
 	copy(seen.Head.Hash[:], head)
 	copy(seen.Rules.Hash[:], rules)

@@ -6,6 +6,7 @@ import (
 
 	"crumbs/model/ledger"
 	"crumbs/pg"
+	"crumbs/pipeline/verify"
 )
 
 // checkedKinds are entries that only a command makes which has passed CheckClock.
@@ -21,6 +22,12 @@ func CheckClock(ctx context.Context, db *pg.DB, trust bool, onJump func(error)) 
 	clock, err := readClock(ctx, db)
 	if err != nil {
 		return err
+	}
+	// The clock is right, so only a command that no clock stops can have left an entry in the future.
+	if clock.Check() == nil && clock.LatestOfAll.Sub(clock.Database) > ledger.ClockTolerance {
+		if err := verify.CorrectTimes(ctx, db); err != nil {
+			return err
+		}
 	}
 	if trust {
 		if doubt := clock.Doubt(); doubt != (ledger.Doubt{}) {

@@ -85,7 +85,7 @@ func placeHolds(ctx context.Context, tx *pg.Tx, holds []retention.NamedHold, app
 			return err
 		}
 	}
-	return nil
+	return releaseStandIns(ctx, tx, holds)
 }
 
 // countDays shows a mistyped id, range or database.
@@ -116,30 +116,36 @@ func ReleaseHolds(ctx context.Context, db *pg.DB, caseRef string, dryRun bool) (
 		if holds, err = retention.HoldsOfCase(holds, caseRef); err != nil {
 			return err
 		}
-		var (
-			numbers   []int64
-			events    []ledger.Event
-			employees []string
-		)
-		for _, hold := range holds {
-			numbers, events = append(numbers, hold.Number), append(events, holdEvent(ledger.HoldReleased, hold))
-			employees = append(employees, hold.Employee)
-		}
-		if after = tx.Rules.Releasing(numbers); dryRun {
-			return nil
-		}
-		for person, erasure := range after.Erasures {
-			if erasure.Due && err == nil {
-				err = tx.SaveErasure(ctx, person, erasure)
-			}
-		}
-		if err = cmp.Or(err, tx.ReleaseHolds(ctx, numbers)); err == nil {
-			_, err = tx.RecordChange(pg.WithOperator(ctx, pg.OperatorOf(ctx).WithoutIDs(employees...)), events...)
-		}
+		after, err = release(ctx, tx, holds, !dryRun)
 		return err
 	})
 	if err == nil {
 		next, err = PreviewPurge(ctx, db, after)
 	}
 	return holds, next, err
+}
+
+// release gives the rules without the holds. Unless apply is set, it changes nothing.
+func release(ctx context.Context, tx *pg.Tx, holds []retention.NamedHold, apply bool) (after *retention.Rules, err error) {
+	var (
+		numbers   []int64
+		events    []ledger.Event
+		employees []string
+	)
+	for _, hold := range holds {
+		numbers, events = append(numbers, hold.Number), append(events, holdEvent(ledger.HoldReleased, hold))
+		employees = append(employees, hold.Employee)
+	}
+	if after = tx.Rules.Releasing(numbers); !apply {
+		return after, nil
+	}
+	for person, erasure := range after.Erasures {
+		if erasure.Due && err == nil {
+			err = tx.SaveErasure(ctx, person, erasure)
+		}
+	}
+	if err = cmp.Or(err, tx.ReleaseHolds(ctx, numbers)); err == nil {
+		_, err = tx.RecordChange(pg.WithOperator(ctx, pg.OperatorOf(ctx).WithoutIDs(employees...)), events...)
+	}
+	return after, err
 }

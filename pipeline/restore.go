@@ -30,6 +30,8 @@ type RestoreRequest struct {
 type Restored struct {
 	backup.Restored
 	TakeOver bool `json:"takeOver"`
+	// LostHolds were placed while the backup was out of reach. A hold on everyone stands in for each.
+	LostHolds int `json:"lostHolds,omitempty"`
 	// Faults are what a check of the new database found.
 	Faults []string `json:"faults"`
 	// Reimported counts the inboxes' files that were imported again. InboxesLeft
@@ -42,11 +44,17 @@ type Restored struct {
 // Restore loads a backup into an empty database that was opened with pg.Location.AsFound,
 // and checks it. It gives no result unless the database can be used.
 func Restore(ctx context.Context, db *pg.DB, source *backup.Source, request *RestoreRequest) (*Restored, error) {
-	loaded, err := source.Restore(ctx, db, request.TakeOver, func() error { return CheckClock(ctx, db, request.TrustClock, func(error) {}) })
+	result := &Restored{TakeOver: request.TakeOver, Faults: []string{}, InboxesLeft: []string{}}
+	var err error
+	result.Restored, err = source.Restore(ctx, db, request.TakeOver, func() error {
+		if err := CheckClock(ctx, db, request.TrustClock, func(error) {}); err != nil || !request.TakeOver {
+			return err
+		}
+		return result.standInForLostHolds(ctx, db)
+	})
 	if err != nil {
 		return nil, err
 	}
-	result := &Restored{Restored: loaded, TakeOver: request.TakeOver, Faults: []string{}, InboxesLeft: []string{}}
 	if request.TakeOver {
 		err = result.takeOver(ctx, db, &request.Options)
 	}
@@ -55,6 +63,18 @@ func Restore(ctx context.Context, db *pg.DB, source *backup.Source, request *Res
 		result.Faults = check.Faults
 	}
 	return result, cmp.Or(err, unchecked)
+}
+
+// standInForLostHolds comes before any day is judged, since a lost hold may keep days that have expired since.
+func (r *Restored) standInForLostHolds(ctx context.Context, db *pg.DB) error {
+	sightings, err := lackedSightings(ctx, db, Folders{})
+	if err != nil {
+		return err
+	}
+	return db.Exclusively(ctx, func(tx *pg.Tx) (err error) {
+		r.LostHolds, err = placeStandIns(ctx, tx, sightings)
+		return err
+	})
 }
 
 // takeOver purges first, so that no file is imported again which should have gone meanwhile.

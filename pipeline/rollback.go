@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"crumbs/model/ledger"
+	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inbox"
@@ -29,20 +30,37 @@ func CheckRollback(ctx context.Context, db *pg.DB, given Folders) error {
 	open, err := db.OpenIncident(ctx)
 	if err != nil {
 		return err
-	} else if open.Has(ledger.RolledBack) {
-		return ErrRolledBack
 	}
-	files, err := sightingFiles(ctx, db, given)
+	sightings, err := lackedSightings(ctx, db, given)
 	if err != nil {
 		return err
+	}
+	for _, seen := range sightings {
+		if lost, err := isLost(ctx, db, seen); err != nil {
+			return err
+		} else if lost {
+			return recordRollback(ctx, db, seen, sightings)
+		}
+	}
+	if open.Has(ledger.RolledBack) {
+		return ErrRolledBack
+	}
+	return nil
+}
+
+// lackedSightings gives those within this host's reach whose entry the ledger does not have.
+func lackedSightings(ctx context.Context, db *pg.DB, given Folders) (lacked []ledger.Sighting, err error) {
+	files, err := sightingFiles(ctx, db, given)
+	if err != nil {
+		return nil, err
 	}
 	// A drill is behind its backup by design, and has no place of its own.
 	if drill, err := db.IsDrill(ctx); err != nil || drill {
-		return err
+		return nil, err
 	}
 	sightings, err := backup.Sightings(ctx, db, given.Backup)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, file := range files {
 		if seen, ok := readSighting(file); ok {
@@ -50,19 +68,23 @@ func CheckRollback(ctx context.Context, db *pg.DB, given Folders) error {
 		}
 	}
 	for _, seen := range sightings {
-		if lost, err := isLost(ctx, db, seen); err != nil {
-			return err
-		} else if lost {
-			return recordRollback(ctx, db, seen)
+		if has, err := db.HasEntry(ctx, seen.Head); err != nil {
+			return nil, err
+		} else if !has {
+			lacked = append(lacked, seen)
 		}
 	}
-	return nil
+	return lacked, nil
 }
 
 // isLost reports whether the ledger lacks what was seen, with nothing on record to explain that.
 func isLost(ctx context.Context, db *pg.DB, seen ledger.Sighting) (bool, error) {
 	if has, err := db.HasEntry(ctx, seen.Head); err != nil || has {
 		return false, err
+	}
+	// Closing an incident does not excuse a hold that came to light only afterwards.
+	if missing, err := lacksHolds(ctx, db, seen); err != nil || missing {
+		return missing, err
 	}
 	// A restore loses the entries after its backup. That does no harm unless one changed the rules.
 	if restoredAt, _, err := db.LastRestore(ctx); err != nil {
@@ -79,9 +101,16 @@ func isLost(ctx context.Context, db *pg.DB, seen ledger.Sighting) (bool, error) 
 	return true, nil
 }
 
-func recordRollback(ctx context.Context, db *pg.DB, seen ledger.Sighting) error {
+func recordRollback(ctx context.Context, db *pg.DB, first ledger.Sighting, all []ledger.Sighting) error {
 	err := db.Exclusively(ctx, func(tx *pg.Tx) error {
-		return tx.RecordFaults(ctx, []ledger.Fault{{Code: ledger.RolledBack, Count: 1, Entry: seen.Head.Seq}})
+		open, err := tx.OpenIncident(ctx)
+		if err == nil && !open.Has(ledger.RolledBack) {
+			err = tx.RecordFaults(ctx, []ledger.Fault{{Code: ledger.RolledBack, Count: 1, Entry: first.Head.Seq}})
+		}
+		if err == nil {
+			_, err = placeStandIns(ctx, tx, all)
+		}
+		return err
 	})
 	if err != nil {
 		return fmt.Errorf("%w (this is not on record: %s)", ErrRolledBack, err.Error())
@@ -100,6 +129,11 @@ func LeaveSightings(ctx context.Context, db *pg.DB) {
 	if err != nil {
 		return
 	}
+	rules, err := db.Rules(ctx)
+	if err != nil {
+		return
+	}
+	now.Holds = retention.ScopesInForce(rules.Holds)
 	for _, file := range files {
 		if seen, ok := readSighting(file); ok {
 			// What shows a rollback must stay until that has been dealt with.

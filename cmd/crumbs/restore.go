@@ -128,9 +128,8 @@ func writeRestored(w io.Writer, r *pipeline.Restored) {
 	} else {
 		fmt.Fprintf(w, "The check found %s; run `crumbs incident list`. The first: %s\n", counted(len(r.Faults), "fault"), r.Faults[0])
 	}
-	if r.TakeOver && r.Expired > 0 && len(r.Faults) > 0 {
-		fmt.Fprintln(w, "A hold that the backup lacks may cover the expired days. If so, repeat it and restore once more "+
-			"before you close the incident, or the next purge takes them out of the backup.")
+	if r.LostHolds > 0 {
+		fmt.Fprintf(w, "The backup lacks %s. A hold on everyone stands in for each until you repeat it; `crumbs hold list` shows them.\n", counted(r.LostHolds, "hold"))
 	}
 	if !r.TakeOver {
 		fmt.Fprintln(w, "\nThis is a drill: the new database may use no inbox and no backup, and the other one goes on.")

@@ -22,11 +22,15 @@ const (
 // ErrClock is wrapped by every error that says why a clock is in doubt.
 var ErrClock = errors.New("the clock is in doubt")
 
+// AnyClockKinds are the entries of commands that no clock stops, such as `crumbs get`.
+// Nothing vouches for their times, so these are no evidence against a clock.
+var AnyClockKinds = []Kind{Read, Export, Psql, RosterShown, OverdueFound, FaultsFound, HoldPlaced, KeysChanged}
+
 // Clock is the database's time, with what it can be checked against.
 type Clock struct {
 	Database, Host time.Time
-	// Latest is the latest time in the ledger.
-	Latest time.Time
+	// Latest is the latest time in the ledger, leaving out the AnyClockKinds. LatestOfAll takes those in.
+	Latest, LatestOfAll time.Time
 	// LastJob is when a command last passed the check of the clock, and PurgeDates
 	// the number of dates with a purge in the DailyWindow up to then.
 	LastJob    time.Time
@@ -84,6 +88,10 @@ func (c Corrections) Apply(entry *Entry) {
 		if c[i].Seq > entry.Seq && entry.At.After(c[i].At) {
 			entry.At = c[i].At
 		}
+	}
+	// It only seemed overdue.
+	if entry.Kind == OverdueFound && entry.Overdue != nil && entry.Overdue.Since.After(entry.At) {
+		entry.Overdue = nil
 	}
 }
 

@@ -50,6 +50,8 @@ type Event struct {
 	Faults   []Fault   `json:"faults,omitempty"`   // FaultsFound
 	Baseline *Baseline `json:"baseline,omitempty"` // IncidentClosed
 	Restore  *Restore  `json:"restore,omitempty"`  // Restored
+	// StandsIn is set if a HoldPlaced is one on everyone, in place of this hold that a rollback has lost.
+	StandsIn retention.Scope `json:"standsIn,omitempty"`
 
 	// Failed marks a job that ended without having done all its work.
 	Failed bool `json:"failed,omitempty"`

@@ -110,6 +110,14 @@ func (k Kind) is(t traits) bool { return kinds[k].traits&t != 0 }
 
 func (k Kind) String() string { return kinds[k].code }
 
+// Codes gives the code of each kind.
+func Codes(kinds []Kind) (codes []string) {
+	for _, kind := range kinds {
+		codes = append(codes, kind.String())
+	}
+	return codes
+}
+
 // MarshalText writes the kind's code.
 func (k Kind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
 

@@ -24,6 +24,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
@@ -74,6 +75,13 @@ type savedHold struct {
 	Person   retention.Person `json:"person,omitzero"`
 	From     int32            `json:"from"`
 	To       int32            `json:"to"`
+}
+
+func (m *manifest) holds() (holds []retention.Hold) {
+	for _, h := range m.Holds {
+		holds = append(holds, retention.Hold{Everyone: h.Everyone, Person: h.Person, From: day.Date(h.From), To: day.Date(h.To)})
+	}
+	return holds
 }
 
 // file is an entry in the manifest.

@@ -139,8 +139,8 @@ type restore struct {
 }
 
 // Restore loads the backup into an empty database that was opened with
-// pg.Location.AsFound. checkClock is called once the ledger is there, before any day is judged.
-func (s *Source) Restore(ctx context.Context, db *pg.DB, takeOver bool, checkClock func() error) (Restored, error) {
+// pg.Location.AsFound. prepare is called once the ledger is there, before any day is judged.
+func (s *Source) Restore(ctx context.Context, db *pg.DB, takeOver bool, prepare func() error) (Restored, error) {
 	m := s.manifest
 	r := &restore{Source: s, db: db, pulledIn: map[day.Date][]pg.RowMeta{}}
 	r.result = Restored{Database: m.Database, DaysAt: m.Summary.DaysAt.Truncate(time.Second), RulesAt: m.Summary.RulesAt.Truncate(time.Second), Damaged: s.damaged}
@@ -150,7 +150,7 @@ func (s *Source) Restore(ctx context.Context, db *pg.DB, takeOver bool, checkClo
 			if err := loader.Upgrade(ctx); err != nil {
 				return err
 			}
-			return checkClock()
+			return prepare()
 		}
 		steps := []func(context.Context) error{r.loadTables, upgrade, r.readRules, r.loadDays}
 		if m.Schema < pg.SchemaVersion() {

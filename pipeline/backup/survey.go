@@ -160,7 +160,7 @@ func Sightings(ctx context.Context, db *pg.DB, given string) (all []ledger.Sight
 	for _, record := range known {
 		if at, err := place.Parse(record.Place); err == nil {
 			if m, _, err := readManifest(ctx, at); err == nil && m.Database == db.ID {
-				all = append(all, ledger.Sighting{At: m.Summary.RulesAt, Head: m.Sums.Head, Rules: m.Sums.Rules})
+				all = append(all, ledger.Sighting{At: m.Summary.RulesAt, Head: m.Sums.Head, Rules: m.Sums.Rules, Holds: retention.ScopesInForce(m.holds())})
 			}
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
@@ -212,10 +211,7 @@ func (u *update) stillMentioned(rules *retention.Rules) []retention.Person {
 // of the database's by hand takes no day out of it.
 func (m *manifest) withOwnRules(rules *retention.Rules) *retention.Rules {
 	both := *rules
-	both.Holds, both.Policy = slices.Clone(rules.Holds), cmp.Or(m.Summary.Policy, rules.Policy)
-	for _, h := range m.Holds {
-		both.Holds = append(both.Holds, retention.Hold{Everyone: h.Everyone, Person: h.Person, From: day.Date(h.From), To: day.Date(h.To)})
-	}
+	both.Holds, both.Policy = slices.Concat(rules.Holds, m.holds()), cmp.Or(m.Summary.Policy, rules.Policy)
 	return &both
 }
 

@@ -3,6 +3,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"crumbs/model/ledger"
@@ -10,14 +11,15 @@ import (
 	"crumbs/pg"
 )
 
-// futureTimes sums up the entries that are dated after the database's clock.
+// futureTimes sums up the entries that are dated after the database's clock. It leaves
+// out the ledger.AnyClockKinds, which the next job corrects by itself.
 type futureTimes struct {
 	count, first int64
 	latest       time.Time
 }
 
 func (f *futureTimes) note(entry *ledger.Entry, now time.Time) {
-	if entry.At.Sub(now) > ledger.ClockTolerance {
+	if entry.At.Sub(now) > ledger.ClockTolerance && !slices.Contains(ledger.AnyClockKinds, entry.Kind) {
 		f.count, f.first, f.latest = f.count+1, cmp.Or(f.first, entry.Seq), retention.Later(f.latest, entry.At)
 	}
 }
@@ -37,13 +39,14 @@ func (c *check) findWrongTimes(context.Context) error {
 		c.repair(nil, "leave those times as they are, since this host's clock disagrees with the database's; set the clocks right, then close again")
 		return nil
 	}
-	c.repair(func(ctx context.Context) error { return correctTimes(ctx, c.db) },
+	c.repair(func(ctx context.Context) error { return CorrectTimes(ctx, c.db) },
 		"take it that the time is now %s, and bring every later time back to it; if it is not, do not go on, and set the clock right", now.Format(layout))
 	return nil
 }
 
-// correctTimes also has imports read their files again, as any change of the rules does.
-func correctTimes(ctx context.Context, db *pg.DB) error {
+// CorrectTimes brings every time in the future back to now. Imports then read their
+// files again, as after any change of the rules.
+func CorrectTimes(ctx context.Context, db *pg.DB) error {
 	return db.Exclusively(ctx, func(tx *pg.Tx) error {
 		if err := tx.BringBackTimes(ctx); err != nil {
 			return err

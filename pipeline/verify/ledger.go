@@ -5,9 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"crumbs/model/ledger"
 	"crumbs/model/oplog"
+	"crumbs/model/redact"
 	"crumbs/model/retention"
 	"crumbs/pg"
 )
@@ -80,7 +82,7 @@ func (c *check) findLostHolds(context.Context) error {
 		c.describe("hold %d was edited or removed by hand", lost.Number)
 		c.rules = new(*c.rules)
 		c.rules.Holds = append(slices.Clip(c.rules.Holds), retention.Hold{Everyone: true, From: retention.OpenFrom, To: retention.OpenTo})
-		caseRef := fmt.Sprintf("lost-hold-%d", lost.Number)
+		caseRef := fmt.Sprint(retention.LostHoldCase, lost.Number)
 		c.repair(func(ctx context.Context) error { return holdEveryone(ctx, c.db, caseRef) },
 			"hold everyone's days in place of hold %d; add that hold again, then run `crumbs hold release --case %s`", lost.Number, caseRef)
 	}
@@ -142,9 +144,16 @@ func (r *Result) Against(anchor *Anchor) {
 
 // explainRollback finds nothing, as only a place outside the database can show a
 // rollback. It says what closing that incident means.
-func (c *check) explainRollback(context.Context) error {
-	if _, open := ledger.Incidents(c.Ledger.Notable); open.Has(ledger.RolledBack) {
-		c.repair(nil, "accept the database as it was rolled back, and let purges go on; first repeat the holds and erasures that it lost")
+func (c *check) explainRollback(ctx context.Context) error {
+	if _, open := ledger.Incidents(c.Ledger.Notable); !open.Has(ledger.RolledBack) {
+		return nil
 	}
-	return nil
+	c.repair(nil, "accept the database as it was rolled back, and let purges go on; first repeat the holds and erasures that it lost")
+	holds, err := c.db.Holds(ctx)
+	for _, hold := range holds {
+		if strings.HasPrefix(hold.Case, retention.LostHoldCase) {
+			c.repair(nil, "keep everyone's days in place of a lost hold, until you repeat it or run `crumbs hold release --case %s`", redact.Printable(hold.Case))
+		}
+	}
+	return err
 }

@@ -9,7 +9,7 @@ import (
 	"crumbs/cmd/crumbs/clitest"
 )
 
-func TestDaysOfAHoldThatTheBackupMissedCanStillBeRestored(t *testing.T) {
+func TestAHoldThatTheBackupMissedKeepsItsDaysThroughARestore(t *testing.T) {
 	t.Parallel()
 	s := newSite(clitest.ExternalWithClock(t), false)
 	s.Expect(0, "run", "--inbox", "inbox", "--backup", s.place)
@@ -19,16 +19,17 @@ func TestDaysOfAHoldThatTheBackupMissedCanStillBeRestored(t *testing.T) {
 	remount()
 	s.Clock.SetOffset(10 * 24 * time.Hour)
 
-	first := clitest.Private(t)
-	first.Clock, first.Env = s.Clock, s.Env
-	first.Expect(4, "restore", s.place, "--take-over").Says(t, "2 expired days", "restore once more")
-	first.Expect(0, hold...)
-	second, _ := s.restore(4, "--take-over")
-	second.Expect(0, "incident", "close", "--ref", "R-1", "--yes")
-	second.Expect(0, "purge")
-	second.Expect(0, "verify")
-	if ids := second.IDs(); !slices.Contains(ids, id(anna, 25)) || slices.Contains(ids, id(bert, 25)) {
-		t.Errorf("the table has %q", ids)
+	restored, _ := s.restore(4, "--take-over")
+	restored.Expect(0, "incident", "close", "--ref", "R-1", "--yes").Says(t, "hold release --case lost-hold-")
+	restored.Expect(0, "purge")
+	if ids := restored.IDs(); !slices.Contains(ids, id(anna, 25)) || !s.holds(id(anna, 25)) {
+		t.Fatalf("the held day has left the table or the backup; the table has %q", ids)
+	}
+	restored.Expect(0, hold...)
+	restored.Expect(0, "purge")
+	restored.Expect(0, "verify")
+	if ids := restored.IDs(); !slices.Contains(ids, id(anna, 25)) || slices.Contains(ids, id(bert, 25)) {
+		t.Errorf("once the hold is repeated, the table has %q", ids)
 	}
 }
 

@@ -131,3 +131,26 @@ func TestClosingTheIncidentRecoversFromTimesInTheFuture(t *testing.T) {
 	s.Expect(0, "report", "--from", tomorrow.String())
 
 }
+
+func TestCommandsThatNoClockStopsLeaveNoTimeThatStopsAPurge(t *testing.T) {
+	s := wary(t, clitest.ExternalWithClock)
+	s.run(0)
+	s.Import(0, s.WriteJSON("a.json", clitest.Day("E-1", 2, 3)))
+	s.Clock.SetOffset(oneYear)
+	for _, args := range [][]string{
+		{"get", "E-1"}, {"export", "E-1", "--out", "a.zip"}, {"roster", "show"}, {"psql", "-Xc", "SELECT"}, {"hold", "add", "E-9", "--case", "C"},
+	} {
+		s.Expect(0, args...)
+	}
+	s.Expect(4, "report").Says(t, "NOT COMPLIANT")
+
+	s.Clock.SetOffset(0)
+	s.Expect(0, "status")
+	s.Expect(0, "verify")
+	s.Expect(0, "purge")
+	s.Expect(0, "verify")
+	report := clitest.JSON[struct {
+		Period struct{ Reads struct{ Count, PsqlSessions int } }
+	}](s.Crumbs, 0, "report")
+	want(t, "reads and sessions in the period", report.Period.Reads, struct{ Count, PsqlSessions int }{2, 1})
+}
