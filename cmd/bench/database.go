@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 )
 
@@ -32,18 +31,23 @@ func (b *bench) admin(statement string) string {
 	return strings.TrimSpace(b.run(b.psqlOn(b.cluster).with("-c", statement)).stdout)
 }
 
+// bareDatabase moves to a new database on the running server, which has no schema yet.
+func (b *bench) bareDatabase(name string) {
+	b.admin("DROP DATABASE IF EXISTS " + name + " WITH (FORCE)")
+	b.admin("CREATE DATABASE " + name)
+	url := strings.Replace(b.cluster, "/postgres?", "/"+name+"?", 1)
+	b.db = database{url, command{b.binary}, b.psqlOn(url)}
+}
+
 // emptyDatabase moves to a migrated, empty database on the running server.
 func (b *bench) emptyDatabase() {
-	b.admin("DROP DATABASE IF EXISTS bench WITH (FORCE)")
-	b.admin("CREATE DATABASE bench")
-	url := strings.Replace(b.cluster, "/postgres?", "/bench?", 1)
-	b.db = database{url, command{b.binary}, b.psqlOn(url)}
+	b.bareDatabase("bench")
 	b.run(b.crumbs("migrate"))
 }
 
 // privateDatabase moves to a database whose server each command starts and stops.
-func (b *bench) privateDatabase() {
-	crumbs := command{b.binary, "--data-dir", filepath.Join(b.scratch, "private")}
+func (b *bench) privateDatabase(dataDir string) {
+	crumbs := command{b.binary, "--data-dir", dataDir}
 	b.db = database{crumbs: crumbs, psql: crumbs.with("psql").with(psqlFlags...)}
 }
 

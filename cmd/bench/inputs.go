@@ -10,6 +10,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"crumbs/model/day"
@@ -84,8 +85,8 @@ func (f fleet) live() fleet { return fleet{f.employees, min(f.days, liveDays)} }
 // daysAgo counts back from today, which is 0.
 func (b *bench) daysAgo(n int) day.Date { return b.today - day.Date(n) }
 
-func (b *bench) document(person int, date day.Date) day.Document {
-	return sample.Day(seed, day.ID{Date: date, Employee: employee(person)}, pointsPerDay, b.zone)
+func (b *bench) document(person int, date day.Date, points int) day.Document {
+	return sample.Day(seed, day.ID{Date: date, Employee: employee(person)}, points, b.zone)
 }
 
 // daysOf yields the last days of the employees from first up to end, the oldest first.
@@ -93,7 +94,7 @@ func (b *bench) daysOf(first, end, days int) iter.Seq[day.Document] {
 	return func(yield func(day.Document) bool) {
 		for person := first; person < end; person++ {
 			for date := b.daysAgo(days - 1); date <= b.today; date++ {
-				if !yield(b.document(person, date)) {
+				if !yield(b.document(person, date, pointsPerDay)) {
 					return
 				}
 			}
@@ -115,6 +116,22 @@ func (b *bench) writePhones(dir string, f fleet, then func(phone string) error) 
 func (b *bench) phones(f fleet) input {
 	return b.generate("phones-"+f.String(), func(dir string) (contents, error) {
 		return f.live().contents(), b.writePhones(dir, f, func(string) error { return nil })
+	})
+}
+
+// sparsePhones have days of one point, which make a large table quickly.
+func (b *bench) sparsePhones(first, end int) input {
+	return b.generate(fmt.Sprintf("phones-%d-%d-sparse", first, end), func(dir string) (contents, error) {
+		for person := first; person < end; person++ {
+			days := make([]day.Document, liveDays)
+			for i := range days {
+				days[i] = b.document(person, b.daysAgo(liveDays-1-i), 1)
+			}
+			if err := errors.Join(sample.WritePhone(filepath.Join(dir, employee(person)+".cblite2"), slices.Values(days)), b.ctx.Err()); err != nil {
+				return contents{}, err
+			}
+		}
+		return contents{(end - first) * liveDays, (end - first) * liveDays}, nil
 	})
 }
 

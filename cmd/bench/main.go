@@ -21,7 +21,10 @@ import (
 	"crumbs/pg/private"
 )
 
-const zoneName = "America/Chicago"
+const (
+	zoneName   = "America/Chicago"
+	usualFleet = 500
+)
 
 type workload struct {
 	name      string
@@ -46,9 +49,7 @@ var workloads = []workload{
 	{"ledger", true, (*bench).longLedger},
 	{"inbox", true, (*bench).emptyNight},
 	{"backup", true, (*bench).backup},
-	{"server", true, (*bench).onServer},
-	{"fleet", true, (*bench).inLargeFleet},
-	{"private", true, (*bench).onPrivate},
+	{"commands", true, (*bench).commands},
 	{"memory-gpx", true, (*bench).hugeGPX},
 	{"memory-json", true, (*bench).hugeJSON},
 	{"memory-files", true, (*bench).manyFiles},
@@ -76,6 +77,8 @@ type bench struct {
 	db                database
 
 	firstImports map[string]timing // by input, for the workloads that compare with one
+	tableBegun   bool
+	grid         grid
 	notes        []string
 }
 
@@ -85,7 +88,7 @@ func main() {
 	flag.StringVar(&o.binary, "binary", "bin/crumbs", "`path` of the binary to time")
 	flag.StringVar(&o.work, "work", "", "`folder` that keeps the inputs for the day's later runs (default: a temporary one)")
 	flag.IntVar(&o.repeats, "repeats", 3, "runs of each command; the median is reported")
-	flag.IntVar(&o.employees, "employees", 1000, "size of the fleet in the workload scale")
+	flag.IntVar(&o.employees, "employees", usualFleet, "size of the largest fleet in the workloads commands and scale")
 	flag.BoolVar(&o.peers, "peers", true, "run the peers too")
 	flag.BoolVar(&o.small, "small", false, "shrink the inputs to a hundredth, to check this program; no target is judged")
 	flag.BoolVar(&o.verbose, "v", false, "show every command and its time")
@@ -128,7 +131,7 @@ func run(o options) (err error) {
 	if err != nil {
 		return err
 	}
-	b := &bench{options: o, ctx: ctx, firstImports: map[string]timing{}}
+	b := &bench{options: o, ctx: ctx, firstImports: map[string]timing{}, grid: grid{cells: map[[2]string]string{}}}
 	if err := b.prepare(); err != nil {
 		return err
 	}
@@ -140,15 +143,15 @@ func run(o options) (err error) {
 	defer func() { err = errors.Join(err, server.Close()) }()
 	b.cluster = server.ConnString()
 
-	fmt.Println(tableHead)
 	for _, w := range chosen {
 		if w.run(b); ctx.Err() != nil {
 			return errors.New("interrupted")
 		} else if b.err != nil {
-			fmt.Printf("| %s | **failed** | | | | |\n", w.name)
+			b.printRow(w.name, "**failed**", "", "", "", "")
 			err, b.err = errors.Join(err, fmt.Errorf("%s: %w", w.name, b.err)), nil
 		}
 	}
+	b.grid.print()
 	b.printMethod()
 	return errors.Join(err, b.err)
 }

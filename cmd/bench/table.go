@@ -71,8 +71,15 @@ func (b *bench) row(work string, t timing, verdicts ...verdict) {
 			targets = append(targets, v.target+": **missed**")
 		}
 	}
-	fmt.Printf("| %s | %s | %s | %s | %s | %s |\n", work, seconds(t.wall), seconds(t.cpu), megabytes(t.peakBytes),
-		strings.Join(results, "; "), strings.Join(targets, "; "))
+	b.printRow(work, seconds(t.wall), seconds(t.cpu), megabytes(t.peakBytes), strings.Join(results, "; "), strings.Join(targets, "; "))
+}
+
+func (b *bench) printRow(cells ...string) {
+	if !b.tableBegun {
+		b.tableBegun = true
+		fmt.Println(tableHead)
+	}
+	fmt.Println("|", strings.Join(cells, " | "), "|")
 }
 
 // note adds to the method that is printed below the table.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"crumbs/pg/private"
 )
@@ -46,11 +45,8 @@ func (b *bench) backup() {
 // timeRestore loads a database that has no schema yet.
 func (b *bench) timeRestore(in input, restore func() command) timing {
 	defer b.admin("DROP DATABASE IF EXISTS restored WITH (FORCE)")
-	url := strings.Replace(b.cluster, "/postgres?", "/restored?", 1)
 	return median(b.repeats, func(int) timing {
-		b.admin("DROP DATABASE IF EXISTS restored WITH (FORCE)")
-		b.admin("CREATE DATABASE restored")
-		b.db = database{url, command{b.binary}, b.psqlOn(url)}
+		b.bareDatabase("restored")
 		t := b.timed(restore())
 		b.expect(trackingTable, in.want)
 		return t

@@ -33,7 +33,7 @@ func (b *bench) purgeBeside(expiring int, kept fleet) (ours, peer timing) {
 	const copyRows = "INSERT INTO plain SELECT id, doc, expires_at FROM " + trackingTable
 	b.run(b.sql("CREATE TABLE public.plain "+plainColumns, "CREATE TABLE public.expiring (LIKE plain)"))
 	ours = median(b.repeats, func(i int) timing {
-		b.expireOldestDate(expiring)
+		b.expireOldestDate(expiring, pointsPerDay)
 		b.expectRows(trackingTable, in.want.Rows+expiring)
 		if i == 0 && b.peers {
 			b.run(b.sql(copyRows, "INSERT INTO expiring SELECT * FROM plain WHERE expires_at <= now()"))
@@ -65,16 +65,16 @@ func (b *bench) timePurge(rowsKept int) timing {
 
 // expireOldestDate imports the oldest live date with an expiry that leaves just
 // time enough to store it, and waits for that.
-func (b *bench) expireOldestDate(employees int) {
+func (b *bench) expireOldestDate(employees, points int) {
 	if b.err != nil {
 		return
 	}
-	expiry := time.Now().Add(2*time.Second+time.Duration(employees)*6*time.Millisecond).Unix() + 1
+	expiry := time.Now().Add(2*time.Second+time.Duration(employees*(200+points))*6*time.Microsecond).Unix() + 1
 	path := filepath.Join(b.scratch, "expiring.jsonl")
 	b.check(writeFile(path, func(w io.Writer) error {
 		return sample.WriteJSONLines(w, func(yield func(day.Document) bool) {
 			for person := range employees {
-				doc := b.document(person, b.daysAgo(liveDays-1))
+				doc := b.document(person, b.daysAgo(liveDays-1), points)
 				if doc.ExpiresAt = expiry; !yield(doc) {
 					return
 				}

@@ -4,16 +4,12 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"time"
 )
 
 const rosterPeople = 50_000
 
-// roster times imports with every rule of collection on. The rules keep no point
-// out, so that both sides store the same.
-func (b *bench) roster() {
+func (b *bench) rosterFile(people int) string {
 	const file = "roster.csv"
-	people := b.sized(rosterPeople)
 	listed := b.generate(fmt.Sprint("roster-", people), func(dir string) (contents, error) {
 		return contents{}, writeFile(filepath.Join(dir, file), func(w io.Writer) error {
 			fmt.Fprintln(w, "Employee id,Former ids,Email,Device,Time zone,Group,Start date,End date,Home latitude,Home longitude")
@@ -23,9 +19,17 @@ func (b *bench) roster() {
 			return nil // writeFile reports a failed write
 		})
 	})
+	return filepath.Join(listed.dir, file)
+}
+
+// roster times imports with every rule of collection on. The rules keep no point
+// out, so that both sides store the same.
+func (b *bench) roster() {
+	people := b.sized(rosterPeople)
+	file := b.rosterFile(people)
 	withRules := func() (load timing) {
 		b.emptyDatabase()
-		load = b.timed(b.crumbs("roster", "load", filepath.Join(listed.dir, file), "--yes"))
+		load = b.timed(b.crumbs("roster", "load", file, "--yes"))
 		b.run(b.crumbs("policy", "set", "--hours", "Mon-Sun 01:00-00:59", "--home-radius-m", "300", "--yes"))
 		b.run(b.crumbs("policy", "set", "--group", "G1", "--retention-days", "31", "--yes"))
 		b.admin("CHECKPOINT") // or the import would pay for writing the roster out
@@ -42,5 +46,8 @@ func (b *bench) roster() {
 	compare("GPX files", b.shifts())
 	compare("`.cblite2` databases", b.phones(b.month()))
 	b.row(fmt.Sprintf("`roster load` of %d people", people), withRules())
-	b.shortCommands("with that roster", 50*time.Millisecond, contents{})
+	b.run(b.importing(b.phones(b.month())))
+	b.shortCommands(func(work string, t timing) {
+		b.row(fmt.Sprintf("%s, with that roster (median of %d)", work, b.shortRuns()), t, verdict{target: seconds(shortOnServer), met: t.wall <= shortOnServer})
+	})
 }

@@ -46,7 +46,7 @@ func (b *bench) everyCommand(f fleet, report func(work string, t timing)) {
 
 	rows := in.want.Rows - f.employees
 	report("`purge` of one date", median(b.repeats, func(int) timing {
-		b.expireOldestDate(f.employees)
+		b.expireOldestDate(f.employees, pointsPerDay)
 		return b.timePurge(rows)
 	}))
 	report("`get --last 7`", median(b.repeats, func(int) timing { return b.timeGet() }))
