@@ -38,7 +38,7 @@ func TestASubscriberFollowsExactly(t *testing.T) {
 	c := at(t, publisher(t).URL())
 	warehouse := asAdmin(at(t, pgtest.NewServer(t, "wal_retrieve_retry_interval=100ms").URL()))
 	c.Import(0, c.WriteJSON("first.jsonl", clitest.Day("E-1", 2, 2000), clitest.Day("E-2", 2, 2000), clitest.Day("E-3", 20, 5), clitest.Day("E-4", 20, 5)))
-	setUp := sqlBlocks(t, "servers.md")
+	setUp := sqlBlocks(t, "replication.md")
 	c.SQL(setUp[0])
 	replicator, replicatorURL := pgtest.Reader(t, c.URL)
 	asAdmin(c).SQL(`ALTER ROLE ` + replicator + ` REPLICATION BYPASSRLS;
