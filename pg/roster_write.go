@@ -51,7 +51,11 @@ func (v *View) RosterState(ctx context.Context) (state retention.RosterState, er
 }
 
 func (r *rosterRow) addTo(state *retention.RosterState, key *retention.Key) {
-	sum := sha256.Sum256(slices.Concat(key[:], r.token[:], r.owner.Bytes[:], r.entry))
+	content := slices.Concat(key[:], r.token[:], r.owner.Bytes[:], r.entry)
+	if r.status.String != string(staff.Listed) { // a purge may destroy such an entry
+		content = append(content, r.status.String...)
+	}
+	sum := sha256.Sum256(content)
 	state.Seal ^= int64(binary.LittleEndian.Uint64(sum[:]))
 	state.HasDevices = state.HasDevices || staff.Kind(r.token[0]) == staff.Device
 	if !r.owner.Valid {
@@ -131,8 +135,20 @@ func (t *Tx) SetRosterState(ctx context.Context, state retention.RosterState) er
 
 // MarkEntryErased leaves the entry with this current id to the next purge.
 func (t *Tx) MarkEntryErased(ctx context.Context, employee string) error {
-	_, err := t.tx.Exec(ctx, `UPDATE crumbs.roster SET status = $2, kept_for = NULL WHERE token = $1`,
-		[16]byte(tokenOf(staff.NameOf(staff.ID, employee))), staff.Erased)
+	token := [16]byte(tokenOf(staff.NameOf(staff.ID, employee)))
+	var change retention.RosterState
+	err := eachRosterRow(ctx, t.tx, `token = $1`, []any{token}, func(row rosterRow) error {
+		row.addTo(&change, &t.Rules.Key)
+		row.status.String = string(staff.Erased)
+		row.addTo(&change, &t.Rules.Key)
+		return nil
+	})
+	if err == nil {
+		_, err = t.tx.Exec(ctx, `UPDATE crumbs.roster SET status = $2, kept_for = NULL WHERE token = $1`, token, staff.Erased)
+	}
+	if err == nil {
+		_, err = t.tx.Exec(ctx, `UPDATE crumbs.settings SET roster_seal = roster_seal # $1`, change.Seal)
+	}
 	return err
 }
 

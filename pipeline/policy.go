@@ -10,6 +10,7 @@ import (
 	"crumbs/model/staff"
 	"crumbs/pg"
 	"crumbs/pipeline/operatorlog"
+	"crumbs/pipeline/verify"
 )
 
 // Settings are what `policy set` changes. The name is text, so the ledger has only a keyed hash of it.
@@ -99,7 +100,8 @@ func ChangeGroupPolicy(ctx context.Context, db *pg.DB, name string, edit func(*r
 // changeRules runs a change of the policy or the roster, or its preview.
 func changeRules(ctx context.Context, db *pg.DB, apply bool, change func(*pg.Tx) error) (err error) {
 	if apply {
-		err = recordOverdue(ctx, db)
+		// Stricter terms destroy points, unless a hold keeps them.
+		err = cmp.Or(verify.RequireHolds(ctx, db), recordOverdue(ctx, db))
 	}
 	if err == nil {
 		err = db.WithoutImports(ctx, change)

@@ -105,7 +105,10 @@ func (r *Retracted) prepare(ctx context.Context, db *pg.DB, request *RetractRequ
 	}
 	var entries []ledger.Entry
 	for i := range log.Entries {
-		entries = append(entries, log.Entries[i].Entry)
+		// A retraction is of one id, and the log also has the person's other ids.
+		if log.Entries[i].Concerns(log.Rules.Key.Person(request.Employee)) {
+			entries = append(entries, log.Entries[i].Entry)
+		}
 	}
 	open := ledger.UnfinishedRetractions(entries)
 	matches, err := table.Find(ctx, db, pg.Filter{Dates: request.spans, OnBusy: func(day.Date) {}}, request.Employee)

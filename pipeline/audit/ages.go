@@ -15,9 +15,9 @@ const (
 	minBandDays = 3
 )
 
-// ageBuckets merges neighbouring bands until each bucket covers enough people.
-// Edges come from the policy, never from a stored date: an edge at the date that
-// completes a bucket, or at the oldest one, would say that someone was tracked then.
+// ageBuckets merges neighbouring bands until each bucket covers enough people. The bands'
+// edges come from the policy. An edge that came from a stored date would show that someone was
+// tracked on that date.
 func ageBuckets(dates []retention.DateCounts, today day.Date, retentionDays int) []reports.AgeBucket {
 	inside := min(max(retentionDays/minBandDays, 1), maxBands)
 	under := func(band int) int {
@@ -50,7 +50,8 @@ func ageBuckets(dates []retention.DateCounts, today day.Date, retentionDays int)
 		}
 	}
 	if open.Days > 0 && len(buckets) > 0 {
-		// Of the few who are left, the edge tells only on which side of the line they end.
+		// Too few people are left for a bucket, so they join the last one. Its end shows only whether
+		// any of them is past the retention line.
 		last := &buckets[len(buckets)-1]
 		last.Days += open.Days
 		last.Under = retentionDays

@@ -17,7 +17,7 @@ func backups(e *Evidence) []reports.Backup {
 	return all
 }
 
-// ofBackups tells of a restore in every period that it may have lost entries of.
+// ofBackups also reports a restore, in each period whose ledger entries it may have lost.
 func (l *findingList) ofBackups(e *Evidence, h *history) {
 	l.count(reports.BackupTrouble, countOf(e.Backups, func(b retention.BackupInfo) bool { return b.State != retention.BackupOK }))
 	var (

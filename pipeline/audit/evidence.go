@@ -1,4 +1,4 @@
-// Package audit turns the ledger and a counts of the table into the figures and
+// Package audit turns the ledger and the counts of the table into the figures and
 // the verdict of a report. It does no I/O and reads no clock.
 package audit
 

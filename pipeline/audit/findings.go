@@ -101,10 +101,20 @@ func (l *findingList) ofErasures(e *Evidence) {
 	states := e.Copies.IncompleteErasures()
 	l.count(reports.ErasureUnfinished, states[retention.ErasureUnfinished])
 	l.count(reports.ErasureHeld, states[retention.ErasureHeld])
-	// Once its last date has expired, a retraction has nothing left to do that a purge does not.
-	l.count(reports.RetractionUnfinished, int64(len(slices.DeleteFunc(ledger.UnfinishedRetractions(e.Ledger), func(order ledger.Entry) bool {
-		return min(order.Retraction.To, dateOf(order.At)+day.MaxDaysAhead).LatestExpiry(e.Policy.RetentionDays) <= e.Now.Unix()
-	}))))
+	// An unfinished retraction no longer matters once purges have destroyed its dates. The
+	// ledger does not say whose they are, so this allows for any group's retention and any hold.
+	days := e.Policy.RetentionDays
+	for i := range e.Ledger {
+		if policy := e.Ledger[i].Policy; policy != nil {
+			days = max(days, policy.RetentionDays)
+			for _, group := range e.Ledger[i].Groups {
+				days = max(days, group.Over(*policy).RetentionDays)
+			}
+		}
+	}
+	l.count(reports.RetractionUnfinished, countOf(ledger.UnfinishedRetractions(e.Ledger), func(order ledger.Entry) bool {
+		return e.Table.Held > 0 || min(order.Retraction.To, dateOf(order.At)+day.MaxDaysAhead).LatestExpiry(days) > e.Now.Unix()
+	}))
 }
 
 func (l *findingList) ofJobs(h *history) {
@@ -164,4 +174,28 @@ func keepsLonger(before, after reports.PolicyVersion) bool {
 	return after.RetentionDays > before.RetentionDays || slices.ContainsFunc(slices.Concat(before.Groups, after.Groups), func(g retention.GroupPolicy) bool {
 		return after.Of(g.Number).RetentionDays > before.Of(g.Number).RetentionDays
 	})
+}
+
+// ofRemovals points out files that an operator discarded, and places that one declared gone.
+func (l *findingList) ofRemovals(e *Evidence, h *history) {
+	var discarded, held, inboxes, folders int64
+	for i := range e.Ledger {
+		entry := &e.Ledger[i]
+		if entry.Totals == nil || entry.At.Before(h.start) || !entry.At.Before(h.end) {
+			continue
+		}
+		switch entry.Kind {
+		case ledger.InboxDiscard:
+			discarded, held = discarded+entry.Totals.Destroyed-entry.Totals.Left, held+entry.Totals.Held
+		case ledger.InboxForgotten:
+			inboxes++
+		case ledger.TempFilesForgotten:
+			folders += entry.Totals.Left
+		default:
+		}
+	}
+	l.count(reports.FilesDiscarded, discarded)
+	l.count(reports.HeldFilesDiscarded, held)
+	l.count(reports.InboxForgotten, inboxes)
+	l.count(reports.TempFilesForgotten, folders)
 }

@@ -29,7 +29,7 @@ func on(text string) *day.Date {
 	return new(day.DateOf(at(text+" 00:00"), time.UTC))
 }
 
-// database is synthetic evidence in the making. Its counts follows its ledger.
+// database is synthetic evidence in the making. Its counts follow its ledger.
 type database struct{ audit.Evidence }
 
 func created(when string) *database {

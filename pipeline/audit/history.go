@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"cmp"
 	"time"
 
 	"crumbs/model/ledger"
@@ -15,7 +16,8 @@ type history struct {
 	reports.Period
 	start, end time.Time // the period, without its end
 
-	sums   ledger.Sums
+	sums   ledger.Sums       // of all entries
+	rows   ledger.Rows       // of those in the period
 	policy *retention.Policy // the latest so far
 	graces graceChanges
 	holds  []reports.Hold // all that were ever placed
@@ -64,7 +66,7 @@ func (h *history) finish(e *Evidence) {
 
 func (h *history) hasEvidence() bool { return h.active || h.Balance.Opening > 0 }
 
-// follow takes from an entry what matters whenever it was made.
+// follow notes what matters of an entry even if it lies outside the period.
 func (h *history) follow(entry *ledger.Entry) {
 	subject := h.subjectOf(entry)
 	subject.note(entry.Overdue, entry.At, h.graces)
@@ -153,16 +155,7 @@ func (h *history) count(entry *ledger.Entry) {
 	// Setting a database up, or signing a report of it, shows nothing about retention.
 	h.active = h.active || entry.Kind != ledger.Created && entry.Kind != ledger.KeysChanged
 	h.Reads.Psql += oneIf(entry.Kind == ledger.Psql)
-	h.Balance.Stored += entry.Rows.Stored
-	h.Balance.Purged += entry.Rows.Purged
-	h.Balance.Erased += entry.Rows.Erased
-	h.Balance.Retracted += entry.Rows.Retracted
-	h.Balance.Reverted += entry.Rows.Reverted
-	h.Balance.Trimmed += entry.Rows.Trimmed
-	h.Balance.Emptied += entry.Rows.Emptied
-	h.Balance.TrimmedPoints += entry.Rows.TrimmedPoints
-	h.Balance.Adjusted += entry.Rows.Adjusted
-	h.Balance.PulledIn += entry.Rows.PulledIn
+	h.rows.Add(entry.Rows)
 
 	date := &h.Calendar[h.calendarIndex(entry.At)]
 	date.FailedJobs += oneIf(entry.Failed)
@@ -185,10 +178,6 @@ func (h *history) count(entry *ledger.Entry) {
 }
 
 func (h *history) countJob(entry *ledger.Entry, date *reports.Date) {
-	var totals ledger.Totals
-	if entry.Totals != nil {
-		totals = *entry.Totals
-	}
 	ended := func(jobs *reports.Jobs) {
 		jobs.Count++
 		jobs.Failed += oneIf(entry.Failed)
@@ -202,21 +191,24 @@ func (h *history) countJob(entry *ledger.Entry, date *reports.Date) {
 		date.Purges++
 	case ledger.InboxSweep:
 		ended(&h.Sweeps)
-		h.FilesDestroyed += totals.Destroyed
+		h.FilesDestroyed += cmp.Or(entry.Totals, &ledger.Totals{}).Destroyed
 	case ledger.Run:
 		ended(&h.Runs)
 	default:
 	}
 }
 
-// calendarIndex keeps to the calendar even where the clock was once set wrong.
+// calendarIndex stays within the calendar, even for a time that a wrong clock gave.
 func (h *history) calendarIndex(t time.Time) int {
 	return min(max(int(dateOf(t)-h.Calendar[0].Date), 0), len(h.Calendar)-1)
 }
 
 func (h *history) sumUp() {
-	b := &h.Balance
-	b.Closing = b.Opening + b.Stored - b.Purged - b.Erased - b.Retracted - b.Emptied + b.Adjusted
+	opening, rows := h.Balance.Opening, h.rows
+	h.Balance = reports.Balance{
+		Opening: opening, Closing: opening + rows.Balance(), Stored: rows.Stored, Purged: rows.Purged, Erased: rows.Erased, Adjusted: rows.Adjusted,
+		Retracted: rows.Retracted, Reverted: rows.Reverted, Trimmed: rows.Trimmed, Emptied: rows.Emptied, TrimmedPoints: rows.TrimmedPoints, PulledIn: rows.PulledIn,
+	}
 	h.Delay, h.FileDelay = sumDelays(h.days.delays), sumDelays(h.files.delays)
 	h.OverdueDays, h.OverdueFiles = h.days.within(&h.Period), h.files.within(&h.Period)
 	h.OverdueCopies = h.otherCopies.within(&h.Period)

@@ -29,9 +29,9 @@ type graceChange struct {
 
 type graceChanges []graceChange
 
-// correct takes the start of an overdue span as reckoned with the latest grace
-// period, and gives it by the one in force at the time. Otherwise cutting the
-// grace period today would make yesterday not compliant.
+// correct gives the time at which something really became overdue. since was worked out with
+// the latest grace period, but what counts is the one in force at the time. Otherwise, cutting
+// the grace period today would make yesterday not compliant.
 func (changes graceChanges) correct(since time.Time) time.Time {
 	for _, change := range slices.Backward(changes) {
 		if !since.Before(change.at) {

@@ -63,8 +63,8 @@ func (w *archive) add(name string, write func(io.Writer) error) error {
 
 var unsafeInName = regexp.MustCompile(`[^A-Za-z0-9_-]+`)
 
-// AddPerson writes a person's files: in a case's package, into a folder of their own.
-func (w *archive) AddPerson(p *Person) error {
+// addPerson writes a person's files: in a case's package, into a folder of their own.
+func (w *archive) addPerson(p *Person) error {
 	var folder string
 	if w.about.Case != "" {
 		// The number keeps apart the ids that give one name.
@@ -86,8 +86,8 @@ func (w *archive) AddPerson(p *Person) error {
 	return nil
 }
 
-// AddCase writes the page that lists the people who were added.
-func (w *archive) AddCase(c *Case) error {
+// addCase writes the page that lists the people who were added.
+func (w *archive) addCase(c *Case) error {
 	return w.add(pageFile, func(to io.Writer) error { return writeCasePage(to, &w.about, c, w.people) })
 }
 

@@ -1,5 +1,5 @@
-// Package export writes the package that answers an access request or a case: a
-// zip file with a page for people to read, and the same data for programs.
+// Package export writes the package that answers an access request or a case: a signed zip
+// file with a page for people to read, and the same data for programs.
 package export
 
 import (
@@ -44,13 +44,15 @@ type Person struct {
 	LogDays  int          `json:"logDays"`
 	// UnknownReadings may have concerned the person, but their details are lost or were never recorded.
 	UnknownReadings int `json:"unknownReadings"`
+	// MayLackReadings says that the ledger was changed by hand.
+	MayLackReadings bool `json:"mayLackReadings,omitempty"`
 }
 
 // Day is a stored day, and where it stands.
 type Day struct {
 	*day.Row
 	State retention.State
-	// Every has the points that the document leaves out too.
+	// Every has all stored points, including the GPX points that the document leaves out.
 	Every []day.SourcedPoint
 }
 

@@ -110,11 +110,11 @@ func (e *Result) write(ctx context.Context, db *pg.DB, file io.Writer, scope *sc
 		person := subject.Person
 		scope.addReadings(&person, subject, &log, about.LedgerHead.Seq)
 		if err = e.fetchDays(ctx, db, scope, subject, &person); err == nil {
-			err = writer.AddPerson(&person)
+			err = writer.addPerson(&person)
 		}
 	}
 	if err == nil && about.Case != "" {
-		err = writer.AddCase(&scope.Case)
+		err = writer.addCase(&scope.Case)
 	}
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"crumbs/model/day"
 	"crumbs/model/redact"
@@ -44,10 +45,7 @@ var pages = sync.OnceValue(func() *template.Template {
 })
 
 func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return humanize.Comma(int64(n)) + "\u00a0" + noun
+	return humanize.Comma(int64(n)) + "\u00a0" + english.PluralWord(n, noun, "")
 }
 
 func distance(metres float64) string {

@@ -29,6 +29,7 @@ type scope struct {
 	byPerson      map[retention.Person]*scopedPerson
 	nearSpellings []string
 	rawPaths      []string
+	unattributed  int // inbox files that may hold anyone
 }
 
 // scopedPerson is one person of a package, before their days are fetched.
@@ -153,8 +154,8 @@ func (s *scope) subjectOf(ctx context.Context, employee string) (*scopedPerson, 
 	return subject, nil
 }
 
-// addDay takes what a hold keeps too, whether it has expired or was erased. A day
-// that only awaits its purge is hidden from everyone, so it is only counted.
+// addDay takes a day that a hold keeps, even if it has expired or was erased. One that only
+// awaits its purge is hidden from everyone, so it is just counted.
 func (s *scope) addDay(subject *scopedPerson, row pg.RowMeta) {
 	if !slices.Contains(subject.ids(), row.ID.Employee) {
 		subject.OtherIDs = append(subject.OtherIDs, row.ID.Employee)
@@ -192,6 +193,7 @@ func (s *scope) findRawFiles(ctx context.Context, db *pg.DB) error {
 	s.RawFiles.InboxesUnseen = len(unseen) + unreadable
 	for _, subject := range s.people {
 		subject.RawFiles.InboxesUnseen = s.RawFiles.InboxesUnseen
+		subject.RawFiles.Unknown += s.unattributed
 	}
 	return err
 }
@@ -203,14 +205,18 @@ func (s *scope) addRawFile(file inbox.FileInfo, dates map[retention.Person][]day
 			in[subject] = true
 		}
 	}
-	for _, subject := range s.people {
-		switch files := &subject.RawFiles; {
-		case in[subject] && len(file.Holds) > 0:
-			files.Count, files.Held = files.Count+1, files.Held+1
-		case in[subject]:
-			files.Count, files.LastExpiry = files.Count+1, retention.Later(files.LastExpiry, file.Expires)
-		case file.MayHoldAnyone:
-			files.Unknown++
+	if file.MayHoldAnyone {
+		s.unattributed++
+	}
+	for subject := range in {
+		files := &subject.RawFiles
+		if files.Count++; len(file.Holds) > 0 {
+			files.Held++
+		} else {
+			files.LastExpiry = retention.Later(files.LastExpiry, file.Expires)
+		}
+		if file.MayHoldAnyone {
+			files.Unknown-- // findRawFiles adds it for everyone, and this person is known to be in it
 		}
 	}
 	if len(in) > 0 || slices.ContainsFunc(file.Holds, s.isOfCase) {
@@ -218,14 +224,11 @@ func (s *scope) addRawFile(file inbox.FileInfo, dates map[retention.Person][]day
 	}
 }
 
-// addReadings words each entry anew, because the log's own words count other people's days.
-// own is the entry of this export.
+// addReadings lists who could see the person's days. It does not use the log's own words,
+// which count other people's days. own is the number of this export's entry.
 func (s *scope) addReadings(person *Person, subject *scopedPerson, log *operatorlog.Log, own int64) {
-	var people []retention.Person
-	for _, id := range subject.ids() {
-		people = append(people, s.rules.Key.Person(id))
-	}
-	person.Readings = []Reading{}
+	people := s.rules.Key.People(subject.ids())
+	person.Readings, person.MayLackReadings = []Reading{}, log.MayLackEntries
 	for i := range log.Entries {
 		switch entry := &log.Entries[i]; {
 		case !entry.Kind.IsReading():
@@ -248,6 +251,8 @@ func readingInWords(entry *ledger.LogEntry) string {
 	switch {
 	case entry.Kind == ledger.Psql:
 		return "Opened the database, where everyone's days can be read"
+	case entry.Kind == ledger.AccessGranted:
+		return "Let a database account read everyone's days"
 	case entry.Kind == ledger.BackupAdded:
 		return "Set up a backup of everyone's days"
 	case entry.Kind == ledger.Restored:

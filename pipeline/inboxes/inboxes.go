@@ -72,8 +72,8 @@ func List(ctx context.Context, db *pg.DB) ([]Info, error) {
 	return all, err
 }
 
-// Forget drops an inbox that is gone, or previews that. It is named by its
-// id, or by its absolute path if that fits only one that this host cannot see.
+// Forget drops an inbox that is gone, or previews that. The inbox is named by its id or its
+// absolute path, and this host must not be able to see it.
 func Forget(ctx context.Context, db *pg.DB, id, path string, apply bool) (info Info, err error) {
 	err = db.WithInboxLock(ctx, func(rules *retention.Rules) error {
 		place, err := findUnseenInbox(ctx, db, id, path)
@@ -112,8 +112,8 @@ func findUnseenInbox(ctx context.Context, db *pg.DB, id, path string) (pg.Inbox,
 	return unseen[0], nil
 }
 
-// LastRun gives the epoch for an inbox that cannot be opened, so that a run
-// makes it or says what is wrong.
+// LastRun gives the end of an inbox's last run without failures. If the inbox cannot be opened
+// it gives the epoch, so that a run is due, which makes the inbox or says what is wrong.
 func LastRun(ctx context.Context, db *pg.DB, dir string) (time.Time, error) {
 	marker, _ := inbox.Inspect(dir)
 	known, err := db.Inboxes(ctx)
@@ -125,8 +125,8 @@ func LastRun(ctx context.Context, db *pg.DB, dir string) (time.Time, error) {
 	return time.Unix(0, 0), err
 }
 
-// Each visits the database's inboxes that this host can see, whatever goes
-// wrong with one of them. It gives each of the others once.
+// Each visits the database's inboxes that this host can see, and goes on after an error in
+// one. It gives those that it cannot see.
 func Each(ctx context.Context, db *pg.DB, visit func(*inbox.Inbox, *pg.Inbox) error) (unseen []pg.Inbox, err error) {
 	known, err := db.Inboxes(ctx)
 	seen, visited := map[string]bool{}, map[string]bool{}

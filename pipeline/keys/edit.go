@@ -24,9 +24,9 @@ type Plan struct {
 
 // Preview changes nothing.
 func Preview(ctx context.Context, db *pg.DB, edit Edit) (plan Plan, err error) {
-	err = db.WithKeys(ctx, func(keys pg.Keys) (_ ledger.KeyChange, err error) {
+	err = read(ctx, db, func(keys pg.Keys) (err error) {
 		plan, err = edit(keys)
-		return ledger.KeyChange{}, err
+		return err
 	})
 	return plan, err
 }
@@ -95,8 +95,8 @@ func allow(ring ledger.Keyring, key ledger.PublicKey) (plan Plan) {
 	return plan
 }
 
-// Rotate puts a new key at path and retires the one that was there. If both its
-// halves are lost, that is taken to be the only allowed key; of several, none is retired.
+// Rotate puts a new key at path and retires the old one. If both of the old key's files are
+// lost, it retires the ledger's only allowed key, or none if there are several.
 func Rotate(path string) Edit {
 	return func(keys pg.Keys) (Plan, error) {
 		host, err := inspectKey(path, keys)

@@ -101,19 +101,19 @@ type Listing struct {
 
 // List changes nothing.
 func List(ctx context.Context, db *pg.DB, path string) (list Listing, err error) {
-	err = db.WithKeys(ctx, func(keys pg.Keys) (_ ledger.KeyChange, err error) {
+	err = read(ctx, db, func(keys pg.Keys) (err error) {
 		list.Keys = keys.Ring
 		list.Host, err = inspectKey(path, keys)
-		return ledger.KeyChange{}, err
+		return err
 	})
 	return list, err
 }
 
 // Find gives a public key from the ledger.
 func Find(ctx context.Context, db *pg.DB, fingerprint ledger.Fingerprint) (key ledger.RecordedKey, err error) {
-	err = db.WithKeys(ctx, func(keys pg.Keys) (_ ledger.KeyChange, err error) {
+	err = read(ctx, db, func(keys pg.Keys) (err error) {
 		key, err = findKey(keys.Ring, fingerprint)
-		return ledger.KeyChange{}, err
+		return err
 	})
 	return key, err
 }
@@ -123,4 +123,9 @@ func findKey(ring ledger.Keyring, fingerprint ledger.Fingerprint) (ledger.Record
 		return *key, nil
 	}
 	return ledger.RecordedKey{}, fmt.Errorf("the ledger has no key %s; `crumbs key show` lists its keys", fingerprint)
+}
+
+// read gives work the ledger's keys, under the lock that keeps key files from changing too.
+func read(ctx context.Context, db *pg.DB, work func(pg.Keys) error) error {
+	return db.WithKeys(ctx, func(keys pg.Keys) (ledger.KeyChange, error) { return ledger.KeyChange{}, work(keys) })
 }

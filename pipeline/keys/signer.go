@@ -35,6 +35,30 @@ type Signer struct {
 	IsNew bool // the key was made just now
 }
 
+// NewSigner takes this host's key if it may sign. A database's first key is made
+// if need be, and recorded. Call it before Report, whose anchor then covers that record.
+func NewSigner(ctx context.Context, db *pg.DB, path string) (s Signer, err error) {
+	err = db.WithKeys(ctx, func(keys pg.Keys) (change ledger.KeyChange, err error) {
+		host, err := inspectKey(path, keys)
+		if err := errors.Join(err, host.Refusal()); err != nil {
+			return change, err
+		}
+		s = Signer{Key: host.private, IsNew: host.State == NotMadeYet}
+		switch {
+		case s.IsNew && keys.ReadOnly:
+			return change, errKeysReadOnly
+		case s.IsNew:
+			s.Key, err = signing.Create(path)
+		}
+		// A standby cannot record the first key, but it may sign with it: the ledger names no other.
+		if err == nil && len(keys.Ring) == 0 && !keys.ReadOnly {
+			change.Allowed = &s.Key.Public
+		}
+		return change, err
+	})
+	return s, err
+}
+
 // Prepare comes before a signed file is written to out. It saves the public key and gives
 // its path. It refuses to replace anything but an earlier file of the same kind.
 func (s Signer) Prepare(out, kind string, isOfKind func(start []byte) bool) (publicPath string, err error) {
@@ -49,12 +73,11 @@ func (s Signer) Publish(report *reports.Report, format reports.Format, out strin
 	if err != nil {
 		return nil, err
 	}
-	report.SignedBy = &s.Key.Public.Fingerprint
-	var content bytes.Buffer
-	if err := reports.Write(&content, report, format); err != nil {
+	content, err := s.render(report, format)
+	if err != nil {
 		return nil, err
 	}
-	if err := s.Key.Publish(out, content.Bytes()); err != nil {
+	if err := s.Key.Publish(out, content); err != nil {
 		return nil, err
 	}
 	return &Published{report.Verdict, report.Compliant(), out, out + signing.Suffix, publicPath, s.Key.Public.Fingerprint, s.IsNew}, nil
@@ -90,9 +113,8 @@ func (s Signer) Upload(ctx context.Context, report *reports.Report, format repor
 	if err != nil {
 		return nil, err
 	}
-	report.SignedBy = &s.Key.Public.Fingerprint
-	var content bytes.Buffer
-	if err := reports.Write(&content, report, format); err != nil {
+	content, err := s.render(report, format)
+	if err != nil {
 		return nil, err
 	}
 	put := func(name string, content []byte) string {
@@ -109,34 +131,17 @@ func (s Signer) Upload(ctx context.Context, report *reports.Report, format repor
 		err = nil
 		published.PublicKey = put(fmt.Sprintf("signing-key.%x.pub.pem", s.Key.Public.Fingerprint[:]), signing.PEM(s.Key.Public))
 	}
-	published.Signature = put(name+signing.Suffix, s.Key.Sign(content.Bytes()))
-	published.Report = put(name, content.Bytes())
+	published.Signature = put(name+signing.Suffix, s.Key.Sign(content))
+	published.Report = put(name, content)
 	if err != nil {
 		return nil, err
 	}
 	return published, nil
 }
 
-// NewSigner takes this host's key if it may sign. A database's first key is made
-// if need be, and recorded. Call it before Report, whose anchor then covers that record.
-func NewSigner(ctx context.Context, db *pg.DB, path string) (s Signer, err error) {
-	err = db.WithKeys(ctx, func(keys pg.Keys) (change ledger.KeyChange, err error) {
-		host, err := inspectKey(path, keys)
-		if err := errors.Join(err, host.Refusal()); err != nil {
-			return change, err
-		}
-		s = Signer{Key: host.private, IsNew: host.State == NotMadeYet}
-		switch {
-		case s.IsNew && keys.ReadOnly:
-			return change, errKeysReadOnly
-		case s.IsNew:
-			s.Key, err = signing.Create(path)
-		}
-		// On a standby an unrecorded key still signs, as no record speaks against it.
-		if err == nil && len(keys.Ring) == 0 && !keys.ReadOnly {
-			change.Allowed = &s.Key.Public
-		}
-		return change, err
-	})
-	return s, err
+func (s Signer) render(report *reports.Report, format reports.Format) ([]byte, error) {
+	report.SignedBy = &s.Key.Public.Fingerprint
+	var content bytes.Buffer
+	err := reports.Write(&content, report, format)
+	return content.Bytes(), err
 }

@@ -1,6 +1,7 @@
 package operatorlog
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -10,7 +11,7 @@ import (
 	"crumbs/pg"
 )
 
-// Named is a part of the operator log, with the employee ids that can still be told.
+// Named is a Log with employee ids in place of keyed hashes, as far as they are known.
 type Named struct {
 	LogDays      int          `json:"logDays"`
 	Entries      []NamedEntry `json:"entries"`
@@ -43,7 +44,7 @@ func ReadNamed(ctx context.Context, db *pg.DB, query Query) (Named, error) {
 	if err != nil {
 		return Named{}, err
 	}
-	names, err := knownIDs(ctx, db, &log.Rules.Key, query.Employee)
+	names, err := log.knownIDs(ctx, db)
 	named := Named{LogDays: log.Rules.Policy.LogDays, Entries: []NamedEntry{}, Unattributed: log.Unattributed, Damaged: log.Damaged}
 	for i := range log.Entries {
 		e := &log.Entries[i]
@@ -65,21 +66,22 @@ func ReadNamed(ctx context.Context, db *pg.DB, query Query) (Named, error) {
 }
 
 // knownIDs names nobody else if one employee was asked about, as the answer may go to them.
-func knownIDs(ctx context.Context, db *pg.DB, key *retention.Key, asked string) (map[retention.Person]string, error) {
-	if asked != "" {
-		return map[retention.Person]string{key.Person(asked): asked}, nil
-	}
-	holds, err := db.Holds(ctx)
-	if err != nil {
-		return nil, err
+func (l *Log) knownIDs(ctx context.Context, db *pg.DB) (map[retention.Person]string, error) {
+	ids := l.asked
+	if ids == nil {
+		holds, unlisted := db.Holds(ctx)
+		stored, err := db.EmployeeIDs(ctx, "")
+		if err = cmp.Or(unlisted, err); err != nil {
+			return nil, err
+		}
+		for _, hold := range holds {
+			ids = append(ids, hold.Employee)
+		}
+		ids = append(ids, stored...)
 	}
 	names := map[retention.Person]string{}
-	for _, hold := range holds {
-		names[key.Person(hold.Employee)] = hold.Employee
+	for _, id := range ids {
+		names[l.Rules.Key.Person(id)] = id
 	}
-	stored, err := db.EmployeeIDs(ctx, "")
-	for _, id := range stored {
-		names[key.Person(id)] = id
-	}
-	return names, err
+	return names, nil
 }

@@ -15,9 +15,8 @@ const (
 	rewriteWait = 2 * time.Second
 )
 
-// Expired counts the expired entries, and gives the numbers of those that
-// must go. The ledger has the last word, so that an edit of a row's time or hold
-// cannot have a purge destroy it early.
+// Expired counts the expired entries, and gives the numbers of those that must go. It takes
+// their times and holds from the ledger, so that editing a row cannot have it destroyed early.
 func Expired(ctx context.Context, db *pg.DB, rules *retention.Rules) (standing retention.Standing, due []int64, err error) {
 	rows, err := db.LogRowsBy(ctx, rules.LogCutoff(), readWait)
 	if err != nil || len(rows) == 0 {
@@ -41,7 +40,8 @@ func Expired(ctx context.Context, db *pg.DB, rules *retention.Rules) (standing r
 	return standing, due, err
 }
 
-// Purge names what it destroys in the ledger, which tells that from a deletion by hand.
+// Purge destroys the entries that must go. It lists them in the ledger, so that a check does
+// not take them for deleted by hand.
 func Purge(ctx context.Context, db *pg.DB) (destroyed int64, err error) {
 	rules, err := db.Rules(ctx)
 	if err != nil {

@@ -4,6 +4,7 @@ package operatorlog
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"crumbs/model/day"
@@ -14,7 +15,8 @@ import (
 
 // Query narrows the operator log. The zero Query asks for all of it.
 type Query struct {
-	// Employee asks for the entries that concern one, with those that concern everyone.
+	// Employee asks for the entries that concern this person under any of their ids, and those
+	// that concern everyone.
 	Employee string
 	From, To *day.Date // in UTC
 }
@@ -28,37 +30,44 @@ type Log struct {
 	// Damaged says that the ledger, or an entry within the dates, was changed by
 	// hand, and that no incident was closed over that.
 	Damaged bool
-	Rules   *retention.Rules
+	// MayLackEntries says that the ledger was changed by hand while it held these entries.
+	MayLackEntries bool
+
+	Rules *retention.Rules
+	asked []string // each id of the employee whom the query names
 }
 
 // Read gives the entries that have not expired.
 func Read(ctx context.Context, db *pg.DB, query Query) (log Log, err error) {
 	err = db.Snapshot(ctx, func(view *pg.View) error {
+		rules := view.Rules
 		join, err := view.LogJoin(ctx)
-		if err != nil {
+		if err == nil && query.Employee != "" {
+			log.asked, err = view.Roster().IDsOf(ctx, query.Employee)
+		}
+		if log.Rules, log.Damaged = rules, err != nil; pg.UnlessRosterDamaged(err) != nil {
 			return err
 		}
-		log.Rules = view.Rules
-		person := log.Rules.Key.Person(query.Employee)
+		people := rules.Key.People(log.asked)
 		whole, err := view.Ledger(ctx, func(next *ledger.Entry) {
 			entry, logged := join.Match(next)
-			if !logged || !query.spans(day.DateOf(entry.At, time.UTC)) || log.Rules.JudgeLogEntry(entry.At, entry.HoldPlaced()).MustDestroy() {
+			if !logged || !query.spans(day.DateOf(entry.At, time.UTC)) || rules.JudgeLogEntry(entry.At, entry.HoldPlaced()).MustDestroy() {
 				return
 			}
 			log.Damaged = log.Damaged || entry.IsFault()
-			if query.Employee == "" || entry.Concerns(person) {
+			if query.Employee == "" || slices.ContainsFunc(people, entry.Concerns) {
 				log.Entries = append(log.Entries, entry)
 			} else if entry.State != ledger.LogIntact && !entry.Kind.IsImpersonal() {
 				log.Unattributed++
 			}
 		})
 		log.Damaged = log.Damaged || len(whole.Breaks) > 0
+		log.MayLackEntries = len(whole.Breaks) > 0 || slices.ContainsFunc(whole.Notable, func(entry ledger.Entry) bool {
+			return entry.At.After(rules.LogCutoff()) && slices.ContainsFunc(whole.Excused, func(b ledger.Excused) bool { return b.By == entry.Seq })
+		})
 		return err
 	})
-	if err != nil {
-		return Log{}, db.ExplainBusy(ctx, err)
-	}
-	return log, nil
+	return log, db.ExplainBusy(ctx, err)
 }
 
 func (q *Query) spans(date day.Date) bool {

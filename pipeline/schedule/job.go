@@ -11,20 +11,20 @@ import (
 	"crumbs/pg"
 )
 
-// A pause doubles with each setback in a row, from its first length to its last.
+// The pause after a failure doubles with each further one, between these bounds.
 const (
 	firstReconnect, lastReconnect = time.Second, 30 * time.Second
 	firstRetry, lastRetry         = time.Minute, time.Hour
 )
 
-// Job is a job that runs whenever the ledger shows that it is due. So a
-// missed run is made up once, and copies of crumbs need no leader.
+// Job is work that runs whenever the ledger shows that it is due. So a missed run is made up
+// once, and several processes can serve it with no leader.
 type Job struct {
 	Kind     ledger.Kind // of the entry that Work ends with
 	Schedule Schedule
 	// LastRun, if set, says when the job last ended well for its own inbox and sources.
 	LastRun func(context.Context, *pg.DB) (time.Time, error)
-	// WithDB opens the database for one turn.
+	// WithDB opens the database for one attempt.
 	WithDB func(context.Context, func(*pg.DB) error) error
 	Work   func(context.Context, *pg.DB) error
 	Log    *slog.Logger
@@ -34,7 +34,7 @@ type Job struct {
 func (j *Job) Serve(ctx context.Context) {
 	reconnect, retry := firstReconnect, firstRetry
 	for ctx.Err() == nil {
-		wait, ran, err := j.turn(ctx)
+		wait, ran, err := j.runIfDue(ctx)
 		switch {
 		case ctx.Err() != nil:
 		case err != nil && ran:
@@ -53,8 +53,8 @@ func (j *Job) Serve(ctx context.Context) {
 	}
 }
 
-// turn runs the job if it is due, and otherwise says how long until it is.
-func (j *Job) turn(ctx context.Context) (wait time.Duration, ran bool, err error) {
+// runIfDue runs the job if it is due, and otherwise says how long until it is.
+func (j *Job) runIfDue(ctx context.Context) (wait time.Duration, ran bool, err error) {
 	err = j.WithDB(ctx, func(db *pg.DB) error {
 		onWait := func() { j.Log.Debug("waiting for another process") }
 		return db.WithJobLock(ctx, j.Kind, onWait, func() (err error) {

@@ -25,7 +25,8 @@ const allHours = 1<<24 - 1
 type Schedule struct {
 	times cron.Schedule
 	zone  *time.Location
-	// byWallClock is for times of day. What runs every hour follows real time.
+	// byWallClock is set for a schedule of times of day. One that runs every hour ignores changes
+	// of the clock.
 	byWallClock bool
 }
 

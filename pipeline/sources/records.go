@@ -57,8 +57,8 @@ type Holding struct {
 	Fix       string `json:"fix"`
 }
 
-// HoldingsOf gives the sources of which nobody can say that they are free of a
-// person, who may have several ids.
+// HoldingsOf gives the sources that hold a person's days, or may. ids are all of that
+// person's.
 func HoldingsOf(rules *retention.Rules, records []retention.Source, ids ...retention.Person) []Holding {
 	holdings := []Holding{}
 	for _, record := range records {

@@ -131,7 +131,7 @@ func (s Source) wasRead(ctx context.Context, db *pg.DB) bool {
 	return slices.ContainsFunc(records, func(record retention.Source) bool { return record.Name == s.Name && !record.ReadAt.IsZero() })
 }
 
-// countOldVersions gives 1 where it may not look: a reader need not have that
+// countOldVersions gives 1 if the bucket refuses to list them. A reader need not have that
 // permission, but then nobody can say that there are none.
 func (s Source) countOldVersions(ctx context.Context) (int64, error) {
 	client, at, err := bucket.Open(s.Name)

@@ -20,9 +20,9 @@ func Hash(key *retention.Key, row pg.StoredRow) int64 {
 	return int64(binary.LittleEndian.Uint64(token[:]))
 }
 
-// SealedExpiry gives the expiry that crumbs wrote for a row, if nothing else of
-// it was edited. The seal confirms a guess: a value in the row, a midnight in some
-// zone, or the edited value moved by quarters of an hour.
+// SealedExpiry finds the expiry that crumbs wrote for a row, if nothing else in it was edited.
+// It tries candidates against the seal: the times in the row, every zone's midnight, and the
+// edited time moved by quarters of an hour.
 func SealedExpiry(rules *retention.Rules, row pg.StoredRow) (time.Time, bool) {
 	opened, _ := Open(&rules.Key, row)
 	if opened == nil {
@@ -48,8 +48,9 @@ func SealedExpiry(rules *retention.Rules, row pg.StoredRow) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// Restore gives the expiry and seal with which an edited row is intact, if there
-// are any. With reseal it takes a well-formed row at its word, and seals it anew.
+// Restore gives the expiry and seal that would make an edited row intact again, if there are
+// any. With reseal, which is for a changed key, it trusts any well-formed row and seals it
+// anew.
 func Restore(rules *retention.Rules, row pg.StoredRow, reseal bool) (restored pg.RowMeta, ok bool) {
 	opened, _ := Open(&rules.Key, row)
 	if opened == nil || len(opened.Points) != row.PointCount {

@@ -15,8 +15,8 @@ import (
 // A purge goes by expires_at and reads no document, except where that column is
 // doubtful. Then the row's seal says when it really expires.
 
-// isDoubtful reports whether the expiry is later than the policy or its basis allow,
-// or has come sooner than anything explains.
+// isDoubtful reports whether expires_at may have been edited: it is later than the policy or
+// the row's basis allows, or it has passed although neither explains that.
 func (e *expiries) isDoubtful(rules *retention.Rules, row pg.RowMeta) bool {
 	date, latest := row.ID.Date, rules.LatestExpiry(row.ID.Date)
 	expiry := day.Expiry{At: row.ExpiresAt.Unix(), Basis: row.Basis}
@@ -32,12 +32,12 @@ func (e *expiries) isDoubtful(rules *retention.Rules, row pg.RowMeta) bool {
 	return expiry.At < date.EarliestExpiry(rules.Policy.RetentionDays) && !expiry.IsExplained(date)
 }
 
-// closerLook gives the dates on which a purge lists the live rows too, since no
-// index finds an expiry that was extended within the policy. Those are the one or
-// two dates that are expiring, and all of them while edited rows are on record.
-func closerLook(ctx context.Context, db *pg.DB, rules *retention.Rules) (func(day.Date) bool, error) {
+// datesToListWhole chooses the dates on which a purge looks at live rows too. The index cannot
+// find an expiry that was extended by hand but still fits the policy. So it takes the one or
+// two dates that are expiring now, and every date while edited rows are on record.
+func datesToListWhole(ctx context.Context, db *pg.DB, rules *retention.Rules) (func(day.Date) bool, error) {
 	open, err := db.OpenIncident(ctx)
-	edited := slices.ContainsFunc(open.Faults, func(f ledger.RecordedFault) bool { return f.Code == ledger.RowsEdited })
+	edited := open.Has(ledger.RowsEdited)
 	return func(date day.Date) bool {
 		return edited || date.EarliestExpiry(rules.Policy.RetentionDays) <= rules.Now.Unix()
 	}, err
@@ -48,12 +48,14 @@ type expiries struct {
 	of map[string]time.Time
 	// edited says that one of them is not the stored one, or that no seal confirms it.
 	edited bool
-	// destroying doubts even an expiry that is some zone's midnight. A mere count can
-	// afford to be a few hours early, and stays quick.
+	// destroying is set for a purge, which doubts any early expiry that the row's basis does not
+	// give. A count also accepts any zone's midnight: it may be a few hours early, but reads fewer
+	// documents.
 	destroying bool
 }
 
-// judge takes a doubtful row that was not looked into for one that has not expired.
+// judge goes by a doubtful row's real expiry. If that was not looked up, the row counts as
+// live.
 func (e *expiries) judge(rules *retention.Rules, row pg.RowMeta) retention.State {
 	if e.isDoubtful(rules, row) {
 		var known bool
@@ -92,7 +94,8 @@ func fallbackExpiry(rules *retention.Rules, row pg.RowMeta) time.Time {
 	if _, dated := day.ParseID(row.RawID); dated {
 		return rules.LatestExpiry(row.ID.Date)
 	}
-	// Without a date only the column is left, if any day could have that expiry.
+	// The id has no date, so only the column is left to go by. If no real day could expire that
+	// late, the row expires now.
 	if row.ExpiresAt.After(rules.LatestExpiry(day.DateOf(rules.Now, time.UTC) + 1)) {
 		return rules.Now
 	}

@@ -61,7 +61,7 @@ func (p *Purged) round(ctx context.Context, db *pg.DB, onEdit func() error, only
 	if err != nil {
 		return err
 	}
-	whole, err := closerLook(ctx, db, rules)
+	whole, err := datesToListWhole(ctx, db, rules)
 	if err != nil {
 		return err
 	}
@@ -80,10 +80,11 @@ func (p *Purged) round(ctx context.Context, db *pg.DB, onEdit func() error, only
 	if len(survey.spellings) > 0 {
 		err = cmp.Or(err, db.Exclusively(ctx, func(tx *pg.Tx) error { return tx.HideErased(ctx, survey.spellings) }))
 	}
-	// Whatever is left, what did go must go wholly. That may be the work of an
-	// earlier purge that was killed, so each step runs every time.
+	// Each step below runs even after an error, and even if nothing is due. What this purge or a
+	// killed one has removed must not stay in any file.
 	err = cmp.Or(err, p.rewriteStrays(ctx, db, survey), p.rewrite(ctx, db, dates, survey))
-	// A released hold has an employee id, on which only an erasure depends.
+	// A released hold's row still has its employee id. Only an erasure needs that gone now, so
+	// otherwise a locked table is no failure.
 	if kept := db.ForgetReleasedHolds(ctx, lockAttempt); rules.ErasureUnsettled() || !errors.Is(kept, pg.ErrBusy) {
 		err = cmp.Or(err, kept)
 	}
@@ -93,8 +94,8 @@ func (p *Purged) round(ctx context.Context, db *pg.DB, onEdit func() error, only
 	return err
 }
 
-// datesToRewrite adds to the dates with days to destroy those that may have
-// bytes which no query can see, as a transaction that was rolled back leaves.
+// datesToRewrite gives the dates with days to destroy. It adds those that may hold bytes which
+// no query can see, such as a rolled-back import leaves.
 func datesToRewrite(ctx context.Context, db *pg.DB, rules *retention.Rules, survey *Survey) ([]day.Date, error) {
 	dates := slices.AppendSeq(slices.Clone(survey.LockedDates), maps.Keys(survey.dueOn))
 	// Points that were removed go even if a hold has come since, as nothing can bring them back.
@@ -154,7 +155,8 @@ func (p *Purged) rewrite(ctx context.Context, db *pg.DB, pending []day.Date, sur
 	return cmp.Or(ctx.Err(), failure)
 }
 
-// rewriteStrays takes every stray table, since nothing says what was rolled back in one.
+// rewriteStrays rewrites every table that was attached or detached by hand, due or not, since
+// nothing shows what dead rows it has.
 func (p *Purged) rewriteStrays(ctx context.Context, db *pg.DB, survey *Survey) (failure error) {
 	for _, table := range survey.strays {
 		event, err := destroyDue(ctx, db, survey, func(tx *pg.Tx, keep func(pg.RowMeta) bool) error {

@@ -15,7 +15,7 @@ import (
 // Judge says where a stored day stands under the rules.
 func Judge(rules *retention.Rules, row pg.RowMeta) retention.State {
 	state := rules.Judge(row.ID, rules.ExpiredAt(row.ExpiresAt, row.CutAt))
-	// An id that was edited to be no date may be of any date that a hold spans.
+	// An edited id may have no date. Any hold on the employee then keeps the row.
 	for i := 0; row.ID.Date == 0 && !state.Held && i < len(rules.Holds); i++ {
 		if on := rules.Judge(day.ID{Date: rules.Holds[i].From, Employee: row.ID.Employee}, row.ExpiresAt); on.Held {
 			state = on
@@ -27,7 +27,7 @@ func Judge(rules *retention.Rules, row pg.RowMeta) retention.State {
 // handEdits is what eachEnded saw of changes made by hand.
 type handEdits struct {
 	expiries
-	// strays are the stray tables that have rows.
+	// strays are the tables with rows that were attached or detached by hand.
 	strays []pg.DayTable
 }
 
@@ -101,49 +101,4 @@ func (e *handEdits) strayOf(row pg.RowMeta) (pg.DayTable, bool) {
 		return e.strays[i], true
 	}
 	return pg.DayTable{}, false
-}
-
-// Match is what is stored under an employee id.
-type Match struct {
-	Days []pg.RowMeta // in any letter case
-	// NearSpellings are other ids with days, which differ from it only by leading zeros.
-	NearSpellings []string
-}
-
-// LastDate is that of the newest day, or 0.
-func (m Match) LastDate() (last day.Date) {
-	for _, row := range m.Days {
-		last = max(last, row.ID.Date)
-	}
-	return last
-}
-
-// Find gives a Match for each employee, from one pass over the ids.
-func Find(ctx context.Context, rows pg.Lister, filter pg.Filter, employees ...string) ([]Match, error) {
-	var (
-		matches = make([]Match, len(employees))
-		byKey   = map[string][]int{}
-		sameAs  = map[string][]int{} // for each id met so far, the employees that it is
-	)
-	for i, employee := range employees {
-		key := day.SpellingKey(employee)
-		byKey[key] = append(byKey[key], i)
-	}
-	err := rows.EachRow(ctx, filter, func(row pg.RowMeta) {
-		stored := row.ID.Employee
-		if _, met := sameAs[stored]; !met {
-			sameAs[stored] = nil
-			for _, i := range byKey[day.SpellingKey(stored)] {
-				if day.NearSpelling(stored, employees[i]) {
-					matches[i].NearSpellings = append(matches[i].NearSpellings, stored)
-				} else {
-					sameAs[stored] = append(sameAs[stored], i)
-				}
-			}
-		}
-		for _, i := range sameAs[stored] {
-			matches[i].Days = append(matches[i].Days, row)
-		}
-	})
-	return matches, err
 }
