@@ -11,12 +11,13 @@ UPDATE crumbs.tracking SET cut_at = (SELECT shortened_at FROM crumbs.settings) W
 ---- Erasures
 
 -- A person can be erased more than once, and each erasure keeps its own time.
--- due and held_days count in the person's latest row.
+-- due, held_days and leaver count in the person's latest row.
 ALTER TABLE crumbs.erasures
     DROP CONSTRAINT erasures_pkey,
     ADD PRIMARY KEY (person, erased_at),
     ADD number bigint NOT NULL DEFAULT 0, -- names it in the ledger; 0 if it was made without one
     ADD held_days bigint,                 -- days that holds keep; NULL until a purge has counted them
+    ADD leaver boolean NOT NULL DEFAULT false, -- their employment had ended
     -- Where the write-ahead log stood once the person's days were destroyed. A logical
     -- replication slot that has not come so far has yet to deliver the erasure.
     ADD destroyed_lsn pg_lsn;

@@ -14,10 +14,19 @@ import (
 // SaveErasure stores a new erasure, or that one is due again.
 func (t *Tx) SaveErasure(ctx context.Context, person retention.Person, erasure retention.Erasure) error {
 	_, err := t.tx.Exec(ctx, `
-		INSERT INTO crumbs.erasures (person, erased_at, number, last_day, due) VALUES ($1, $2, $3, $4, $5)
+		INSERT INTO crumbs.erasures (person, erased_at, number, last_day, due, leaver) VALUES ($1, $2, $3, $4, $5, $6)
 		ON CONFLICT (person, erased_at) DO UPDATE SET due = $5`,
-		[16]byte(person), erasure.At, erasure.Number, erasure.Through.UTC(), erasure.Due)
+		[16]byte(person), erasure.At, erasure.Number, erasure.Through.UTC(), erasure.Due, erasure.Leaver)
 	return err
+}
+
+// SetLeavers stores which of these erased people are leavers.
+func (t *Tx) SetLeavers(ctx context.Context, leavers map[retention.Person]bool) error {
+	var updates pgx.Batch
+	for person, leaver := range leavers {
+		updates.Queue(`UPDATE crumbs.erasures SET leaver = $2 WHERE person = $1`, [16]byte(person), leaver)
+	}
+	return t.tx.SendBatch(ctx, &updates).Close()
 }
 
 // HideErased has row-level security hide the days of these employees, up to each one's date.
@@ -53,8 +62,8 @@ func readErasures(ctx context.Context, q querier) (map[retention.Person]retentio
 		read     retention.Erasure
 		held     pgtype.Int8
 	)
-	err := forEach(ctx, q, `SELECT person, number, erased_at, last_day - date '1970-01-01', due, held_days FROM crumbs.erasures ORDER BY number`, nil,
-		[]any{&person, &read.Number, &read.At, (*int32)(&read.Through), &read.Due, &held}, func() error {
+	err := forEach(ctx, q, `SELECT person, number, erased_at, last_day - date '1970-01-01', due, held_days, leaver FROM crumbs.erasures ORDER BY number`, nil,
+		[]any{&person, &read.Number, &read.At, (*int32)(&read.Through), &read.Due, &held, &read.Leaver}, func() error {
 			erasure := read
 			if held.Valid {
 				erasure.HeldDays = new(held.Int64)

@@ -145,7 +145,7 @@ func (r *Roster) TermsOf(ctx context.Context, employee string) (day.Terms, error
 	if err != nil {
 		return day.Terms{}, err
 	}
-	return r.rules.TermsOf(entry)
+	return r.rules.TermsOf(employee, entry)
 }
 
 // Leaver is the entry of someone who is no longer listed.

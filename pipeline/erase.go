@@ -12,6 +12,7 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/oplog"
 	"crumbs/model/retention"
+	"crumbs/model/staff"
 	"crumbs/pg"
 	"crumbs/pipeline/inboxes"
 	"crumbs/pipeline/sources"
@@ -50,6 +51,7 @@ type Erased struct {
 	ids    []string           // never empty
 	people []retention.Person // one for each of ids
 	number int64
+	entry  *staff.Entry // nil if the roster has none
 }
 
 // EntryFate is what an erasure does with a person's entry in the roster.
@@ -119,7 +121,7 @@ func findErased(ctx context.Context, roster *pg.Roster, rules *retention.Rules, 
 		if err != nil {
 			return nil, err
 		} else if entry != nil {
-			erased.ids, erased.IDs, erased.RosterEntry = entry.IDs(), entry.IDs(), EntryKept
+			erased.entry, erased.ids, erased.IDs, erased.RosterEntry = entry, entry.IDs(), entry.IDs(), EntryKept
 			if entry.HasLeft(day.DateOf(rules.Now, time.UTC)) {
 				erased.RosterEntry = EntryErased
 			}
@@ -206,7 +208,11 @@ func orderErasures(ctx context.Context, db *pg.DB, all []Erased) error {
 }
 
 func (e *Erased) order(ctx context.Context, tx *pg.Tx, lastStored day.Date) (err error) {
-	erasures := tx.Rules.Erasing(e.people, lastStored).Erasures
+	after := tx.Rules.Erasing(e.people, lastStored)
+	if e.entry != nil {
+		after = after.WithLeavers(after.LeaverChanges([]staff.Entry{*e.entry}))
+	}
+	erasures := after.Erasures
 	through := map[string]day.Date{e.Employee: erasures[tx.Rules.Key.Person(e.Employee)].Through}
 	for i, person := range e.people {
 		through[e.ids[i]], err = erasures[person].Through, cmp.Or(err, tx.SaveErasure(ctx, person, erasures[person]))

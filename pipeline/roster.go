@@ -39,10 +39,14 @@ type RosterChange struct {
 	// PartlyErased are the people of whose ids an erasure covers some, but not all.
 	PartlyErased []string `json:"partlyErased"`
 	Effect
+
+	changesErased bool // the file shows that someone who was erased has left, or is back
 }
 
 // IsEmpty reports whether the file is the roster that is already stored.
-func (c *RosterChange) IsEmpty() bool { return c.Added+c.Changed+c.Dropped+len(c.NewHolds) == 0 }
+func (c *RosterChange) IsEmpty() bool {
+	return c.Added+c.Changed+c.Dropped+len(c.NewHolds) == 0 && !c.changesErased
+}
 
 // Coverage counts the entries that have each detail.
 type Coverage struct {
@@ -120,15 +124,24 @@ func (c *RosterChange) load(ctx context.Context, tx *pg.Tx, file *roster.File, a
 		return err
 	}
 	listed, missing := staff.Update(old.Entries, slices.DeleteFunc(slices.Clone(file.Entries), tx.Rules.ErasedAsLeaver))
+	// An erased leaver's row is not loaded, but its end date applies to an entry that is still kept.
+	inFile := staff.NewIndex(file.Entries)
+	for i := range missing {
+		if row := inFile.Find(missing[i].ID); row != nil {
+			missing[i].End = row.End
+		}
+	}
 	leavers, err := judgeLeavers(ctx, tx, missing)
 	if err != nil {
 		return err
 	}
 	entries := slices.Concat(listed, leavers.kept)
-	before, after := regime{tx.Rules, staff.NewIndex(old.Entries)}, regime{tx.Rules, staff.NewIndex(entries)}
+	erasedLeavers := tx.Rules.LeaverChanges(file.Entries)
+	before, after := regime{tx.Rules, staff.NewIndex(old.Entries)}, regime{tx.Rules.WithLeavers(erasedLeavers), staff.NewIndex(entries)}
 	c.Listed, c.Kept, c.Dropped, c.Erased = len(listed), len(leavers.kept), len(missing)-len(leavers.kept), len(file.Entries)-len(listed)
 	c.Before, c.After, c.Groups = coverageOf(old.Entries), coverageOf(entries), groupSizes(tx.Rules, entries)
 	c.compare(before, entries)
+	c.changesErased = len(erasedLeavers) > 0
 	if c.NewHolds, err = holdsOnOtherIDs(ctx, tx, after.roster); err != nil {
 		return err
 	}
@@ -144,7 +157,7 @@ func (c *RosterChange) load(ctx context.Context, tx *pg.Tx, file *roster.File, a
 	if c.Effect, event.Rows, err = tighten(ctx, tx, before, after, apply); err != nil || !apply {
 		return err
 	}
-	if err = tx.ReplaceRoster(ctx, old, entries, rosterLockWait); err != nil {
+	if err = cmp.Or(tx.ReplaceRoster(ctx, old, entries, rosterLockWait), tx.SetLeavers(ctx, erasedLeavers)); err != nil {
 		return err
 	}
 	if err = tx.NoteKeptFor(ctx, leavers.keptFor); err == nil {

@@ -29,7 +29,7 @@ type regime struct {
 }
 
 func (r regime) termsOf(_ context.Context, employee string) (day.Terms, error) {
-	return r.rules.TermsOf(r.roster.Find(employee))
+	return r.rules.TermsOf(employee, r.roster.Find(employee))
 }
 
 // termsChange is one employee's.

@@ -23,6 +23,9 @@ type Erasure struct {
 	// HeldDays counts the erased days that a hold kept from the last purge. It is nil until a
 	// purge has counted them.
 	HeldDays *int64
+	// Leaver says that the person's employment had ended. Their roster entry is gone,
+	// so this is what keeps out the points of a device that still sends.
+	Leaver bool
 	// Earlier are the person's erasures before this one, oldest first.
 	Earlier []Erasure
 }
@@ -50,7 +53,7 @@ func (r *Rules) Erasing(people []Person, lastStored day.Date) *Rules {
 	for _, person := range people {
 		erasure := Erasure{Number: number, At: r.Now, Through: max(day.DateOf(r.Now, time.UTC), lastStored), Due: true}
 		if before, again := r.Erasures[person]; again {
-			erasure.Earlier, erasure.Through = before.All(), max(erasure.Through, before.Through)
+			erasure.Earlier, erasure.Through, erasure.Leaver = before.All(), max(erasure.Through, before.Through), before.Leaver
 		}
 		after.Erasures[person] = erasure
 	}
@@ -111,6 +114,35 @@ func (r *Rules) ErasedAsLeaver(entry staff.Entry) bool {
 	}
 	erasure, erased := r.Erasures[r.person(entry.ID)]
 	return erased && entry.End < day.DateOf(erasure.At, time.UTC)
+}
+
+// LeaverChanges gives the erased people whose Leaver the roster's entries change, with its new value.
+func (r *Rules) LeaverChanges(entries []staff.Entry) map[Person]bool {
+	changes := map[Person]bool{}
+	if len(r.Erasures) == 0 {
+		return changes
+	}
+	for _, entry := range entries {
+		leaver := r.ErasedAsLeaver(entry)
+		for _, person := range r.Key.People(entry.IDs()) {
+			if erasure, erased := r.Erasures[person]; erased && erasure.Leaver != leaver {
+				changes[person] = leaver
+			}
+		}
+	}
+	return changes
+}
+
+// WithLeavers gives the rules as they will be after those changes.
+func (r *Rules) WithLeavers(changes map[Person]bool) *Rules {
+	after := *r
+	after.Erasures = maps.Clone(r.Erasures)
+	for person, leaver := range changes {
+		erasure := after.Erasures[person]
+		erasure.Leaver = leaver
+		after.Erasures[person] = erasure
+	}
+	return &after
 }
 
 // JudgeErasedEntry says where an erased leaver's roster entry stands, given that no hold keeps

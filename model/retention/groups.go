@@ -103,10 +103,15 @@ type RosterState struct {
 
 var errRosterZone = errors.New("the stored roster names a time zone that this version of crumbs lacks; upgrade crumbs")
 
-// TermsOf gives the terms of the person with that entry, or with none.
-func (r *Rules) TermsOf(entry *staff.Entry) (terms day.Terms, err error) {
+// TermsOf gives an employee's terms. entry is nil if the roster has none for them.
+func (r *Rules) TermsOf(employee string, entry *staff.Entry) (terms day.Terms, err error) {
 	if entry == nil {
 		entry = &staff.Entry{}
+		if len(r.Erasures) > 0 {
+			if erasure := r.Erasures[r.person(employee)]; erasure.Leaver {
+				entry.End = erasure.Through
+			}
+		}
 	}
 	group := r.Group(entry.Group)
 	policy := group.Over(r.Policy)

@@ -70,6 +70,9 @@ func (r *Rules) Digest() (digest int64) {
 		for _, erasure := range latest.All() {
 			digest ^= r.Key.ErasureDigest(person, erasure)
 		}
+		if latest.Leaver {
+			digest ^= r.Key.ruleDigest(fmt.Sprintf("leaver %x", person))
+		}
 	}
 	for _, group := range r.Groups {
 		text, _ := json.Marshal(group) // it has nothing that JSON cannot hold
