@@ -40,7 +40,7 @@ var (
 	fixFromCSV = "save its points as CSV with the columns lat, lon, utc_d (date) and utc_t (time), " + convertWith("-t -i unicsv -f FILE")
 
 	faultGeoJSON = unsupported("GeoJSON", fixExportGPX+"; or, if it has points with a time property, "+
-		"run `ogr2ogr -f GPX -select time POINTS.gpx FILE`, "+convertWith("-i gpx -f POINTS.gpx"+pointsToTrack))
+		"run `ogr2ogr -f GPX -nln waypoints -select time POINTS.gpx FILE`, "+convertWith("-i gpx -f POINTS.gpx"+pointsToTrack))
 	faultNMEA = unsupported("NMEA", convertWith("-t -i nmea -f FILE")+"; if that finds no points, as when the fixes are undated or "+
 		"marked invalid, use `-i nmea,ignore_fix,date=YYYYMMDD` with the UTC date of the first")
 	faultTimeline = unsupported("a Google location history", fixFromCSV)
