@@ -28,6 +28,7 @@ const schemaTimeout = 10 * time.Second
 type database struct {
 	conn   *sqlite3.Conn
 	name   string // under which SQLite finds the snapshot
+	blocks *blockCache
 	tables map[string]bool
 	// allowance is how many more bytes may be read from rows. Rows that add up
 	// to far more than their file share pages, and could keep a reader busy for hours.
@@ -55,10 +56,11 @@ func guard(call func() error) (err error) {
 func openDatabase(ctx context.Context, file *snapshot) (*database, error) {
 	db := &database{
 		name:      "cblite-" + strconv.FormatUint(lastName.Add(1), 10),
+		blocks:    newBlockCache(file),
 		tables:    map[string]bool{},
 		allowance: 4*file.size + 1<<20,
 	}
-	readervfs.Create(db.name, file)
+	readervfs.Create(db.name, db.blocks)
 	var version int
 	err := guard(func() (err error) {
 		version, err = db.connect(ctx)
@@ -153,6 +155,7 @@ func (db *database) account(bytes int) error {
 // close also closes the statements that are still open. Only a connection that
 // met no damage is fit for another file.
 func (db *database) close(sound bool) {
+	defer db.blocks.release()
 	defer readervfs.Delete(db.name)
 	if db.conn == nil {
 		return
