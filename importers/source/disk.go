@@ -24,7 +24,8 @@ func (disk) Open(ctx context.Context, in Input, name string) (File, error) {
 	case info.IsDir():
 		return File{}, whyNotWalked(name)
 	case info.Mode().IsRegular():
-		opened, err := os.Open(name)
+		// With O_NONBLOCK, Go does not set that flag and clear it again, which takes four system calls.
+		opened, err := os.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK, 0)
 		return File{ReadCloser: opened, Ranges: io.NewSectionReader(opened, 0, info.Size()), OnDisk: true}, err
 	case in.Below || name != in.Names()[0]:
 		return File{}, &faultSpecial
@@ -67,12 +68,19 @@ func (disk) Version(in Input) (version []byte, ok bool) {
 	now, main := time.Now(), in.Names()[0]
 	names := append([]string{main, main + walSuffix}, in.Names()[1:]...)
 	var stat unix.Stat_t
-	if unix.Lstat(main, &stat) == nil && stat.Mode&unix.S_IFMT == unix.S_IFLNK {
+	if unix.Lstat(main, &stat) != nil {
+		return nil, false
+	}
+	linked := stat.Mode&unix.S_IFMT == unix.S_IFLNK
+	if linked {
 		target, _ := filepath.EvalSymlinks(main) // a broken link fails below
 		names = append(names, target+walSuffix)
 	}
-	for _, name := range names {
-		err := unix.Stat(name, &stat)
+	for i, name := range names {
+		var err error
+		if i > 0 || linked {
+			err = unix.Stat(name, &stat)
+		}
 		if name != main && (errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENAMETOOLONG)) {
 			continue
 		}
