@@ -38,20 +38,20 @@ func (db *DB) Recall(ctx context.Context, tokens []retention.Token) (map[retenti
 	return found, err
 }
 
-// Remember stores inputs whose days were committed earlier.
+// Remember stores inputs whose days were committed earlier. If a crash loses them, they are just read again.
 func (db *DB) Remember(ctx context.Context, inputs []Known) error {
-	return db.inTx(ctx, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `SELECT pg_advisory_xact_lock_shared($1)`, importLock); err != nil {
-			return err
-		}
-		return remember(ctx, tx, inputs)
-	})
+	steps := lazyImportSteps()
+	steps.Queue(insertKnown, knownColumns(inputs)...)
+	return db.with(ctx, func(conn *pgx.Conn) error { return conn.SendBatch(ctx, steps).Close() })
 }
 
-func remember(ctx context.Context, tx pgx.Tx, inputs []Known) error {
-	if len(inputs) == 0 {
-		return nil
-	}
+const insertKnown = `
+	INSERT INTO crumbs.known_inputs (token, valid_until, result)
+	SELECT token, valid_until, result::json FROM unnest($1::uuid[], $2::timestamptz[], $3::text[]) AS given (token, valid_until, result)
+	ON CONFLICT DO NOTHING`
+
+// knownColumns gives the arguments of insertKnown.
+func knownColumns(inputs []Known) []any {
 	// In one order, so that two imports of the same files cannot deadlock.
 	slices.SortFunc(inputs, func(a, b Known) int { return bytes.Compare(a.Token[:], b.Token[:]) })
 	var (
@@ -62,9 +62,5 @@ func remember(ctx context.Context, tx pgx.Tx, inputs []Known) error {
 	for _, input := range inputs {
 		tokens, until, results = append(tokens, input.Token), append(until, input.ValidUntil), append(results, string(input.Result))
 	}
-	_, err := tx.Exec(ctx, `
-		INSERT INTO crumbs.known_inputs (token, valid_until, result)
-		SELECT token, valid_until, result::json FROM unnest($1::uuid[], $2::timestamptz[], $3::text[]) AS given (token, valid_until, result)
-		ON CONFLICT DO NOTHING`, tokens, until, results)
-	return err
+	return []any{tokens, until, results}
 }

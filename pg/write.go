@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"crumbs/model/day"
 	"crumbs/model/ledger"
@@ -73,28 +74,47 @@ func (db *DB) Preview(ctx context.Context, batch Batch, decide Decide) error {
 	})
 }
 
-// announceWrite commits the partition and a mark on it. It need not wait for
-// the disk: the WAL gets there before any row that follows it.
-func announceWrite(ctx context.Context, conn *pgx.Conn, batch Batch) (write int64, err error) {
-	date := batch.IDs[0].Date.UTC()
+// EnsurePartition creates a date's partition ahead of a Write, which would otherwise do so.
+func (db *DB) EnsurePartition(ctx context.Context, date day.Date) error {
+	return db.with(ctx, func(conn *pgx.Conn) error { return conn.SendBatch(ctx, ensurePartition(date)).Close() })
+}
+
+func ensurePartition(date day.Date) *pgx.Batch {
+	steps := lazyImportSteps()
+	steps.Queue(`SELECT crumbs.ensure_partition($1)`, date.UTC())
+	return steps
+}
+
+// lazyImportSteps starts a transaction of an import whose commit does not wait for the
+// disk. The WAL still gets there in order, so no later commit survives a crash without it.
+func lazyImportSteps() *pgx.Batch {
 	var steps pgx.Batch
 	steps.Queue(`SELECT set_config('synchronous_commit', 'off', true), pg_advisory_xact_lock_shared($1)`, importLock)
-	steps.Queue(`SELECT crumbs.ensure_partition($1)`, date)
-	steps.Queue(`INSERT INTO crumbs.unfinished_writes (day, first_expiry) VALUES ($1, $2) RETURNING id`, date, batch.FirstExpiry).
+	return &steps
+}
+
+// announceWrite commits the partition, and a row that stays if the write fails. That
+// row tells a purge that the partition may hold bytes which no query can see.
+func announceWrite(ctx context.Context, conn *pgx.Conn, batch Batch) (write int64, err error) {
+	date := batch.IDs[0].Date
+	steps := ensurePartition(date)
+	steps.Queue(`INSERT INTO crumbs.unfinished_writes (day, first_expiry) VALUES ($1, $2) RETURNING id`, date.UTC(), batch.FirstExpiry).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&write) })
-	err = conn.SendBatch(ctx, &steps).Close()
+	err = conn.SendBatch(ctx, steps).Close()
 	return write, err
 }
 
 func (db *DB) write(ctx context.Context, tx pgx.Tx, write int64, batch Batch, decide Decide) error {
 	date := batch.IDs[0].Date
-	if err := lockDays(ctx, tx, batch.IDs); err != nil {
+	steps := lockDays(batch.IDs)
+	steps.Queue(`DELETE FROM crumbs.unfinished_writes WHERE id = $1`, write).Exec(func(tag pgconn.CommandTag) error {
+		if tag.RowsAffected() == 0 {
+			return errSwept
+		}
+		return nil
+	})
+	if err := tx.SendBatch(ctx, steps).Close(); err != nil {
 		return err
-	}
-	if tag, err := tx.Exec(ctx, `DELETE FROM crumbs.unfinished_writes WHERE id = $1`, write); err != nil {
-		return err
-	} else if tag.RowsAffected() == 0 {
-		return errSwept
 	}
 	existing, err := db.existing(ctx, tx, batch)
 	if err != nil {
@@ -110,8 +130,10 @@ func (db *DB) write(ctx context.Context, tx pgx.Tx, write int64, batch Batch, de
 	if err := updateRows(ctx, tx, date, changes.Update); err != nil {
 		return err
 	}
-	if err := remember(ctx, tx, changes.Known); err != nil {
-		return err
+	if len(changes.Known) > 0 {
+		if _, err := tx.Exec(ctx, insertKnown, knownColumns(changes.Known)...); err != nil {
+			return err
+		}
 	}
 	rows := ledger.Rows{Stored: int64(len(changes.Insert)), Merged: int64(len(changes.Update))}
 	if rows == (ledger.Rows{}) {
@@ -126,7 +148,7 @@ func (db *DB) write(ctx context.Context, tx pgx.Tx, write int64, batch Batch, de
 
 // lockDays takes advisory locks, because row locks cannot cover ids that two
 // imports are both about to insert.
-func lockDays(ctx context.Context, tx pgx.Tx, ids []day.ID) error {
+func lockDays(ids []day.ID) *pgx.Batch {
 	stripes := make([]int32, len(ids))
 	for i, id := range ids {
 		stripes[i] = int32(id.Date)*LockStripes + int32(LockStripe(id.Employee))
@@ -135,7 +157,7 @@ func lockDays(ctx context.Context, tx pgx.Tx, ids []day.ID) error {
 	var steps pgx.Batch
 	steps.Queue(`SELECT pg_advisory_xact_lock_shared($1)`, importLock)
 	steps.Queue(`SELECT pg_advisory_xact_lock($1, stripe) FROM unnest($2::int[]) stripe`, lockSpace, slices.Compact(stripes))
-	return tx.SendBatch(ctx, &steps).Close()
+	return &steps
 }
 
 func (db *DB) existing(ctx context.Context, q querier, batch Batch) (Existing, error) {

@@ -105,7 +105,7 @@ func compare(recorded []day.Fix, t trial) trial {
 	for _, fix := range fixes {
 		if _, known := found[fix.Point]; known && err == nil {
 			found[fix.Point] = true
-		} else if err == nil && settings.Unusable(fix) == outcome.None {
+		} else if err == nil && settings.Unusable(&fix) == outcome.None {
 			t.invented++
 		}
 	}

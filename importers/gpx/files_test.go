@@ -17,7 +17,7 @@ import (
 )
 
 func readAll(input []byte) (fixes []day.Fix, file File, err error) {
-	file, err = Read(bytes.NewReader(input), func(fix day.Fix) { fixes = append(fixes, fix) })
+	file, err = Read(bytes.NewReader(input), func(fix *day.Fix) { fixes = append(fixes, *fix) })
 	return fixes, file, err
 }
 
@@ -44,7 +44,7 @@ func usable(fixes []day.Fix) (kept [][3]float64) {
 	settings := day.Settings{Now: 1_800_000_000, ThresholdM: 100}
 	bySecond := map[int64][3]float64{}
 	for _, fix := range fixes {
-		if settings.Unusable(fix) == outcome.None {
+		if settings.Unusable(&fix) == outcome.None {
 			bySecond[fix.Time] = [3]float64{float64(fix.Time), fix.Lat, fix.Lon}
 		}
 	}

@@ -45,10 +45,12 @@ var errLongName = overLimit("a track's name or an author's email is longer than 
 
 var readers = sync.Pool{New: func() any { return newReader() }}
 
-// Read calls emit for every whole track point, usable or not, in file order.
+// Read calls emit for every whole track point, usable or not, in file order. A
+// fix is valid only during the call.
+//
 // The error is an *outcome.Fault, or one from r; io.ErrUnexpectedEOF from r
 // only marks the file as cut short. The File is valid with an error too.
-func Read(r io.Reader, emit func(day.Fix)) (File, error) {
+func Read(r io.Reader, emit func(*day.Fix)) (File, error) {
 	rd := readers.Get().(*reader)
 	defer rd.release()
 	rd.scan.open(r)

@@ -219,7 +219,7 @@ func TestErrorsOfTheSource(t *testing.T) {
 	for _, input := range [][]byte{[]byte(whole), inUTF16(whole, true)} {
 		for cause, want := range map[error]error{io.ErrUnexpectedEOF: nil, io.ErrClosedPipe: io.ErrClosedPipe} {
 			fixes := 0
-			file, err := Read(io.MultiReader(iotest.OneByteReader(bytes.NewReader(input)), iotest.ErrReader(cause)), func(day.Fix) { fixes++ })
+			file, err := Read(io.MultiReader(iotest.OneByteReader(bytes.NewReader(input)), iotest.ErrReader(cause)), func(*day.Fix) { fixes++ })
 			if !errors.Is(err, want) || file.CutShort != (want == nil) || fixes != 1 || len(file.Tracks) != 1 {
 				t.Errorf("%v: got %d fixes, %+v, %v", cause, fixes, file, err)
 			}

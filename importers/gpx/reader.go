@@ -16,7 +16,7 @@ type reader struct {
 
 // progress is the part of a reader that starts afresh with each file.
 type progress struct {
-	emit  func(day.Fix)
+	emit  func(*day.Fix)
 	file  File
 	fixes int
 
@@ -198,6 +198,6 @@ func (r *reader) endPoint() error {
 		}
 		r.fix.Track = len(r.file.Tracks) - 1
 	}
-	r.emit(r.fix)
+	r.emit(&r.fix)
 	return nil
 }

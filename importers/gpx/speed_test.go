@@ -47,7 +47,7 @@ func BenchmarkRead(b *testing.B) {
 			source := bytes.NewReader(nil)
 			for b.Loop() {
 				source.Reset(c.input)
-				if _, err := Read(source, func(day.Fix) {}); err != nil {
+				if _, err := Read(source, func(*day.Fix) {}); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -27,7 +27,7 @@ type Format struct {
 	Generic bool
 
 	// One of these is set.
-	ReadTrail     func(io.Reader, func(day.Fix)) (gpx.File, error)
+	ReadTrail     func(io.Reader, func(*day.Fix)) (gpx.File, error)
 	ReadDocuments func(context.Context, Entry, importers.SkippingSink) error
 	unpack        func(*unpacker, file, *bufio.Reader) error
 	refusal       *outcome.Fault

@@ -77,7 +77,7 @@ func (s *Settings) LooksRolledOver(date Date) bool {
 }
 
 // Unusable gives the reason to drop a fix, or outcome.None.
-func (s *Settings) Unusable(fix Fix) outcome.Reason {
+func (s *Settings) Unusable(fix *Fix) outcome.Reason {
 	switch {
 	case !fix.HasTime:
 		return outcome.NoTime

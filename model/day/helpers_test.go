@@ -70,7 +70,7 @@ func replay(t fatal, settings *day.Settings, points ...day.Point) (parts []*day.
 	t.Helper()
 	var trail day.Trail
 	for _, p := range points {
-		trail.Add(day.Fix{Point: p, HasTime: true})
+		trail.Add(&day.Fix{Point: p, HasTime: true})
 	}
 	err := settings.Replay(&trail, []string{"E-1"}, func(part *day.Part, leftOut *outcome.Counts) error {
 		parts = append(parts, part)

@@ -25,9 +25,12 @@ func (f *packedFix) point() Point { return Point{int64(f.time), f.lat, f.lon} }
 // Trail collects the usable fixes of one GPX file. Reset lets it be used again
 // without allocating.
 type Trail struct {
-	blocks []*[blockFixes]packedFix
-	count  int
-	order  []uint32
+	blocks    []*[blockFixes]packedFix
+	count     int
+	perTrack  []int64
+	unordered bool // some fix is older than the one before it
+	latest    int64
+	order     []uint32
 }
 
 // Reset empties the trail, and lets go of the memory that a huge file needed.
@@ -36,19 +39,27 @@ func (t *Trail) Reset() {
 	if len(t.blocks) > keptBlocks {
 		*t = Trail{}
 	}
-	t.count = 0
+	t.count, t.perTrack, t.unordered, t.latest = 0, t.perTrack[:0], false, 0
 }
 
 // Len is the number of fixes added.
 func (t *Trail) Len() int { return t.count }
 
+// FixesPerTrack ends with the last track that has any. It is valid until the trail changes.
+func (t *Trail) FixesPerTrack() []int64 { return t.perTrack }
+
 // Add takes a fix that Settings.Unusable has passed.
-func (t *Trail) Add(fix Fix) {
+func (t *Trail) Add(fix *Fix) {
 	if t.count == len(t.blocks)*blockFixes {
 		t.blocks = append(t.blocks, new([blockFixes]packedFix))
 	}
+	for len(t.perTrack) <= fix.Track {
+		t.perTrack = append(t.perTrack, 0)
+	}
 	*t.at(uint32(t.count)) = packedFix{fix.Lat, fix.Lon, uint32(fix.Time), uint32(fix.Track)}
 	t.count++
+	t.perTrack[fix.Track]++
+	t.unordered, t.latest = t.unordered || fix.Time < t.latest, fix.Time
 }
 
 func (t *Trail) at(i uint32) *packedFix { return &t.blocks[i/blockFixes][i%blockFixes] }
@@ -115,8 +126,8 @@ func (t *Trail) byOwner(owners []string) map[string][]uint32 {
 		numberOfTrack[track] = numbers[employee]
 	}
 	sizes := make([]int, len(numbers))
-	for i := range uint32(t.count) {
-		sizes[numberOfTrack[t.at(i).track]]++
+	for track, fixes := range t.perTrack {
+		sizes[numberOfTrack[track]] += int(fixes)
 	}
 	t.order = slices.Grow(t.order[:0], t.count)
 	lists, free := make([][]uint32, len(sizes)), t.order[:t.count]
@@ -130,10 +141,12 @@ func (t *Trail) byOwner(owners []string) map[string][]uint32 {
 	delete(numbers, "")
 	fixesOf := make(map[string][]uint32, len(numbers))
 	for employee, n := range numbers {
-		// The order in the file breaks ties, which spares a stable sort.
-		slices.SortFunc(lists[n], func(a, b uint32) int {
-			return cmp.Compare(uint64(t.at(a).time)<<32|uint64(a), uint64(t.at(b).time)<<32|uint64(b))
-		})
+		if t.unordered {
+			// The order in the file breaks ties, which spares a stable sort.
+			slices.SortFunc(lists[n], func(a, b uint32) int {
+				return cmp.Compare(uint64(t.at(a).time)<<32|uint64(a), uint64(t.at(b).time)<<32|uint64(b))
+			})
+		}
 		fixesOf[employee] = lists[n]
 	}
 	return fixesOf

@@ -104,7 +104,7 @@ func TestUnusableFixes(t *testing.T) {
 		{at(settings.Now+86401, 1, 1, 0), outcome.ImplausibleTime},
 		{at(noon, 1, 1, 100.5), outcome.Inaccurate},
 	} {
-		if got := settings.Unusable(c.fix); got != c.want {
+		if got := settings.Unusable(&c.fix); got != c.want {
 			t.Errorf("fix %d: got %s, want %s", i, got, c.want)
 		}
 	}

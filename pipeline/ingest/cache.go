@@ -72,21 +72,34 @@ func (c *importCache) skipKnownInputs(ctx context.Context, jobs []*job) (unknown
 		return jobs, nil
 	}
 	known, err := c.run.store.Recall(ctx, tokens)
-	for i := 0; err == nil && i < len(jobs); i++ {
-		j := jobs[i]
-		if summary, ok := cachedSummary(known, j.token); ok && j.cacheable {
-			c.run.Progress(j.result.Input.Bytes())
-			err = c.run.report(Result{Input: j.result.Input, Summary: summary})
-		} else {
+	if err != nil {
+		return nil, err
+	}
+	for _, j := range jobs {
+		summary := cachedSummary(known, j.token)
+		if summary == nil || !j.cacheable {
 			unknown = append(unknown, j)
+			continue
+		}
+		c.run.Progress(j.result.Input.Bytes())
+		if err := c.run.report(&Result{Input: j.result.Input, Summary: *summary}); err != nil {
+			return nil, err
 		}
 	}
-	return unknown, err
+	return unknown, nil
 }
 
-func cachedSummary(known map[retention.Token]pg.Known, token retention.Token) (summary Summary, ok bool) {
+// cachedSummary is nil for a token that is not known.
+func cachedSummary(known map[retention.Token]pg.Known, token retention.Token) *Summary {
 	entry, ok := known[token]
-	return summary, ok && json.Unmarshal(entry.Result, &summary) == nil
+	if !ok {
+		return nil
+	}
+	var summary Summary
+	if json.Unmarshal(entry.Result, &summary) != nil {
+		return nil
+	}
+	return &summary
 }
 
 // entryFor gives what to remember, if anything. Problems must be reported each
@@ -98,7 +111,7 @@ func (c *importCache) entryFor(token retention.Token, summary Summary, validUnti
 	summary.Files.Move(outcome.Unchanged, outcome.Imported)
 	summary.Documents.Move(outcome.Unchanged, outcome.Stored, outcome.Merged)
 	summary.Points.Move(outcome.Unchanged, outcome.Stored)
-	result, err := json.Marshal(summary)
+	result, err := json.Marshal(&summary)
 	return pg.Known{Token: token, ValidUntil: validUntil, Result: result}, err == nil
 }
 

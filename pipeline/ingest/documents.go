@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"crumbs/importers"
+	"crumbs/importers/jsondoc"
 	"crumbs/model/day"
 	"crumbs/model/outcome"
 	"crumbs/model/redact"
@@ -25,6 +26,8 @@ type documentSink struct {
 
 	tracking int // documents that are ours
 }
+
+var _ jsondoc.FeedSink = (*documentSink)(nil)
 
 func (s *documentSink) WantsID(text string) bool {
 	id, ok := trackingID(text)
@@ -54,15 +57,18 @@ func (s *documentSink) WantsBodies(bodies []importers.Fingerprint) ([]bool, erro
 		tokens[i] = s.run.cache.documentToken(body)
 	}
 	known, err := s.run.store.Recall(s.ctx, tokens)
+	if err != nil {
+		return nil, err
+	}
 	wanted := make([]bool, len(bodies))
 	for i, token := range tokens {
-		summary, ok := cachedSummary(known, token)
-		if wanted[i] = !ok; ok {
+		summary := cachedSummary(known, token)
+		if wanted[i] = summary == nil; summary != nil {
 			s.job.noteExpiry(known[token].ValidUntil, true)
-			s.job.update(func(result *Result) { result.Add(&summary) })
+			s.job.update(func(result *Result) { result.Add(summary) })
 		}
 	}
-	return wanted, err
+	return wanted, nil
 }
 
 func (s *documentSink) Fingerprinted(at importers.Place, doc *day.Export, body importers.Fingerprint) error {
@@ -106,6 +112,7 @@ func (s *documentSink) take(at importers.Place, doc *day.Export, token *retentio
 		if token != nil && checked.Tally != (outcome.Tally{}) {
 			it.reading = new(checked.Tally)
 		}
+		s.run.foresee(it.part)
 		return s.run.submit(s.ctx, it)
 	}
 	return s.ctx.Err()
@@ -121,6 +128,10 @@ func (s *documentSink) PassOver(why outcome.Reason) {
 	}
 	s.job.update(func(result *Result) { result.Documents[why]++ })
 }
+
+// SawFeed makes a feed without documents an import of nothing, as on a quiet
+// night, and not a file of another kind.
+func (s *documentSink) SawFeed() { s.tracking++ }
 
 // Reject notes whose day it was where the id could still be read, so that an
 // erasure reaches the file.

@@ -14,6 +14,7 @@ import (
 
 	"crumbs/importers/scratch"
 	"crumbs/model/day"
+	"crumbs/model/phones"
 	"crumbs/model/retention"
 	"crumbs/pg"
 )
@@ -71,7 +72,11 @@ func (s *dryRunStore) EmployeeIDs(ctx context.Context, digits string) ([]string,
 	return s.db.EmployeeIDs(ctx, digits)
 }
 
-func (s *dryRunStore) Remember(context.Context, []pg.Known) error { return nil }
+func (*dryRunStore) EnsurePartition(context.Context, day.Date) error { return nil }
+
+func (*dryRunStore) Remember(context.Context, []pg.Known) error { return nil }
+
+func (*dryRunStore) SavePhoneChecks(context.Context, []phones.Check) error { return nil }
 
 func (s *dryRunStore) Write(ctx context.Context, batch pg.Batch, decide pg.Decide) error {
 	preview := func(existing pg.Existing) (changes pg.Changes, err error) {

@@ -31,23 +31,17 @@ var (
 // readTrail submits nothing until the whole file is read, since its points may
 // come in any order and its owner may be in doubt.
 func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) error {
-	var (
-		dropped outcome.Counts
-		usable  []int64 // how many fixes each track has
-	)
+	var dropped outcome.Counts
 	defer r.trail.Reset()
 	defer j.update(func(result *Result) { result.Points.Add(&dropped) })
-	file, err := entry.Format.ReadTrail(entry.Reader, func(fix day.Fix) {
+	file, err := entry.Format.ReadTrail(entry.Reader, func(fix *day.Fix) {
 		if why := r.settings.Unusable(fix); why != outcome.None {
 			dropped[why]++
-			return
+		} else {
+			r.trail.Add(fix)
 		}
-		for len(usable) <= fix.Track {
-			usable = append(usable, 0)
-		}
-		usable[fix.Track]++
-		r.trail.Add(fix)
 	})
+	usable := r.trail.FixesPerTrack()
 	var owners []string
 	switch {
 	case err != nil:
@@ -88,6 +82,7 @@ func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) erro
 		}
 		j.noteDay(part.ID)
 		j.update(func(result *Result) { result.HasGPX = true })
+		r.foresee(part)
 		read.items = append(read.items, item{part: part, job: j, file: entry.Name})
 		return nil
 	})

@@ -61,6 +61,7 @@ type run struct {
 	employees *employees
 	waiting   waitingTrails
 	queue     *queue
+	early     *earlyDates
 	space     scratch.Space
 
 	mutex   sync.Mutex
@@ -125,29 +126,29 @@ func (r *run) readAndWrite(ctx context.Context, inputs iter.Seq[source.Input]) e
 	readers := min(runtime.GOMAXPROCS(0), maxParallel)
 	writers := readers + 1 // one more, to use the time that the others wait for the disk
 	all, ctx := errgroup.WithContext(ctx)
-	r.queue = newQueue(writers)
+	r.queue, r.early = newQueue(writers), newEarlyDates()
 	defer context.AfterFunc(ctx, r.queue.abort)()
 
-	jobs := make(chan *job, readers)
+	shares := make(chan share, sharesAhead)
 	all.Go(func() error {
-		defer close(jobs)
-		return r.dispatch(ctx, inputs, jobs)
+		defer close(shares)
+		return r.dispatch(ctx, inputs, shares)
 	})
 	var reading sync.WaitGroup
 	reading.Add(readers)
-	idle := make(chan *reader, readers)
 	for range readers {
-		idle <- &reader{run: r}
 		all.Go(func() error {
 			defer reading.Done()
-			return r.readJobs(ctx, jobs, idle)
+			return (&reader{run: r}).readShares(ctx, shares)
 		})
 	}
 	all.Go(func() error {
 		defer r.queue.close()
 		reading.Wait()
+		close(r.early.found)
 		return r.submitWaiting(ctx, 0)
 	})
+	all.Go(func() error { return r.createPartitions(ctx) })
 	for range writers {
 		all.Go(func() error { return r.writeBatches(ctx) })
 	}

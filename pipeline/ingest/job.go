@@ -20,7 +20,7 @@ type job struct {
 	mutex      sync.Mutex
 	result     Result
 	validUntil time.Time // when reading the input again would first give another result
-	unfinished int       // its reader, and each part in the queue
+	unfinished int       // its shares, its GPX files that wait, and its parts in the queue
 }
 
 func (j *job) update(change func(*Result)) {
@@ -72,38 +72,53 @@ func (j *job) rejectDocument(problem Problem) {
 	})
 }
 
+// share is what one reader takes at a time: an input, or a stretch of a large zip.
+type share struct {
+	job   *job
+	input source.Input
+}
+
+// sharesAhead is how many wait for a reader, and are prefetched meanwhile.
+const sharesAhead = 16
+
 // dispatch hands out the inputs that are not known to be unchanged. It asks
 // about many at once, as there may be a hundred thousand.
-func (r *run) dispatch(ctx context.Context, inputs iter.Seq[source.Input], jobs chan<- *job) error {
-	const atOnce, prefetched = 256, 16
-	var waiting []*job
-	send := func() error {
-		unknown, err := r.cache.skipKnownInputs(ctx, waiting)
-		waiting = nil
-		for i, ahead := 0, 0; err == nil && i < len(unknown); i++ {
-			for ; ahead < min(i+prefetched, len(unknown)); ahead++ {
-				unknown[ahead].result.Input.Prefetch(ctx)
-			}
-			select {
-			case jobs <- unknown[i]:
-			case <-ctx.Done():
-				err = ctx.Err()
-			}
-		}
-		return err
-	}
+func (r *run) dispatch(ctx context.Context, inputs iter.Seq[source.Input], shares chan<- share) error {
+	const atOnce = 256
+	jobs := make([]*job, 0, atOnce)
 	for input := range inputs {
-		if waiting = append(waiting, r.newJob(input)); len(waiting) == atOnce {
-			if err := send(); err != nil {
+		if jobs = append(jobs, r.newJob(input)); len(jobs) == atOnce {
+			if err := r.handOut(ctx, jobs, shares); err != nil {
 				return err
 			}
+			jobs = jobs[:0]
 		}
 	}
-	return send()
+	return r.handOut(ctx, jobs, shares)
+}
+
+func (r *run) handOut(ctx context.Context, jobs []*job, shares chan<- share) error {
+	unknown, err := r.cache.skipKnownInputs(ctx, jobs)
+	if err != nil {
+		return err
+	}
+	for _, j := range unknown {
+		j.result.Input.Prefetch(ctx)
+		inputs := j.result.Input.Split(ctx)
+		j.unfinished = len(inputs)
+		for _, input := range inputs {
+			select {
+			case shares <- share{j, input}:
+			case <-ctx.Done():
+				return ctx.Err()
+			}
+		}
+	}
+	return nil
 }
 
 func (r *run) newJob(input source.Input) *job {
-	j := &job{result: Result{Input: input}, keepsDays: r.Finished != nil || r.Watched, unfinished: 1}
+	j := &job{result: Result{Input: input}, keepsDays: r.Finished != nil || r.Watched}
 	j.validUntil = r.rules.LatestExpiry(day.DateOf(r.rules.Now, time.UTC))
 	if r.Finished == nil {
 		j.token, j.cacheable = r.cache.inputToken(input)
@@ -132,8 +147,7 @@ func (r *run) submit(ctx context.Context, it item) error {
 	return ctx.Err()
 }
 
-// release is called by the job's reader and for each of its queued parts. The
-// last call finishes the job.
+// release counts one of the job's unfinished pieces as done. The last finishes the job.
 func (r *run) release(ctx context.Context, j *job) error {
 	var last bool
 	j.update(func(*Result) {
@@ -149,13 +163,13 @@ func (r *run) release(ctx context.Context, j *job) error {
 		}
 		j.result.Days = nil
 	}
-	if err := r.report(j.result); err != nil {
+	if err := r.report(&j.result); err != nil {
 		return err
 	}
 	return r.cache.rememberInput(ctx, j)
 }
 
-func (r *run) report(result Result) error {
+func (r *run) report(result *Result) error {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.summary.Add(&result.Summary)
@@ -163,5 +177,5 @@ func (r *run) report(result Result) error {
 		return nil
 	}
 	result.Sort()
-	return r.Finished(result)
+	return r.Finished(*result)
 }

@@ -30,6 +30,3 @@ func (r *run) savePhones(ctx context.Context) error {
 	}
 	return r.store.SavePhoneChecks(ctx, checks)
 }
-
-// SavePhoneChecks keeps nothing.
-func (*dryRunStore) SavePhoneChecks(context.Context, []phones.Check) error { return nil }

@@ -19,6 +19,8 @@ const (
 	maxBatch = 120_000
 )
 
+func weightOf(part *day.Part) int { return part.Len() + partWeight }
+
 // item is a part on its way to the table.
 type item struct {
 	part *day.Part
@@ -77,7 +79,7 @@ func (q *queue) add(it item) {
 	if q.dates[date] == nil {
 		q.dates[date] = &dateQueue{}
 	}
-	l, weight := &q.dates[date][pg.LockStripe(it.part.ID.Employee)], it.part.Len()+partWeight
+	l, weight := &q.dates[date][pg.LockStripe(it.part.ID.Employee)], weightOf(it.part)
 	l.items, l.weight, q.weight = append(l.items, it), l.weight+weight, q.weight+weight
 	if q.dates[date].available() >= minBatch {
 		q.work.Signal()

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"io"
 
-	"golang.org/x/sync/errgroup"
-
 	"crumbs/importers/source"
 	"crumbs/model/day"
 	"crumbs/model/outcome"
@@ -23,24 +21,13 @@ type reader struct {
 	trail day.Trail
 }
 
-// readJobs borrows an idle reader for each share of an input, so that one large
-// zip keeps them all busy.
-func (r *run) readJobs(ctx context.Context, jobs <-chan *job, idle chan *reader) error {
-	for j := range jobs {
-		shares, sharesCtx := errgroup.WithContext(ctx)
-		for _, share := range j.result.Input.Split(ctx) {
-			rd := <-idle
-			shares.Go(func() error {
-				defer func() { idle <- rd }()
-				return source.Each(sharesCtx, share, &r.space, r.Progress, func(entry source.Entry) error {
-					return rd.readEntry(sharesCtx, j, entry)
-				})
-			})
+func (r *reader) readShares(ctx context.Context, shares <-chan share) error {
+	for s := range shares {
+		err := source.Each(ctx, s.input, &r.space, r.Progress, func(entry source.Entry) error { return r.readEntry(ctx, s.job, entry) })
+		if err == nil {
+			err = r.release(ctx, s.job)
 		}
-		if err := shares.Wait(); err != nil {
-			return err
-		}
-		if err := r.release(ctx, j); err != nil {
+		if err != nil {
 			return err
 		}
 	}

@@ -27,7 +27,7 @@ type trailFile struct {
 func (t *trailFile) weight() int {
 	weight := partWeight
 	for _, it := range t.items {
-		weight += it.part.Len() + partWeight
+		weight += weightOf(it.part)
 	}
 	return weight
 }

@@ -60,7 +60,7 @@ func (w writer) part(age int, minutes ...int) (part *day.Part) {
 	noon := (day.DateOf(w.rules.Now, time.UTC) - day.Date(age)).UTC().Add(12 * time.Hour).Unix()
 	var trail day.Trail
 	for _, minute := range minutes {
-		trail.Add(day.Fix{Point: day.Point{Time: noon + 60*int64(minute), Lat: 50 + float64(minute)/100, Lon: 8}, HasTime: true})
+		trail.Add(&day.Fix{Point: day.Point{Time: noon + 60*int64(minute), Lat: 50 + float64(minute)/100, Lon: 8}, HasTime: true})
 	}
 	check(w.t, w.settings.Replay(&trail, []string{"E-1"}, func(p *day.Part, _ *outcome.Counts) error {
 		part = p

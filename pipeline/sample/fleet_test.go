@@ -69,7 +69,7 @@ func (c *census) read(fleet Fleet) {
 	tracks, _ := filepath.Glob(filepath.Join(fleet.GPX, "*", "*.gpx"))
 	for _, track := range tracks {
 		var last day.Fix
-		_, err := gpx.Read(c.open(track), func(fix day.Fix) { last = fix })
+		_, err := gpx.Read(c.open(track), func(fix *day.Fix) { last = *fix })
 		if err != nil || !last.HasTime || last.Time > c.now.Unix() {
 			c.t.Errorf("%s: %v, ends at %d", track, err, last.Time)
 		}

@@ -77,7 +77,7 @@ func TestGPXHasAFixEachSecondWithDrivesAndStops(t *testing.T) {
 		t.Errorf("%d bytes a fix", size)
 	}
 	var fixes []day.Point
-	_, err := gpx.Read(&file, func(fix day.Fix) { fixes = append(fixes, fix.Point) })
+	_, err := gpx.Read(&file, func(fix *day.Fix) { fixes = append(fixes, fix.Point) })
 	check(t, err)
 	if len(fixes) != seconds || fixes[0].Time != start.Unix() || fixes[seconds-1].Time != start.Unix()+seconds-1 {
 		t.Fatalf("%d fixes, or not at the right times", len(fixes))
