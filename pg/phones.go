@@ -52,6 +52,7 @@ func (db *DB) savePhoneChecks(ctx context.Context, checks []phones.Check) error 
 			return err
 		}
 		var inserts pgx.Batch
+		inserts.Queue(`SET LOCAL plan_cache_mode = force_generic_plan`) // planning each insert would take longer than running it
 		for _, c := range checks {
 			if c.IsLive(rules) {
 				inserts.Queue(`
