@@ -276,6 +276,10 @@ ALTER TABLE crumbs.backfill_batches ALTER inputs SET STATISTICS 0;
 ALTER TABLE crumbs.backfills ALTER token DROP NOT NULL, ADD started_at timestamptz NOT NULL DEFAULT clock_timestamp();
 ALTER TABLE crumbs.backfill_results ADD id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY;
 
+-- A token may also stand for an employee id without its leading zeros. Its row
+-- then counts the zeros of each spelling that the backfill has let in.
+ALTER TABLE crumbs.backfill_inputs ADD spellings bytea[] NOT NULL DEFAULT '{}';
+
 -- In schema version 1, a job held its batch. The batches get new jobs when their backfill is
 -- resumed, and only TRUNCATE removes the bytes of the old ones.
 DO $$ BEGIN

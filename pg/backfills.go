@@ -68,6 +68,18 @@ func (q *Queue) Enqueue(ctx context.Context, id BackfillID, inputs [][16]byte, p
 	})
 }
 
+// AddSpelling adds to those that the backfill has under the token, if these are exactly
+// `known` many. It gives all of them. The commit of any day that follows makes it durable.
+func (db *DB) AddSpelling(ctx context.Context, id BackfillID, token retention.Token, spelling []byte, known int) (all [][]byte, err error) {
+	err = db.queryRow(ctx, `
+		INSERT INTO crumbs.backfill_inputs AS old (backfill, token, spellings)
+		SELECT $1, $2, ARRAY[$3::bytea] FROM set_config('synchronous_commit', 'off', true)
+		ON CONFLICT (backfill, token) DO UPDATE
+		SET spellings = CASE cardinality(old.spellings) WHEN $4 THEN old.spellings || excluded.spellings ELSE old.spellings END
+		RETURNING spellings`, id, [16]byte(token), spelling, known).Scan(&all)
+	return all, err
+}
+
 // BackfillState is how far a backfill has come, across all workers.
 type BackfillState struct {
 	TotalBytes, DoneBytes int64

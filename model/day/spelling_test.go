@@ -27,3 +27,11 @@ func TestSharedDigitsAreInEverySpelling(t *testing.T) {
 		}
 	}
 }
+
+func TestZerosCanBeTakenOutAndPutBack(t *testing.T) {
+	for id, want := range map[string]string{"00417": "417", "E-007/0/010": "E-7/0/10", "000": "0", "Zoë": "Zoë", "1002": "1002"} {
+		if bare, zeros := day.SplitZeros(id); bare != want || day.JoinZeros(bare, zeros) != id {
+			t.Errorf("%s gives %s and %v, and those give %s", id, bare, zeros, day.JoinZeros(bare, zeros))
+		}
+	}
+}

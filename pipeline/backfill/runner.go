@@ -48,6 +48,7 @@ type runner struct {
 
 func newRunner(p *process, id pg.BackfillID, options ingest.Options, leads bool) *runner {
 	r := &runner{process: p, backfill: id, options: options, leads: leads, stopped: make(chan struct{})}
+	r.options.Spellings = p.spellingsOf(id)
 	r.stop = sync.OnceFunc(func() { close(r.stopped) })
 	return r
 }

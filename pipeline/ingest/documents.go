@@ -3,6 +3,7 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"errors"
 	"time"
 
 	"crumbs/importers"
@@ -87,7 +88,7 @@ func (s *documentSink) take(at importers.Place, doc *day.Export, token *retentio
 	if checked.Part != nil && s.namesAnother(checked.ID) {
 		checked.Fault = errOtherEmployee
 	} else if checked.Part != nil {
-		if checked.Fault, err = s.run.admitPhone(s.ctx, checked.ID.Employee); err != nil {
+		if err := s.run.admitPhone(s.ctx, checked.ID.Employee); err != nil && !errors.As(err, &checked.Fault) {
 			return err
 		}
 	}

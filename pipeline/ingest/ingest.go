@@ -39,6 +39,9 @@ type Options struct {
 	Zone            *time.Location // nil: the zone of each position
 	DryRun          bool
 
+	// Spellings is set where this is one of several runs that make up an import.
+	Spellings *Spellings
+
 	// Watched says that the inputs stay where they are, so the summary has their days in Held.
 	Watched bool
 
@@ -58,7 +61,7 @@ type run struct {
 	settings  day.Settings
 	staff     *pg.Roster // the stored one
 	cache     importCache
-	employees *employees
+	stored    storedIDs
 	waiting   waitingTrails
 	queue     *queue
 	early     *earlyDates
@@ -86,6 +89,9 @@ func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options 
 	if r.Progress == nil {
 		r.Progress = func(int64) {}
 	}
+	if r.Spellings == nil {
+		r.Spellings = &Spellings{}
+	}
 	var err error
 	if r.rules, err = r.store.Rules(ctx); err != nil {
 		return Summary{}, err
@@ -94,9 +100,9 @@ func Run(ctx context.Context, db *pg.DB, inputs iter.Seq[source.Input], options 
 	r.staff = db.Roster(r.rules)
 	r.settings.Terms = func(employee string) (day.Terms, error) { return r.staff.TermsOf(ctx, employee) }
 	r.cache.init(r)
-	r.employees = newEmployees(r.store)
+	r.stored.from = r.store
 	if r.Unattended { // before any write, so that the order of files does not decide which folders are known
-		if err := r.employees.stored.load(ctx, ""); err != nil {
+		if err := r.stored.load(ctx, ""); err != nil {
 			return Summary{}, err
 		}
 	}

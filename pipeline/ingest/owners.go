@@ -41,7 +41,7 @@ func (r *run) owners(ctx context.Context, entry source.Entry, tracks []gpx.Track
 		Stored:   inDatabase,
 		Employee: r.Employee, FromFolder: r.FromFolder, Folder: entry.Folder, Unattended: r.Unattended, Inside: entry.Inside,
 		Known: func(folder string) string {
-			stored, failure := r.employees.stored.withKey(ctx, day.SpellingKey(folder))
+			stored, failure := r.stored.withKey(ctx, day.SpellingKey(folder))
 			err = cmp.Or(err, failure)
 			return r.knownID(folder, stored)
 		},
