@@ -14,8 +14,8 @@ import (
 	"crumbs/pipeline/trim"
 )
 
-// breaksRules reports whether an intact row has points that the rules of collection
-// keep out. It uses the row up.
+// breaksRules reports whether an intact row has points that the rules of collection keep out.
+// It may change the row.
 func breaksRules(ctx context.Context, roster *pg.Roster, row *day.Row) (bool, error) {
 	terms, err := roster.TermsOf(ctx, row.ID.Employee)
 	if err != nil || !terms.Restrict(row.ID.Date) {
@@ -58,8 +58,8 @@ func stillBreaksRules(ctx context.Context, view *pg.View, roster *pg.Roster, id 
 	return false, err
 }
 
-// findForbidden adds the groups of the days that it finds to spoiled.
-func (c *check) findForbidden(ctx context.Context, spoiled map[groupName]bool) error {
+// findForbidden reports the days with forbidden points, and marks their groups as faulty.
+func (c *check) findForbidden(ctx context.Context, faulty map[groupName]bool) error {
 	suspects := slices.SortedFunc(maps.Keys(c.suspects), func(a, b day.ID) int { return cmp.Compare(a.String(), b.String()) })
 	forbidden, err := c.confirmForbidden(ctx, suspects)
 	if err != nil || len(forbidden) == 0 {
@@ -67,7 +67,7 @@ func (c *check) findForbidden(ctx context.Context, spoiled map[groupName]bool) e
 	}
 	byDate := map[day.Date][]pg.TrimDue{}
 	for _, id := range forbidden {
-		spoiled[c.suspects[id]] = true
+		faulty[c.suspects[id]] = true
 		c.found(ledger.PointsForbidden, "%s: it has points that the rules of collection keep out", redact.Printable(id.String()))
 		byDate[id.Date] = append(byDate[id.Date], trim.DueOf(c.rules, id))
 	}

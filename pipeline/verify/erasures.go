@@ -11,16 +11,16 @@ import (
 	"crumbs/pg"
 )
 
-// findEditedErasures compares the table with the notes of how far each erasure has
-// come, and of what it hides. Every purge rewrites those, so no seal covers them.
-// There is no repair to wait for: recording the fault reopens the erasures.
+// findEditedErasures checks the notes that say how far each erasure has come and which days it
+// hides. No seal covers them, since every purge rewrites them, so they are compared with the
+// table. It plans no repair: recording the fault reopens the erasures at once.
 func (c *check) findEditedErasures(ctx context.Context) error {
 	return c.db.Snapshot(ctx, func(view *pg.View) error {
 		rules, held := view.Rules, map[retention.Person]int64{}
 		return view.EachSpelling(ctx, func(stored *pg.Spelling) {
 			person := rules.Key.Person(stored.Employee)
 			erasure, isErased := rules.Erasures[person]
-			if !isErased && stored.HiddenThrough == "" || slices.Contains(c.misnoted, stored.Employee) {
+			if !isErased && stored.HiddenThrough == "" || slices.Contains(c.toReopen, stored.Employee) {
 				return
 			}
 			settled := !erasure.Due && erasure.HeldDays != nil
@@ -44,7 +44,7 @@ func (c *check) findEditedErasures(ctx context.Context) error {
 					continue
 				}
 				c.found(ledger.RulesDiffer, "days of %s %s", redact.Printable(stored.Employee), wrong)
-				c.misnoted = append(c.misnoted, stored.Employee)
+				c.toReopen = append(c.toReopen, stored.Employee)
 				return
 			}
 		})

@@ -62,13 +62,13 @@ func CloseIncident(ctx context.Context, db *pg.DB, ref string, apply bool) (Clos
 		return Closing{}, err
 	}
 	closing := Closing{Faults: append([]ledger.RecordedFault{}, check.Open.Faults...), Details: check.Faults, Steps: []string{}}
-	for _, repair := range check.Repairs {
+	for _, repair := range check.repairs {
 		closing.Steps = append(closing.Steps, repair.Text)
 	}
 	if !apply || len(closing.Faults) == 0 {
 		return closing, nil
 	}
-	if err := closing.repair(ctx, check.Repairs); err != nil {
+	if err := closing.repair(ctx, check.repairs); err != nil {
 		return closing, err
 	}
 	if check.Blocked {
@@ -90,8 +90,8 @@ func CloseIncident(ctx context.Context, db *pg.DB, ref string, apply bool) (Clos
 	return closing, err
 }
 
-// finishCheck checks again once the repairs have unblocked it. What it then finds
-// was in no preview, so nothing is destroyed for it.
+// finishCheck repeats a check that a fault had blocked, now that the fault is repaired. If it
+// finds more, it stops: the operator has seen no preview of those repairs.
 func (c *Closing) finishCheck(ctx context.Context, db *pg.DB, first *Result) (*Result, error) {
 	check, err := Check(ctx, db, ChangedRows)
 	switch {
@@ -99,7 +99,7 @@ func (c *Closing) finishCheck(ctx context.Context, db *pg.DB, first *Result) (*R
 		return nil, err
 	case check.Blocked:
 		return nil, fmt.Errorf("the incident stays open, as %s", check.Unchecked)
-	case len(check.Repairs) > 0:
+	case len(check.repairs) > 0:
 		return nil, errors.New("the incident stays open: the first repairs let the check finish, and it found more; run the command again without --yes to see the steps")
 	}
 	for _, fault := range first.Open.Faults {
@@ -133,8 +133,8 @@ func startBaseline(ctx context.Context, tx *pg.Tx, check *Result, ref string) (e
 	for _, open := range check.Open.Faults {
 		faults = append(faults, open.Fault)
 	}
-	// From here on nobody else can append. The baseline also needs an entry before
-	// it, since the hash of one that follows a gap cannot be checked.
+	// Recording the faults locks the ledger's head. It also puts an entry before the baseline,
+	// whose hash could not be checked if it came right after a gap.
 	if err := tx.RecordFaults(ctx, faults); err != nil {
 		return 0, err
 	}
@@ -155,7 +155,7 @@ func startBaseline(ctx context.Context, tx *pg.Tx, check *Result, ref string) (e
 		return 0, err
 	}
 	event := whole.Settle(Actual(check.Database, tx.Rules, groups))
-	event.Baseline = &ledger.Baseline{Past: whole.Past, Holds: holds, Kept: check.Kept}
+	event.Baseline = &ledger.Baseline{Past: whole.Past, Holds: holds, Kept: check.kept}
 	head, err := tx.Record(ctx, event)
 	if err != nil {
 		return 0, err
@@ -163,7 +163,8 @@ func startBaseline(ctx context.Context, tx *pg.Tx, check *Result, ref string) (e
 	return head.Seq, cmp.Or(tx.SaveIncidentRef(ctx, head.Seq, ref), tx.ForgetInputs(ctx))
 }
 
-// recordHoldsAsTheyAre lets reports show the holds that were added or ended by hand.
+// recordHoldsAsTheyAre gives the holds that were added or ended by hand their entries, so that
+// reports show them.
 func recordHoldsAsTheyAre(ctx context.Context, tx *pg.Tx, present []ledger.SealedHold) error {
 	recorded, err := tx.RecordedHolds(ctx)
 	record := func(kind ledger.Kind, holds, except []ledger.SealedHold) {

@@ -13,7 +13,8 @@ func IsIntact(rules *retention.Rules, row pg.StoredRow) bool {
 	return err == nil
 }
 
-// NoteIntact spares the next check the groups of which the caller has found every row intact.
+// NoteIntact records that the caller has found every row of these groups intact, so that the
+// next check skips them.
 func NoteIntact(ctx context.Context, db *pg.DB, groups []pg.RowGroup) error {
 	if len(groups) == 0 {
 		return nil

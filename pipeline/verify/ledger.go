@@ -3,12 +3,10 @@ package verify
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
 	"crumbs/model/ledger"
-	"crumbs/model/oplog"
 	"crumbs/model/redact"
 	"crumbs/model/retention"
 	"crumbs/pg"
@@ -52,8 +50,8 @@ var ledgerFaultText = map[ledger.FaultCode]string{
 	ledger.RulesDiffer:   "groups, holds, erasures or the date of a policy change were edited, added or removed by hand",
 }
 
-// findChangedPolicy adds the repair. Where the ledger is broken too, nothing
-// says which policy is the right one, and the baseline takes the one in force.
+// findChangedPolicy plans the repair for a fault that findInLedger has reported. If the ledger
+// is broken too, nothing says which policy is right, and the one in force stays.
 func (c *check) findChangedPolicy(context.Context) error {
 	recorded := c.Ledger.Sums.Total.Policy
 	if recorded == nil || *recorded == c.rules.Policy {
@@ -69,77 +67,6 @@ func (c *check) findChangedPolicy(context.Context) error {
 		return c.db.WithoutImports(ctx, func(tx *pg.Tx) error { return tx.RestorePolicy(ctx, *recorded) })
 	}, "put back the last policy in the ledger, which keeps days for %d days", recorded.RetentionDays)
 	return nil
-}
-
-// findLostHolds errs on the side of keeping. The ledger does not say whom a hold
-// covered, so a hold on everyone stands in for each one that is lost.
-func (c *check) findLostHolds(context.Context) error {
-	if slices.ContainsFunc(c.Found, func(f ledger.Fault) bool { return f.Code == ledger.RulesDiffer }) {
-		c.repair(nil, "accept the holds and erasures as they are; check `crumbs hold list`, and repeat any erasure that may have been removed")
-	}
-	c.LostHolds = ledger.LostHolds(ledger.HoldsInForce(c.Ledger.Notable), c.rules)
-	for _, lost := range c.LostHolds {
-		c.describe("hold %d was edited or removed by hand", lost.Number)
-		c.rules = new(*c.rules)
-		c.rules.Holds = append(slices.Clip(c.rules.Holds), retention.Hold{Everyone: true, From: retention.OpenFrom, To: retention.OpenTo})
-		caseRef := fmt.Sprint(retention.LostHoldCase, lost.Number)
-		c.repair(func(ctx context.Context) error { return holdEveryone(ctx, c.db, caseRef) },
-			"hold everyone's days in place of hold %d; add that hold again, then run `crumbs hold release --case %s`", lost.Number, caseRef)
-	}
-	return nil
-}
-
-func holdEveryone(ctx context.Context, db *pg.DB, caseRef string) error {
-	return db.WithoutImports(ctx, func(tx *pg.Tx) error {
-		hold := retention.NamedHold{Everyone: true, Case: caseRef, PlacedAt: tx.Rules.Now}
-		if err := tx.AddHold(ctx, &hold); err != nil {
-			return err
-		}
-		_, err := tx.RecordChange(ctx, ledger.Event{Kind: ledger.HoldPlaced, About: oplog.Everyone, Hold: &ledger.Hold{Number: hold.Number, Everyone: true}})
-		return err
-	})
-}
-
-// Anchor is the ledger's head as an earlier report gave it.
-type Anchor struct {
-	Database ledger.DatabaseID
-	Head     ledger.Head
-	// Package is the hash of the file, if it is an export's package.
-	Package *ledger.Hash
-
-	found *ledger.Hash // of the entry that has Head's number now
-}
-
-// Begin makes an Anchor an Observer.
-func (*Anchor) Begin(context.Context, *pg.View) error { return nil }
-
-// Follow looks for the entry that the report saw.
-func (a *Anchor) Follow(entry *ledger.Entry) {
-	if entry.Seq == a.Head.Seq {
-		a.found = new(entry.Hash)
-	}
-}
-
-// Against checks that the ledger still holds what a report saw, given that the anchor
-// observed the check. Nothing vouches for the report's file, so a mismatch does not go on record.
-func (r *Result) Against(anchor *Anchor) {
-	switch {
-	case anchor.Database != r.Database:
-		r.describe("the report is of database %s, not of this one", anchor.Database)
-	case anchor.found == nil:
-		r.describe("the ledger was cut short: the report saw entry %d, which is gone", anchor.Head.Seq)
-	// Closing an incident excuses a break, but the report that came before it still saw another ledger.
-	case *anchor.found != anchor.Head.Hash, slices.ContainsFunc(r.Ledger.Excused, func(b ledger.Excused) bool {
-		return b.Seq <= anchor.Head.Seq && anchor.Head.Seq < b.By
-	}):
-		r.describe("the ledger was rewritten: up to entry %d it is not the one that the report saw", anchor.Head.Seq)
-	case anchor.Package != nil && !slices.ContainsFunc(r.Ledger.Notable, func(entry ledger.Entry) bool {
-		return entry.Seq >= anchor.Head.Seq && entry.Package != nil && *entry.Package == *anchor.Package
-	}):
-		r.describe("the ledger does not have this package's hash: one of the two was changed")
-	default:
-		r.ReportEntry = anchor.Head.Seq
-	}
 }
 
 // explainRollback finds nothing, as only a place outside the database can show a

@@ -11,27 +11,27 @@ import (
 const logLockWait = 10 * time.Second
 
 // findEditedLog compares the operator log with the hashes in the ledger. Nothing can
-// bring back what a row said, so the repair puts on record which ones are spoilt.
+// bring back what a row said, so the repair puts on record which ones are faulty.
 func (c *check) findEditedLog(context.Context) error {
-	spoilt, strays := c.spoiltLog, c.strayLog
+	faulty, strays := c.faultyLog, c.strayLog
 	var seqs []int64
-	for _, entry := range spoilt {
+	for _, entry := range faulty {
 		seqs = append(seqs, entry.Seq)
 		c.found(ledger.LogEditedByHand, "the operator log's details of entry %d are %s", entry.Seq, entry.State)
 	}
 	for _, seq := range strays {
 		c.found(ledger.LogEditedByHand, "the operator log has details for entry %d, which the ledger does not vouch for", seq)
 	}
-	if len(spoilt) > 0 {
+	if len(faulty) > 0 {
 		c.repair(func(ctx context.Context) error {
 			return c.db.WithoutImports(ctx, func(tx *pg.Tx) error {
-				err := tx.DateLogRows(ctx, spoilt)
+				err := tx.DateLogRows(ctx, faulty)
 				if err == nil {
 					_, err = tx.Record(ctx, ledger.Event{Kind: ledger.LogExcused, LogEntries: seqs})
 				}
 				return err
 			})
-		}, "accept that %d of the operator log's entries cannot be relied on; `crumbs log` goes on marking them", len(spoilt))
+		}, "accept that %d of the operator log's entries cannot be relied on; `crumbs log` goes on marking them", len(faulty))
 	}
 	if len(strays) > 0 {
 		c.repair(func(ctx context.Context) error { return destroyStrayDetails(ctx, c.db) },
@@ -40,7 +40,8 @@ func (c *check) findEditedLog(context.Context) error {
 	return nil
 }
 
-// destroyStrayDetails looks again, since a ledger that was cut short gives its numbers to new entries.
+// destroyStrayDetails matches the rows again first. If the ledger was cut short, new entries
+// have taken the numbers of stray rows since the check.
 func destroyStrayDetails(ctx context.Context, db *pg.DB) error {
 	return db.Exclusively(ctx, func(tx *pg.Tx) error {
 		// An entry commits with its details, so the ledger that is read later has all of these.

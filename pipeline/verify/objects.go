@@ -44,7 +44,8 @@ func (c *check) findChangedObjects(ctx context.Context) error {
 	return nil
 }
 
-// planConstraints comes after the repair of rows, which may break them.
+// planConstraints comes after the repair of rows, since an edited row may violate a
+// constraint.
 func (c *check) planConstraints(context.Context) error {
 	if len(c.constraints) > 0 {
 		c.tryRepair(func(ctx context.Context) error { return c.reinstall(ctx, c.constraints) }, "reinstall crumbs' constraints (%d)", len(c.constraints))

@@ -30,7 +30,8 @@ type editedRow struct {
 	pg.RowMeta
 	table pg.DayTable
 	why   error
-	// hash stands for the row as it is, in the baseline of an incident that leaves it in place.
+	// hash identifies the row as it is now. If a hold keeps the row, the incident's baseline lists
+	// this hash.
 	hash int64
 	// restored is the row with the expiry and seal that make it intact, if any do.
 	restored *pg.RowMeta
@@ -50,15 +51,15 @@ func (c *check) findEditedRows(ctx context.Context) error {
 			unread[group.Table] = true
 		}
 	}
-	edited, spoiled, err := c.readRows(ctx, slices.Collect(maps.Keys(unread)), skip)
+	edited, faulty, err := c.readRows(ctx, slices.Collect(maps.Keys(unread)), skip)
 	if err == nil {
-		err = c.findForbidden(ctx, spoiled)
+		err = c.findForbidden(ctx, faulty)
 	}
 	if err != nil {
 		return err
 	}
 	for _, group := range c.groups {
-		if spoiled[groupName{group.Table, group.XMin}] {
+		if faulty[groupName{group.Table, group.XMin}] {
 			delete(intact, c.tokenOf(group))
 		}
 	}
@@ -75,12 +76,13 @@ func (c *check) findEditedRows(ctx context.Context) error {
 	return c.db.SaveChecked(ctx, intact)
 }
 
-// tokenOf is keyed, so that no UPDATE can mark an edited row as checked. After a
-// restore no token fits, and every row is read once.
+// tokenOf names a group of rows that was found intact. It is a keyed hash, so nobody can mark
+// an edited row as checked. After a restore no token matches, and every row is read once.
 func (c *check) tokenOf(g pg.RowGroup) retention.Token {
 	return c.rules.Key.Token(fmt.Appendf(nil, "checked %s %d %d %d %d %d", g.Table.Name, g.File, g.XMin, g.Rows, g.Places, g.Seal))
 }
 
+// groupName names the rows of one table that one transaction wrote.
 type groupName struct {
 	table pg.DayTable
 	xmin  uint32
@@ -88,7 +90,7 @@ type groupName struct {
 
 // readRows checks the rows of the tables, but for the groups to skip. It gives
 // the edited rows and their groups.
-func (c *check) readRows(ctx context.Context, tables []pg.DayTable, skip map[pg.DayTable][]uint32) (edited []editedRow, spoiled map[groupName]bool, err error) {
+func (c *check) readRows(ctx context.Context, tables []pg.DayTable, skip map[pg.DayTable][]uint32) (edited []editedRow, faulty map[groupName]bool, err error) {
 	kept := map[int64]bool{}
 	for _, entry := range c.Ledger.Notable {
 		if entry.Baseline != nil {
@@ -97,7 +99,7 @@ func (c *check) readRows(ctx context.Context, tables []pg.DayTable, skip map[pg.
 			}
 		}
 	}
-	spoiled = map[groupName]bool{}
+	faulty = map[groupName]bool{}
 	c.suspects = map[day.ID]groupName{}
 	roster := c.db.Roster(c.rules)
 	var mutex sync.Mutex
@@ -129,7 +131,7 @@ func (c *check) readRows(ctx context.Context, tables []pg.DayTable, skip map[pg.
 			case kept[fault.hash]:
 				c.KeptEdited++
 			default:
-				edited, spoiled[groupName{table, xmins[row.RawID]}] = append(edited, fault), true
+				edited, faulty[groupName{table, xmins[row.RawID]}] = append(edited, fault), true
 			}
 			mutex.Unlock()
 		}
@@ -143,7 +145,7 @@ func (c *check) readRows(ctx context.Context, tables []pg.DayTable, skip map[pg.
 		}
 	}
 	err = cmp.Or(readers.Wait(), err)
-	return edited, spoiled, err
+	return edited, faulty, err
 }
 
 func (c *check) describeEdit(table pg.DayTable, row pg.StoredRow, why error) editedRow {
@@ -154,8 +156,8 @@ func (c *check) describeEdit(table pg.DayTable, row pg.StoredRow, why error) edi
 	return edited
 }
 
-// checkRow takes only a document in the very form that crumbs writes, which is
-// narrower than the schema. The slow validator only has to name a broken rule.
+// checkRow accepts only the exact form that crumbs writes, which is narrower than the schema.
+// So the slow validator runs only on a row that has failed, to name the rule that it breaks.
 func checkRow(rules *retention.Rules, row pg.StoredRow) (*day.Row, error) {
 	opened, err := stored.Open(&rules.Key, row)
 	switch {

@@ -78,7 +78,7 @@ func (c *check) repairRows(ctx context.Context, tx *pg.Tx, table pg.DayTable, ro
 		case restore:
 			restored = append(restored, *row.restored)
 		case keep:
-			c.Kept = append(c.Kept, row.hash)
+			c.kept = append(c.kept, row.hash)
 		}
 	}
 	if err := tx.RestoreRows(ctx, table, restored); err != nil || len(toDestroy) == 0 {

@@ -12,7 +12,7 @@ import (
 	"crumbs/model/day"
 )
 
-// compiledSchema belongs to a validator that shares no code with the import's checks.
+// compiledSchema uses a library, so that it shares no code with the import's own checks.
 var compiledSchema = sync.OnceValues(func() (*jsonschema.Schema, error) {
 	const name = "urn:crumbs:tracking"
 	text, err := jsonschema.UnmarshalJSON(bytes.NewReader(day.Schema))

@@ -76,17 +76,19 @@ type Result struct {
 	Unrecorded string `json:"unrecorded,omitempty"`
 
 	// Found has what this check saw, and Open also what earlier ones recorded.
-	Found   []ledger.Fault  `json:"-"`
-	Open    ledger.Incident `json:"-"`
-	Repairs []Repair        `json:"-"`
-	Ledger  pg.Ledger       `json:"-"`
+	Found  []ledger.Fault  `json:"-"`
+	Open   ledger.Incident `json:"-"`
+	Ledger pg.Ledger       `json:"-"`
 	// Recorded says that the check has added to the ledger since it read it.
 	Recorded bool `json:"-"`
-	// Blocked says that a fault kept the check from finishing. It can once the Repairs are made.
-	Blocked   bool                `json:"-"`
-	LostHolds []ledger.SealedHold `json:"-"`
-	// Kept is for the next ledger.Baseline. Repairs add to it.
-	Kept []int64 `json:"-"`
+	// Blocked says that a fault kept the check from finishing. Closing the incident repairs that
+	// fault.
+	Blocked bool `json:"-"`
+
+	repairs   []Repair
+	lostHolds []ledger.SealedHold
+	// kept is for the next ledger.Baseline. Repairs add to it.
+	kept []int64
 }
 
 // Repair is one step of closing an incident.
@@ -112,7 +114,7 @@ type check struct {
 	observers []Observer
 
 	constraints []pg.ChangedObject // to reinstall last
-	misnoted    []string           // employees whose erasure must be gone through again
+	toReopen    []string           // employees whose erasure must be gone through again
 
 	// suspects are intact rows that seemed to break the rules of collection.
 	suspects map[day.ID]groupName
@@ -122,8 +124,8 @@ type check struct {
 	tables  []pg.DayTable
 	groups  []pg.RowGroup
 	checked pg.Checked
-	// spoiltLog are the faulty entries of the operator log, and strayLog its rows without an entry.
-	spoiltLog []ledger.LogEntry
+	// faultyLog are the faulty entries of the operator log, and strayLog its rows without an entry.
+	faultyLog []ledger.LogEntry
 	strayLog  []int64
 	future    futureTimes
 }
@@ -139,17 +141,17 @@ func (c *check) found(code ledger.FaultCode, format string, args ...any) {
 }
 
 func (c *check) repair(do func(context.Context) error, format string, args ...any) {
-	c.Repairs = append(c.Repairs, Repair{Text: fmt.Sprintf(format, args...), Do: do})
+	c.repairs = append(c.repairs, Repair{Text: fmt.Sprintf(format, args...), Do: do})
 }
 
 // tryRepair is repair for a step that no later one depends on. If it fails, its
 // fault opens the next incident.
 func (c *check) tryRepair(do func(context.Context) error, format string, args ...any) {
-	c.Repairs = append(c.Repairs, Repair{Text: fmt.Sprintf(format, args...), Do: do, Optional: true})
+	c.repairs = append(c.repairs, Repair{Text: fmt.Sprintf(format, args...), Do: do, Optional: true})
 }
 
-// Observer shares the moment at which a check reads the database, so that a long
-// ledger is read once.
+// Observer sees the same snapshot and ledger entries as a check, so that a long ledger is read
+// only once.
 type Observer interface {
 	Begin(context.Context, *pg.View) error
 	Follow(*ledger.Entry)
@@ -164,7 +166,8 @@ func Check(ctx context.Context, db *pg.DB, scope Scope, observers ...Observer) (
 		if err == nil {
 			continue
 		}
-		// Forced row security, for one, keeps even the owner from reading the table.
+		// A fault that was already found, such as forced row security, may be what caused the error.
+		// The check then ends early, and reports what it has.
 		if len(c.Found) == 0 || c.rules == nil || ctx.Err() != nil || pg.IsServerTrouble(err) {
 			return nil, err
 		}
@@ -204,7 +207,7 @@ func (c *check) readLedger(ctx context.Context, view *pg.View) error {
 	if unready == nil {
 		visitors = append(visitors, func(entry *ledger.Entry) {
 			if joined, logged := log.Match(entry); logged && joined.IsFault() {
-				c.spoiltLog = append(c.spoiltLog, joined)
+				c.faultyLog = append(c.faultyLog, joined)
 			}
 		})
 	}
@@ -224,7 +227,8 @@ func (c *check) readLedger(ctx context.Context, view *pg.View) error {
 	return unready
 }
 
-// addOpenFaults keeps a fault from going away with its traces.
+// addOpenFaults adds the faults that earlier checks recorded. One stays open even if its
+// traces are gone.
 func (c *check) addOpenFaults() {
 	closed, open := ledger.Incidents(c.Ledger.Notable)
 	c.ClosedIncidents, c.Open = len(closed), open
@@ -250,13 +254,13 @@ func (c *check) record(ctx context.Context) error {
 		if added := open.Add(c.rules.Now, c.Found...); err == nil && len(added) > 0 {
 			c.Recorded, err = true, tx.RecordFaults(ctx, added)
 		}
-		if err == nil && len(c.misnoted) > 0 {
-			err = tx.ReopenErasures(ctx, c.misnoted)
+		if err == nil && len(c.toReopen) > 0 {
+			err = tx.ReopenErasures(ctx, c.toReopen)
 		}
 		if err != nil {
 			return err
 		}
-		// An import must not take a missing day for one that it has already stored.
+		// Days may be missing, so imports must read again the inputs that they would skip as known.
 		return tx.ForgetInputs(ctx)
 	})
 }
