@@ -7,10 +7,10 @@ import (
 	"crumbs/model/retention"
 )
 
-// RecordOverdue writes a ledger entry if anything in the place is overdue.
+// RecordOverdue writes a ledger entry if anything in the place is overdue, or may be.
 func (db *DB) RecordOverdue(ctx context.Context, place retention.Place, standing retention.Standing) (err error) {
-	if overdue := ledger.OverdueOf(standing); overdue != nil {
-		_, err = db.Record(ctx, ledger.Event{Kind: ledger.OverdueFound, Place: place, Overdue: overdue})
+	if overdue := ledger.OverdueOf(standing); overdue != nil || !standing.MaybeOverdueSince.IsZero() {
+		_, err = db.Record(ctx, ledger.Event{Kind: ledger.OverdueFound, Place: place, Overdue: overdue, MaybeOverdueSince: standing.MaybeOverdueSince.UTC()})
 	}
 	return err
 }

@@ -182,7 +182,7 @@ type Inventory struct {
 	phones  []phones.Check     // the live ones
 
 	watched     bool // take in the watched places too
-	otherIDs    bool // read the whole roster, for ids that an erasure did not know of
+	otherIDs    bool // look in the roster for ids that an erasure did not know of
 	skipLocked  bool // pass over what another session has locked, rather than wait
 	readUploads bool // read the waiting files that an erasure may concern, as a sweep does
 }

@@ -46,8 +46,8 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 		Organization: snapshot.Rules.Organization, Phones: sumUpPhones(inv.phones), Collection: collection,
 		Faults: check.Found, ObjectsUnchecked: check.Unchecked != "",
 		Table: snapshot.Table, Server: snapshot.Server, Copies: inv.Copies, Backups: inv.backupInfos(), Receipts: ledger.Receipts(check.Ledger.Notable, snapshot.Rules),
-		Sources: snapshot.Rules.JudgeSources(inv.sources...),
-		Inbox:   retention.FileCounts{Standing: files.Standing, Failed: files.Failed}, InboxesUnseen: files.NextSweep.InboxesUnseen,
+		Erasures: snapshot.Rules.Erasures, Sources: snapshot.Rules.JudgeSources(inv.sources...),
+		Inbox: retention.FileCounts{Standing: files.Standing, Failed: files.Failed}, InboxesUnseen: files.NextSweep.InboxesUnseen,
 	}, snapshot.replay)
 }
 

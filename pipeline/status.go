@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -16,8 +17,8 @@ import (
 type Status struct {
 	Now      time.Time         `json:"now"`
 	Database ledger.DatabaseID `json:"database"`
-	// Compliant says that nothing is overdue now, purging has not stopped, no time is wrong
-	// and no fault is open. A report also judges the past, so it can fail while this is true.
+	// Compliant says that nothing is or may be overdue now, purging has not stopped, no backup is stuck, no
+	// time is wrong and no fault is open. A report also judges the past, so it can fail while this is true.
 	Compliant bool `json:"compliant"`
 	// OpenFaults are those that checks have recorded. Reading the status makes no check.
 	OpenFaults []ledger.RecordedFault `json:"openFaults"`
@@ -40,6 +41,10 @@ type Status struct {
 	Overdue            map[retention.Place]int64 `json:"overdue"`
 	ErasuresHeld       int64                     `json:"erasuresHeld"`
 	ErasuresUnfinished int64                     `json:"erasuresUnfinished"`
+	// MaybeOverdue says that a place which this host cannot see may be overdue, depending on whose days it has.
+	MaybeOverdue bool `json:"maybeOverdue"`
+	// BackupStuck says that a backup is in a state in which no purge can change it.
+	BackupStuck bool `json:"backupStuck"`
 	// WrongTimes says that the ledger has entries dated after Now, which stops every job.
 	WrongTimes bool `json:"wrongTimes"`
 	// NewerPostgres is an installed major version that the private database could move to.
@@ -77,7 +82,7 @@ func ReadStatus(ctx context.Context, db *pg.DB) (s Status, err error) {
 }
 
 func readStanding(ctx context.Context, db *pg.DB, rules *retention.Rules) (Status, error) {
-	inv := Inventory{Rules: rules}
+	inv := Inventory{Rules: rules, otherIDs: true}
 	err := inv.take(ctx, db)
 	if err != nil {
 		return Status{}, err
@@ -102,14 +107,18 @@ func readStanding(ctx context.Context, db *pg.DB, rules *retention.Rules) (Statu
 	s.DaysAwaiting, s.DaysOverdue = days.Awaiting, days.Overdue
 	s.FilesWaiting, s.FilesFailed, s.FilesOverdue = files.Waiting, files.Failed, files.Overdue
 	s.PurgingStopped = !s.UnpurgedSince.IsZero() && s.Now.Sub(s.UnpurgedSince) > rules.Policy.Grace()
-	erasures := inv.Copies.IncompleteErasures()
+	erasures := inv.Copies.IncompleteErasures(rules.Erasures)
 	s.ErasuresHeld, s.ErasuresUnfinished = erasures[retention.ErasureHeld], erasures[retention.ErasureUnfinished]
 	s.Overdue = map[retention.Place]int64{}
 	for place, holdings := range inv.Copies {
 		if holdings.Overdue > 0 {
 			s.Overdue[place] = holdings.Overdue
 		}
+		s.MaybeOverdue = s.MaybeOverdue || !holdings.MaybeOverdueSince.IsZero()
 	}
+	s.BackupStuck = slices.ContainsFunc(s.Backups, func(b retention.BackupInfo) bool {
+		return b.State == retention.BackupAhead || b.State == retention.BackupUnreadable
+	})
 	if s.NewerPostgres, err = db.NewerPostgres(ctx); err != nil {
 		return s, err
 	}
@@ -120,7 +129,7 @@ func readStanding(ctx context.Context, db *pg.DB, rules *retention.Rules) (Statu
 	s.OpenFaults = append([]ledger.RecordedFault{}, incident.Faults...)
 	clock, err := readClock(ctx, db)
 	s.WrongTimes = clock.Doubt().BehindLedger != 0
-	s.Compliant = !s.PurgingStopped && !s.WrongTimes && len(s.Overdue)+len(s.OpenFaults) == 0
+	s.Compliant = !s.PurgingStopped && !s.WrongTimes && !s.MaybeOverdue && !s.BackupStuck && len(s.Overdue)+len(s.OpenFaults) == 0
 	return s, err
 }
 

@@ -24,9 +24,17 @@ func surveySubscribers(ctx context.Context, db *pg.DB, inv *Inventory) (holdings
 		return holdings, err
 	}
 	foreign, err := db.ForeignPublications(ctx)
+	// A slot that is behind an erasure is behind the later ones too, so one count says which slots they are.
+	behind := make([][]retention.Person, slots.Count)
 	for person := range inv.Rules.Erasures {
+		for slot := range min(slots.Behind[person], slots.Count) {
+			behind[slot] = append(behind[slot], person)
+		}
 		// Through a foreign publication, a slot can pass an erasure without delivering it.
-		holdings.Note(person, retention.Remains{Left: slots.Behind[person], Unknown: int64(len(foreign))})
+		holdings.Note(person, retention.Remains{Unknown: int64(len(foreign))})
+	}
+	for _, people := range behind {
+		holdings.NoteShared(people, retention.Remains{Left: 1})
 	}
 	return holdings, err
 }

@@ -48,6 +48,7 @@ const (
 	HeldFilesDiscarded
 	InboxForgotten
 	TempFilesForgotten
+	MaybeOverdue
 	InboxUnseen
 	BackupTrouble
 	BackupLeft

@@ -254,6 +254,11 @@ var wordings = [codeCount]wording{
 		"In the period, {count} hold|holds stopped the destruction of every employee's days in a range of dates.",
 		"Keep the grounds for each with this report; `crumbs hold list` gives the case.",
 	},
+	MaybeOverdue: {
+		"maybe-overdue", Warning, "An inbox or a backup may have been overdue",
+		"A hold was placed or a rule was changed after it was last seen. Whether its data was overdue depends on whose that is, which was not known.",
+		"Run `crumbs purge` every day on a host that can reach it. Later periods can then pass.",
+	},
 	InboxUnseen: {
 		"inbox-unseen", Warning, "Not every inbox was checked",
 		"The host that made this report cannot see {count} inbox|inboxes. Each is judged by its last recorded sweep, so files that arrived there since do not show here.",

@@ -102,8 +102,12 @@ func verdictOf(s *pipeline.Status) string {
 		return "NEEDS ATTENTION: a check found a fault; run `crumbs incident list`"
 	case s.PurgingStopped:
 		return "NEEDS ATTENTION: no purge has finished since " + moment(s.UnpurgedSince) + "; run `crumbs purge`, and check its schedule"
-	case !s.Compliant:
+	case len(s.Overdue) > 0:
 		return "NEEDS ATTENTION: expired data is overdue; run `crumbs purge`"
+	case s.MaybeOverdue:
+		return "NEEDS ATTENTION: an inbox or a backup that this host cannot see may be overdue; run `crumbs purge` where it can be seen"
+	case s.BackupStuck:
+		return "NEEDS ATTENTION: a backup is in a state in which no purge can change it; run `crumbs backup list`"
 	}
 	return "ok: nothing is overdue, and no fault is open"
 }

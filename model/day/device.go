@@ -44,8 +44,9 @@ func (s *Settings) FromDevice(export *Export) (DeviceResult, error) {
 	}
 	s, err := s.of(part.ID.Employee)
 	if err == nil && s.limits.Restrict(part.ID.Date) {
-		part.device, err = s.sieve(part.ID.Employee).sift(part.ID.Date, part.device, &result.Tally.Points)
-		result.Emptied = s.limits.emptied(part, &result.Tally.Points)
+		var badStamp bool
+		badStamp, err = s.sieve(part.ID.Employee).siftPhone(part, &result.Tally.Points)
+		result.Emptied = s.limits.emptied(part, &result.Tally.Points, badStamp)
 	}
 	if err != nil {
 		return result, err

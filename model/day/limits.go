@@ -109,14 +109,54 @@ func (s *sieve) sift(date Date, points []Point, keptOut *outcome.Counts) (kept [
 	return kept, err
 }
 
+// siftPhone is sift for the points of a phone's document. A stamp that is off duty, or has the time
+// of a point that goes, moves to the first or last point. If none is left, it must not be stored.
+func (s *sieve) siftPhone(part *Part, keptOut *outcome.Counts) (badStamp bool, err error) {
+	stamps := [2]*Stamp{&part.created, &part.updated}
+	var hadPoint [2]bool
+	for i, stamp := range stamps {
+		_, hadPoint[i] = findSecond(part.device, stamp.DT)
+	}
+	if part.device, err = s.sift(part.ID.Date, part.device, keptOut); err != nil || !part.fromDevice {
+		return false, err
+	}
+	for i, stamp := range stamps {
+		_, good := findSecond(part.device, stamp.DT)
+		if !good && !hadPoint[i] {
+			if good, err = s.wasOnDuty(stamp.DT, part.device); err != nil {
+				return false, err
+			}
+		}
+		if badStamp = badStamp || !good; !good && len(part.device) > 0 {
+			stamp.DT = part.device[i*(len(part.device)-1)].Time
+		}
+	}
+	return badStamp, nil
+}
+
+// wasOnDuty tries a time at each of the places, so that a merge, which only adds places, leaves it on duty.
+func (s *sieve) wasOnDuty(second int64, places []Point) (onDuty bool, err error) {
+	if s.Hours == nil {
+		return true, nil
+	} else if s.at == nil || len(places) == 0 {
+		places = []Point{{}}
+	}
+	for i := 0; i < len(places) && !onDuty && err == nil; i++ {
+		onDuty, err = s.isOnDuty(Point{Time: second, Lat: places[i].Lat, Lon: places[i].Lon})
+	}
+	return onDuty, err
+}
+
 // emptied gives the reason why nothing is left of a part, or outcome.None. A
 // phone's document may have had no point to begin with.
-func (l *Limits) emptied(part *Part, keptOut *outcome.Counts) outcome.Reason {
+func (l *Limits) emptied(part *Part, keptOut *outcome.Counts, badStamp bool) outcome.Reason {
 	switch {
 	case part.Len() > 0:
 		return outcome.None
 	case !l.employs(part.ID.Date):
 		return outcome.NotEmployed
+	case badStamp:
+		return cmp.Or(keptOut.FirstKeptOut(), outcome.OffDuty)
 	}
 	return keptOut.FirstKeptOut()
 }
@@ -124,6 +164,8 @@ func (l *Limits) emptied(part *Part, keptOut *outcome.Counts) outcome.Reason {
 // Trimmed is what the rules of collection took from a part.
 type Trimmed struct {
 	Points outcome.Counts
+	// BadStamp says that a phone's stamp has been moved or dropped.
+	BadStamp bool
 	// Emptied is the reason why nothing of the part may be stored, or outcome.None.
 	Emptied outcome.Reason
 }
@@ -140,16 +182,17 @@ func (p *Part) Trim(terms *Terms, basis Basis) (trimmed Trimmed, err error) {
 	}
 	s := basis.sieve(terms)
 	hadDevicePoints := len(p.device) > 0
-	if p.device, err = s.sift(p.ID.Date, p.device, &trimmed.Points); err != nil {
+	if trimmed.BadStamp, err = s.siftPhone(p, &trimmed.Points); err != nil {
 		return trimmed, err
 	}
 	if p.gpx, err = s.sift(p.ID.Date, p.gpx, &trimmed.Points); err != nil {
 		return trimmed, err
 	}
-	if trimmed.Emptied = terms.emptied(p, &trimmed.Points); p.Len() == 0 || trimmed.IsZero() {
+
+	if trimmed.Emptied = terms.emptied(p, &trimmed.Points, trimmed.BadStamp); p.Len() == 0 || trimmed.IsZero() {
 		return trimmed, nil
 	}
-	if hadDevicePoints && len(p.device) == 0 {
+	if (hadDevicePoints || trimmed.BadStamp) && len(p.device) == 0 {
 		p.fromDevice, p.email, p.created, p.updated = false, "", Stamp{}, Stamp{}
 	}
 	p.Basis = p.Basis.within(p)

@@ -54,14 +54,19 @@ func (p *Part) RemovePhonePoints(unwanted func(Point) bool) {
 	p.Basis = p.Basis.within(p)
 }
 
-// ChosenZones are the zones in which an import dated the parts that state no expiry of their own.
-func (b Basis) ChosenZones() (names []string) {
+// ChosenStarts gives when the date began in each zone in which an import dated the parts that
+// state no expiry of their own. given is false if any took its zone from its position, or if nothing says.
+func (b Basis) ChosenStarts(date Date) (starts []int64, given bool) {
+	given = b != ""
 	for _, part := range b.parts() {
 		if name := strings.TrimPrefix(part, "@"); !isPhones(name) {
-			names = append(names, strings.TrimPrefix(name, byPosition))
+			zone, err := findZone(name)
+			if given = given && err == nil && !strings.HasPrefix(name, byPosition); err == nil {
+				starts = append(starts, date.Start(zone))
+			}
 		}
 	}
-	return names
+	return starts, given
 }
 
 // Zone is the one in which to show the day's times: that in which it was dated,

@@ -93,6 +93,9 @@ func (c Corrections) Apply(entry *Entry) {
 	if entry.Kind == OverdueFound && entry.Overdue != nil && entry.Overdue.Since.After(entry.At) {
 		entry.Overdue = nil
 	}
+	if entry.MaybeOverdueSince.After(entry.At) {
+		entry.MaybeOverdueSince = time.Time{}
+	}
 }
 
 // CorrectTimes applies the corrections among the entries to all of them.

@@ -29,6 +29,8 @@ type Event struct {
 	// Overdue is what was overdue in the Place when the entry was made.
 	Overdue *Overdue        `json:"overdue,omitempty"`
 	Place   retention.Place `json:"place,omitzero"`
+	// MaybeOverdueSince is that of the place's retention.Standing.
+	MaybeOverdueSince time.Time `json:"maybeOverdueSince,omitzero"`
 
 	Database *DatabaseID       `json:"database,omitempty"` // Created
 	Policy   *retention.Policy `json:"policy,omitempty"`   // Created, PolicyChanged

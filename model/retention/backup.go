@@ -32,6 +32,8 @@ type BackupDate struct {
 	Date day.Date `json:"date"`
 
 	Groups []DayGroup `json:"groups"`
+	// LastHold is the number of the newest hold at the time of the grouping.
+	LastHold int64 `json:"lastHold,omitempty"`
 }
 
 // DayGroup is days of one date that the rules treat alike.
@@ -43,7 +45,8 @@ type DayGroup struct {
 }
 
 // GroupDays merges days that the rules treat alike. Each element of days is one day.
-func (r *Rules) GroupDays(days []DayGroup) (groups []DayGroup) {
+func (r *Rules) GroupDays(date day.Date, days []DayGroup) BackupDate {
+	var groups []DayGroup
 	named := map[Person]bool{}
 	for _, hold := range r.Holds {
 		named[hold.Person] = true
@@ -62,7 +65,7 @@ func (r *Rules) GroupDays(days []DayGroup) (groups []DayGroup) {
 	slices.SortFunc(groups, func(a, b DayGroup) int {
 		return cmp.Or(cmp.Compare(a.ExpiresAt, b.ExpiresAt), ComparePeople(a.Person, b.Person))
 	})
-	return groups
+	return BackupDate{Date: date, Groups: groups, LastHold: r.LastHold()}
 }
 
 // JudgeCopied says where days in a backup stand. It does not know their zones, so
@@ -111,14 +114,11 @@ func (r *Rules) ShortenedSince(backup *BackupSummary) (removals []Removal) {
 // into due ones. An erasure that has not reached the backup counts as unknown.
 func (h *Holdings) CountBackup(r *Rules, backup *BackupSummary, removals []Removal) {
 	liveElsewhere := h.Live
-	for i := range backup.Dates {
-		for _, group := range backup.Dates[i].Groups {
-			state := r.JudgeCopied(backup.Dates[i].Date, group)
-			if h.Count(r, state, group.Days); state.Erased {
-				h.Note(group.Person, state.Remains(group.Days))
-			}
+	h.countEither(func(into *Holdings, atBest bool) {
+		for i := range backup.Dates {
+			into.countDate(r, &backup.Dates[i], atBest)
 		}
-	}
+	})
 	for _, removal := range removals {
 		if days := min(removal.Days, h.Live-liveElsewhere); days > 0 {
 			h.Live -= days
@@ -131,6 +131,34 @@ func (h *Holdings) CountBackup(r *Rules, backup *BackupSummary, removals []Remov
 		if erasure.Number > backup.LastErasure || slices.Contains(backup.Mentioned, person) ||
 			!backup.RulesAt.IsZero() && slices.ContainsFunc(r.Holds, releasedSince) {
 			h.Note(person, Remains{Unknown: 1})
+		}
+	}
+}
+
+// countDate takes it, at best, that each personal hold which is newer than the groups keeps one unnamed day.
+func (h *Holdings) countDate(r *Rules, date *BackupDate, atBest bool) {
+	var newer []Person
+	for _, hold := range r.Holds {
+		if atBest && !hold.Everyone && hold.Number > date.LastHold && hold.spans(date.Date) && !slices.Contains(newer, hold.Person) {
+			newer = append(newer, hold.Person)
+		}
+	}
+	for _, group := range date.Groups {
+		for ; group.Person == (Person{}) && group.Days > 0 && len(newer) > 0; group.Days, newer = group.Days-1, newer[1:] {
+			state := r.JudgeCopied(date.Date, group)
+			if theirs := r.JudgeCopied(date.Date, DayGroup{ExpiresAt: group.ExpiresAt, Person: newer[0]}); theirs.Held || state.MustDestroy() && theirs.Due.After(state.Due) {
+				state = theirs
+			}
+			h.Count(r, state, 1)
+		}
+		if group.Days == 0 {
+			continue
+		}
+		state := r.JudgeCopied(date.Date, group)
+		if h.Count(r, state, group.Days); state.Erased && state.Held {
+			h.Note(group.Person, Remains{Held: group.Days})
+		} else if state.Erased {
+			h.Note(group.Person, Remains{Left: group.Days})
 		}
 	}
 }

@@ -27,6 +27,8 @@ type Standing struct {
 	Overdue  int64 // expired or erased, past the grace period
 	// OverdueSince is when the first of the overdue ones became so.
 	OverdueSince time.Time
+	// MaybeOverdueSince is set if some that are out of reach may be overdue, depending on whose they are.
+	MaybeOverdueSince time.Time
 }
 
 // Count adds n days or files that the rules gave this state.

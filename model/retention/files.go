@@ -3,6 +3,8 @@ package retention
 import (
 	"slices"
 	"time"
+
+	"crumbs/model/day"
 )
 
 // FileGroup is one inbox file, or several that the rules treat alike.
@@ -14,6 +16,8 @@ type FileGroup struct {
 	Erased   []Person  `json:"erased,omitempty"`
 	// Holds are the numbers of the holds that cover them, released ones too.
 	Holds []int64 `json:"holds,omitempty"`
+	// LastHold is the number of the newest hold that they were compared with.
+	LastHold int64 `json:"lastHold,omitempty"`
 	// UnknownSince is set for files that may hold anyone. It is when the first of them arrived.
 	UnknownSince time.Time `json:"unknownSince,omitzero"`
 }
@@ -63,9 +67,7 @@ func (h *Holdings) CountFiles(r *Rules, summary *FileSummary) {
 		}
 		state := r.JudgeFiles(&g)
 		h.Count(r, state, g.Files)
-		for _, person := range g.Erased {
-			h.Note(person, state.Remains(g.Files))
-		}
+		h.NoteShared(g.Erased, state.Remains(g.Files))
 		if g.UnknownSince.IsZero() {
 			continue
 		}
@@ -80,18 +82,25 @@ func (h *Holdings) CountFiles(r *Rules, summary *FileSummary) {
 // CountUnseenInbox adds an inbox that cannot be seen, by the summary of its last
 // sweep. It may hold anyone who was erased since. The summary is zero if no sweep is on record.
 func (h *Holdings) CountUnseenInbox(r *Rules, last *FileSummary) {
-	// The summary lists the holds that covered each group at the last sweep. Of later holds, only
-	// one on everyone and every date is sure to cover them.
-	covered := *last
-	covered.Groups = slices.Clone(last.Groups)
-	for _, hold := range r.Holds {
-		if hold.Everyone && hold.From == OpenFrom && hold.To == OpenTo && (hold.ReleasedAt.IsZero() || hold.ReleasedAt.After(last.At)) {
-			for i := range covered.Groups {
-				covered.Groups[i].Holds = append(slices.Clip(covered.Groups[i].Holds), hold.Number)
+	// The summary does not say whose days the files hold. So of the later holds, only one on
+	// everyone and every date is sure to cover them, and no tightening is sure to concern them.
+	h.countEither(func(into *Holdings, atBest bool) {
+		rules, covered := *r, *last
+		if covered.Groups = slices.Clone(last.Groups); atBest {
+			rules.Tightenings = nil
+		}
+		for i := range covered.Groups {
+			g := &covered.Groups[i]
+			for _, hold := range r.Holds {
+				surely := hold.Everyone && hold.From == OpenFrom && hold.To == OpenTo
+				possibly := hold.From <= day.DateOf(last.At, time.UTC)+day.MaxDaysAhead
+				if hold.Number > g.LastHold && (surely || atBest && possibly) {
+					g.Holds = append(slices.Clip(g.Holds), hold.Number)
+				}
 			}
 		}
-	}
-	h.CountFiles(r, &covered)
+		into.CountFiles(&rules, &covered)
+	})
 	sweptAt := last.At
 	if sweptAt.After(r.Now) { // the clock was wrong, so any erasure may have come later
 		sweptAt = time.Time{}

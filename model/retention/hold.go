@@ -91,6 +91,14 @@ func (r *Rules) HoldsEveryone(date day.Date) bool {
 	return slices.ContainsFunc(r.Holds, func(h Hold) bool { return h.Everyone && h.ReleasedAt.IsZero() && h.spans(date) })
 }
 
+// LastHold is the highest number that a hold has.
+func (r *Rules) LastHold() (number int64) {
+	for i := range r.Holds {
+		number = max(number, r.Holds[i].Number)
+	}
+	return number
+}
+
 // HoldsInForce counts the holds that have not been released.
 func (r *Rules) HoldsInForce() (n int) {
 	for _, hold := range r.Holds {

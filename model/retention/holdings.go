@@ -1,6 +1,8 @@
 package retention
 
 import (
+	"cmp"
+	"slices"
 	"time"
 )
 
@@ -9,6 +11,14 @@ type Holdings struct {
 	Standing
 	// Erased has an entry for each erased person of whom something may be left.
 	Erased map[Person]Remains
+
+	shared []sharedRemains
+}
+
+// sharedRemains are noted under each of several people.
+type sharedRemains struct {
+	people []Person
+	Remains
 }
 
 // Remains is what a place still has of one erased person.
@@ -37,6 +47,29 @@ func (h *Holdings) Note(person Person, more Remains) {
 	}
 	sum := h.Erased[person]
 	h.Erased[person] = Remains{sum.Held + more.Held, sum.Left + more.Left, sum.Unknown + more.Unknown}
+}
+
+// NoteShared is Note for something that has several people, such as a file. Where
+// these are one person's ids, RemainsOf counts it once.
+func (h *Holdings) NoteShared(people []Person, more Remains) {
+	for _, person := range people {
+		h.Note(person, more)
+	}
+	if len(people) > 1 {
+		h.shared = append(h.shared, sharedRemains{people, more})
+	}
+}
+
+// countEither adds what the rules may treat in two ways, and calls count for each.
+// Only what is overdue at best counts as overdue, and erasures go by the worst.
+func (h *Holdings) countEither(count func(into *Holdings, atBest bool)) {
+	best := Holdings{Standing: h.Standing}
+	count(&best, true)
+	count(h, false)
+	worst := h.Standing
+	if h.Standing = best.Standing; worst.Overdue > best.Overdue || worst.OverdueSince.Before(best.OverdueSince) {
+		h.MaybeOverdueSince = Earlier(cmp.Or(h.MaybeOverdueSince, worst.OverdueSince), worst.OverdueSince)
+	}
 }
 
 // ErasureState says how far an erasure has come.
@@ -75,15 +108,24 @@ func (c Copies) ErasureState(people ...Person) ErasureState {
 }
 
 // IncompleteErasures counts the people whose erasure is held, and those whose erasure is unfinished.
-func (c Copies) IncompleteErasures() map[ErasureState]int64 {
-	counts, counted := map[ErasureState]int64{}, map[Person]bool{}
+func (c Copies) IncompleteErasures(erasures map[Person]Erasure) map[ErasureState]int64 {
+	type who struct {
+		number     int64  // all of a person's ids share it
+		unnumbered Person // the first release gave none
+	}
+	ids := map[who][]Person{}
 	for _, holdings := range c {
 		for person := range holdings.Erased {
-			if !counted[person] {
-				counted[person] = true
-				counts[c.ErasureState(person)]++
+			key := who{number: erasures[person].Number}
+			if key.number == 0 {
+				key.unnumbered = person
 			}
+			ids[key] = append(ids[key], person)
 		}
+	}
+	counts := map[ErasureState]int64{}
+	for _, people := range ids {
+		counts[c.ErasureState(people...)]++
 	}
 	return counts
 }
@@ -98,11 +140,22 @@ func (r *Rules) JudgeTemporary(madeAt time.Time) State {
 }
 
 // RemainsOf sums up what is left under someone's ids. Unknown is not added up, since the same
-// files count for each id.
+// files count for each id. What has several of the ids counts once.
 func (h Holdings) RemainsOf(people []Person) (sum Remains) {
 	for _, person := range people {
 		remains := h.Erased[person]
 		sum = Remains{sum.Held + remains.Held, sum.Left + remains.Left, max(sum.Unknown, remains.Unknown)}
+	}
+	for _, shared := range h.shared {
+		repeats := int64(-1)
+		for _, person := range people {
+			if slices.Contains(shared.people, person) {
+				repeats++
+			}
+		}
+		if repeats > 0 {
+			sum.Held, sum.Left = sum.Held-repeats*shared.Held, sum.Left-repeats*shared.Left
+		}
 	}
 	return sum
 }

@@ -9,7 +9,7 @@ import (
 )
 
 // Marks let an import recognize the input of a retracted day. Each is a keyed hash of one
-// point or zone, and is too short to give the point away.
+// point or of the day's start, and is too short to give the point away.
 type Marks []int32
 
 // Retracted has the marks of each retracted day, under Key.DayToken.
@@ -24,12 +24,14 @@ func (k *Key) DayToken(id day.ID) Token {
 
 // MarksOf gives the marks of a part that is being retracted.
 func (k *Key) MarksOf(part *day.Part) (marks Marks) {
-	token, zones := k.DayToken(part.ID), part.Basis.ChosenZones()
-	if part.Basis == "" {
-		zones = []string{anyZone}
+	token := k.DayToken(part.ID)
+	starts, given := part.Basis.ChosenStarts(part.ID.Date)
+	// The zone of a trail's own position was not the mistake, so no other zone corrects it.
+	if !given {
+		marks = append(marks, k.mark(token, anyZone))
 	}
-	for _, zone := range zones {
-		marks = append(marks, k.mark(token, zone))
+	for _, start := range starts {
+		marks = append(marks, k.mark(token, fmt.Sprint(start)))
 	}
 	for _, point := range part.Points() {
 		marks = append(marks, k.mark(token, fmt.Sprint(point)))
@@ -42,7 +44,8 @@ func (k *Key) mark(dayToken Token, what string) int32 {
 }
 
 // Sift keeps a part from bringing back what was retracted: the same points, for the same
-// employee and date, dated in the same zone. Each day's marks must be sorted.
+// employee and date, unless a zone was given and has been corrected to one with another
+// offset. Each day's marks must be sorted.
 //
 // The part may have other points too, since it has grown or the rules of collection have
 // changed. A GPX file's owner is then in doubt for all of them, so the whole part is
@@ -57,7 +60,11 @@ func (r Retracted) Sift(key *Key, part *day.Part) (removed int, refused bool) {
 		_, found := slices.BinarySearch(marks, key.mark(token, what))
 		return found
 	}
-	if zones := part.Basis.ChosenZones(); !retracted || len(zones) > 0 && !slices.ContainsFunc(zones, has) && !has(anyZone) {
+	if !retracted {
+		return 0, false
+	}
+	starts, _ := part.Basis.ChosenStarts(part.ID.Date)
+	if len(starts) > 0 && !has(anyZone) && !slices.ContainsFunc(starts, func(start int64) bool { return has(fmt.Sprint(start)) }) {
 		return 0, false
 	}
 	wasRetracted := func(point day.Point) bool { return has(fmt.Sprint(point)) }

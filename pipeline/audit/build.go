@@ -55,7 +55,7 @@ func Build(e Evidence, replay *Replay) (reports.Report, error) {
 	switch {
 	case len(r.Findings) > 0 && r.Findings[0].Code.Severity() == reports.Failure:
 		r.Verdict = reports.NotCompliant
-	case h.hasEvidence():
+	case h.hasEvidence() && !h.maybeOverdue:
 		r.Verdict = reports.Compliant
 	}
 	return r, nil

@@ -30,6 +30,7 @@ type Evidence struct {
 	// Copies is what each managed place has, and Receipts the erasures in the Ledger.
 	Copies   retention.Copies
 	Receipts []ledger.Receipt
+	Erasures map[retention.Person]retention.Erasure
 	// Inbox counts the files of all inboxes. InboxesUnseen of them are judged by their last sweep.
 	Inbox         retention.FileCounts
 	InboxesUnseen int

@@ -19,6 +19,7 @@ func findings(e *Evidence, h *history, now *reports.Now) []reports.Finding {
 	list.ofOverdue(reports.DaysOverdue, h.OverdueDays)
 	list.ofOverdue(reports.FilesOverdue, h.OverdueFiles)
 	list.ofOverdue(reports.CopiesOverdue, h.OverdueCopies)
+	list.flag(reports.MaybeOverdue, h.maybeOverdue)
 	list.ofErasures(e)
 	list.ofBackups(e, h)
 	list.ofJobs(h)
@@ -98,7 +99,7 @@ func (l *findingList) ofOverdue(code reports.Code, spans []reports.Span) {
 
 // ofErasures counts those of any period that are not complete by now.
 func (l *findingList) ofErasures(e *Evidence) {
-	states := e.Copies.IncompleteErasures()
+	states := e.Copies.IncompleteErasures(e.Erasures)
 	l.count(reports.ErasureUnfinished, states[retention.ErasureUnfinished])
 	l.count(reports.ErasureHeld, states[retention.ErasureHeld])
 	// An unfinished retraction no longer matters once purges have destroyed its dates. The

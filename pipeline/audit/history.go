@@ -28,6 +28,8 @@ type history struct {
 	otherCopies lateness // the managed places besides the table and the inboxes
 	delaysOn    map[*reports.Date][]*ledger.Delay
 	gaps        purgeGaps
+	// maybeOverdue says that something out of reach may have been overdue in the period.
+	maybeOverdue bool
 }
 
 func newHistory(period reports.Period) *history {
@@ -55,6 +57,7 @@ func (h *history) finish(e *Evidence) {
 	h.days.note(ledger.OverdueOf(e.Table.Standing), e.Now, h.graces)
 	h.files.note(ledger.OverdueOf(e.Inbox.Standing), e.Now, h.graces)
 	for place, holdings := range e.Copies {
+		h.noteMaybeOverdue(holdings.MaybeOverdueSince, e.Now)
 		if subject := h.latenessIn(place); subject == &h.otherCopies {
 			subject.note(ledger.OverdueOf(holdings.Standing), e.Now, h.graces)
 		}
@@ -64,12 +67,17 @@ func (h *history) finish(e *Evidence) {
 	h.sumUp()
 }
 
+func (h *history) noteMaybeOverdue(since, until time.Time) {
+	h.maybeOverdue = h.maybeOverdue || !since.IsZero() && h.graces.correct(since).Before(h.end) && !until.Before(h.start)
+}
+
 func (h *history) hasEvidence() bool { return h.active || h.Balance.Opening > 0 }
 
 // follow notes what matters of an entry even if it lies outside the period.
 func (h *history) follow(entry *ledger.Entry) {
 	subject := h.subjectOf(entry)
 	subject.note(entry.Overdue, entry.At, h.graces)
+	h.noteMaybeOverdue(entry.MaybeOverdueSince, entry.At)
 	if entry.Delay != nil {
 		subject.note(entry.Delay.Late, entry.At, h.graces)
 	}

@@ -265,6 +265,7 @@ func Forget(ctx context.Context, db *pg.DB, name string, apply bool) (result For
 		}
 		return db.ForgetBackup(ctx, &record, ledger.Event{
 			Kind: ledger.BackupForgotten, About: oplog.Nobody, Place: retention.Backups, Totals: &totals, Overdue: ledger.OverdueOf(holdings.Standing),
+			MaybeOverdueSince: holdings.MaybeOverdueSince.UTC(),
 		})
 	})
 	return result, err

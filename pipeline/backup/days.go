@@ -141,7 +141,7 @@ func (c *dayCopier) copyDate(ctx context.Context, view *pg.View, rules *retentio
 			return f, all, err
 		}
 	}
-	f.Version, f.BackupDate = version, retention.BackupDate{Date: date, Groups: rules.GroupDays(days)}
+	f.Version, f.BackupDate = version, rules.GroupDays(date, days)
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.files[date] = f

@@ -81,7 +81,7 @@ func (u *update) pruneFile(ctx context.Context, rules *retention.Rules, f dateFi
 			kept = append(kept, l)
 		}
 	}
-	if left.Groups = groupsOf(rules, kept); len(kept) == 0 || len(kept) == len(labels) {
+	if left.BackupDate = groupsOf(rules, f.Date, kept); len(kept) == 0 || len(kept) == len(labels) {
 		return left, kept, nil
 	}
 	left.file, err = writeFile(ctx, u.place, f.Date.String(), func(add func(record) error) error {
@@ -110,10 +110,10 @@ func readLabels(ctx context.Context, at place.Place, rules *retention.Rules, f f
 	return labels, err
 }
 
-func groupsOf(rules *retention.Rules, labels []label) []retention.DayGroup {
+func groupsOf(rules *retention.Rules, date day.Date, labels []label) retention.BackupDate {
 	days := make([]retention.DayGroup, len(labels))
 	for i, l := range labels {
 		days[i] = l.group()
 	}
-	return rules.GroupDays(days)
+	return rules.GroupDays(date, days)
 }

@@ -122,7 +122,7 @@ func regrouped(ctx context.Context, at place.Place, m *manifest, rules *retentio
 	for i := range summary.Dates {
 		if date := &summary.Dates[i]; len(rules.Holds) > 0 && rules.StandingOf(date).Overdue > 0 {
 			if labels, err := readLabels(ctx, at, rules, m.Days[i].file); err == nil {
-				date.Groups = groupsOf(rules, labels)
+				*date = groupsOf(rules, date.Date, labels)
 			}
 		}
 	}

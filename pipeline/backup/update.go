@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
 	"crumbs/pipeline/backfill"
@@ -228,10 +227,7 @@ func (u *update) recordOverdue(ctx context.Context) error {
 	}
 	var holdings retention.Holdings
 	holdings.CountBackup(rules, summary, removals)
-	if overdue := ledger.OverdueOf(holdings.Standing); overdue != nil {
-		_, err = u.db.Record(ctx, ledger.Event{Kind: ledger.OverdueFound, Place: retention.Backups, Overdue: overdue})
-	}
-	return err
+	return u.db.RecordOverdue(ctx, retention.Backups, holdings.Standing)
 }
 
 func (u *update) commit(ctx context.Context, next *manifest) error {

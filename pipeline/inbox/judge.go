@@ -10,7 +10,7 @@ import (
 
 // group describes the upload to the rules. It goes with its first day, unless any day is held.
 func (r *record) group(rules *retention.Rules) retention.FileGroup {
-	g := retention.FileGroup{Files: 1, Expires: r.expiryUnder(rules)}
+	g := retention.FileGroup{Files: 1, Expires: r.expiryUnder(rules), LastHold: rules.LastHold()}
 	g.ErasedAt, g.Erased = r.erasures(rules)
 	if !r.AllKnown {
 		g.UnknownSince = r.Arrived

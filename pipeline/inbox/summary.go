@@ -44,7 +44,7 @@ func (b *summaryBuilder) add(groups ...retention.FileGroup) {
 		into := &b.Groups[i]
 		into.Files += g.Files
 		into.Expires, into.ErasedAt = retention.Earlier(into.Expires, g.Expires), retention.Earlier(into.ErasedAt, g.ErasedAt)
-		into.UnknownSince = retention.Earlier(into.UnknownSince, g.UnknownSince)
+		into.UnknownSince, into.LastHold = retention.Earlier(into.UnknownSince, g.UnknownSince), min(into.LastHold, g.LastHold)
 	}
 }
 

@@ -86,6 +86,7 @@ func Forget(ctx context.Context, db *pg.DB, id, path string, apply bool) (info I
 		return db.ForgetInbox(ctx, place.ID, ledger.Event{
 			Kind: ledger.InboxForgotten, Place: retention.Inboxes, Inbox: inboxTag(place.ID),
 			Totals: &ledger.Totals{Held: info.Held, Left: info.Total}, Overdue: ledger.OverdueOf(info.standing),
+			MaybeOverdueSince: info.standing.MaybeOverdueSince.UTC(),
 		})
 	})
 	return info, err

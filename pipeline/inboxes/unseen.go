@@ -20,7 +20,7 @@ func lastKnownFiles(rules *retention.Rules, place *pg.Inbox) *retention.FileSumm
 		arrived = place.AddedAt
 	}
 	days := rules.DaysAt(arrived)
-	files := retention.FileGroup{Files: 1, Expires: arrived.AddDate(0, 0, days), UnknownSince: time.Unix(0, 0)}
+	files := retention.FileGroup{Files: 1, Expires: arrived.AddDate(0, 0, days), UnknownSince: time.Unix(0, 0), LastHold: rules.LastHold()}
 	date := day.DateOf(arrived, time.UTC)
 	for _, hold := range rules.Holds {
 		if hold.From <= date+1 && date-day.Date(days)-1 <= hold.To {

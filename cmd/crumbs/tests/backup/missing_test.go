@@ -40,3 +40,13 @@ func TestTheBalanceAddsUpAfterARestoreHasLostADate(t *testing.T) {
 	restored, _ := s.restore(3)
 	restored.Expect(0, "verify").Says(t, "6 stored - 0 purged - 0 erased -2 settled in incidents or restores = 4 present")
 }
+
+func TestABackupThatIsAheadNeedsAttentionAfterTheIncidentToo(t *testing.T) {
+	t.Parallel()
+	s := newSite(clitest.External(t), false)
+	s.restore(0, "--take-over")
+	s.Expect(0, "incident", "close", "--ref", "R-1", "--yes")
+	s.Expect(4, "status").Says(t, "no purge can change it")
+	s.Expect(0, "backup", "forget", s.place, "--yes")
+	s.Expect(0, "status")
+}

@@ -182,9 +182,11 @@ func TestAnUnattendedRunTakesTheCorrectionAndNotTheMistake(t *testing.T) {
 
 	// A corrected zone lets the same file in, for the same employee and date.
 	c.Expect(0, retract("E-1", 8, 8, "--yes")...)
-	c.Run("run", "--retry")
-	if n := len(c.IDs()); n != 2 {
-		t.Errorf("%d days in the same zone", n)
+	for _, zone := range []string{"UTC", "Atlantic/Reykjavik"} {
+		c.Run("run", "--retry", "--timezone", zone)
+		if n := len(c.IDs()); n != 2 {
+			t.Errorf("%d days in %s, which corrects nothing", n, zone)
+		}
 	}
 	c.Run("run", "--retry", "--timezone", "Europe/Berlin")
 	if id := (day.ID{Date: clitest.Ago(8), Employee: "E-1"}); !slices.Contains(c.IDs(), id.String()) {

@@ -20,7 +20,9 @@ func TestWhatStricterRulesRemoveIsOverdueInABackupOutOfReach(t *testing.T) {
 			t.Parallel()
 			c := migrated(clitest.ExternalWithClock(t))
 			load(c, "E-1,,DE,UTC\nE-2,,,UTC\n")
-			c.Import(0, c.WriteJSON("a.jsonl", document("E-1", 9, at(9, 2*hour, 50.1), at(9, 9*hour, 50.2)), document("E-2", 9, at(9, 9*hour, 50.2))))
+			onDuty := document("E-2", 9, at(9, 9*hour, 50.2))
+			onDuty.Created.DT, onDuty.Updated.DT = onDuty.Points[0].Time, onDuty.Points[0].Time
+			c.Import(0, c.WriteJSON("a.jsonl", document("E-1", 9, at(9, 2*hour, 50.1), at(9, 9*hour, 50.2)), onDuty))
 			place := filepath.Join(c.Dir, "backup")
 			move := func(from, to string) {
 				if err := os.Rename(from, to); err != nil {
@@ -81,6 +83,45 @@ func TestAnErasureIsUnfinishedOnceTheRosterShowsAnIDThatItMissed(t *testing.T) {
 	load(c, "E-1,T-1\n")
 	c.Run("verify", "--receipt", receipt).Says(t, "UNFINISHED", "erase the employee again")
 	c.Expect(0, "report").Says(t, "Not every erasure is finished")
+	c.Expect(0, "status").Says(t, "1 unfinished")
 	c.Expect(0, "erase", "E-1", "--yes")
 	c.Expect(0, "verify", "--receipt", receipt).Says(t, "is complete")
+}
+
+func TestAZoneInTheRosterDoesNotBringBackATrailThatWasDatedByItsPosition(t *testing.T) {
+	t.Parallel()
+	c := migrated(clitest.External(t))
+	c.Env = []string{"CRUMBS_EMPLOYEE_PATTERN=E-.+"}
+	c.WriteGPX("source/E-1/misfiled.gpx", at(3, 12*hour, 50.1), at(3, 13*hour, 50.2))
+	c.Expect(0, "run", "--source", "source")
+	c.Expect(0, "retract", "E-1", "--from", clitest.Ago(3).String(), "--to", clitest.Ago(3).String(), "--yes")
+	load(c, "E-1,,,America/Chicago\n")
+	c.Run("run", "--source", "source").Says(t, "retracted")
+	wantPoints(c, nil)
+}
+
+func TestNoStampShowsATimeOffDuty(t *testing.T) {
+	t.Parallel()
+	stamped := func(age, created, updated int, points ...day.Point) day.Document {
+		doc := document("E-1", age, points...)
+		doc.Created.DT, doc.Updated.DT = at(age, created, 0).Time, at(age, updated, 0).Time
+		return doc
+	}
+	docs := []day.Document{
+		stamped(2, 2*hour, 23*hour, at(2, 2*hour, 50), at(2, 9*hour, 50.1), at(2, 17*hour, 50.2), at(2, 23*hour, 50.3)),
+		stamped(3, 8*hour, 22*hour, at(3, 10*hour, 50), at(3, 11*hour, 50.1)),
+		stamped(4, 3*hour, 3*hour),
+	}
+	for _, rulesFirst := range []bool{true, false} {
+		c := migrated(clitest.External(t))
+		load(c, "E-1,,,UTC\n")
+		if rulesFirst {
+			setPolicy(c, "--hours", daytime)
+		}
+		c.Import(0, c.WriteJSON("a.jsonl", docs...))
+		setPolicy(c, "--hours", daytime)
+		got := c.SQL(`SELECT format('%s-%s', (doc #> '{audit,cr,dt}')::bigint % 86400 / 3600, (doc #> '{audit,up,dt}')::bigint % 86400 / 3600) FROM crumbs.tracking ORDER BY id`)
+		want(t, "the stamps' hours", got, "[8-11 9-17]")
+		c.Expect(0, "verify")
+	}
 }
