@@ -69,8 +69,8 @@ type BackupTarget struct {
 	Recipients []string // none to keep those that the backup has
 }
 
-// Backup makes a backup or refreshes one. A backup leaves out what is overdue, so
-// that goes on record first: a restore must not hide it.
+// Backup makes a backup or refreshes one. It first records what is overdue: a backup leaves
+// that out, and a restore must not hide the lapse.
 func Backup(ctx context.Context, db *pg.DB, target *BackupTarget) (backup.Refreshed, error) {
 	if err := recordOverdue(ctx, db); err != nil {
 		return backup.Refreshed{}, err

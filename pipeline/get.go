@@ -49,8 +49,8 @@ type Found struct {
 	HiddenHeld int // expired or erased days that IncludeHeld would show
 	// Edited are the ids of days that are not shown, because they were changed by hand.
 	Edited []string
-	// OtherSpellings of the id, and the person's other ids, have days too, which an access request must not
-	// miss. Only a query for All, or one that found nothing, looks for them.
+	// OtherSpellings are the person's other ids and spellings that have days, which an access
+	// request must not miss. Only a query for All, or one that found nothing, looks for them.
 	OtherSpellings []string
 }
 
@@ -61,7 +61,7 @@ func Get(ctx context.Context, db *pg.DB, query Query, show func(*day.Row) error)
 	if err != nil {
 		return Found{}, err
 	}
-	ids, found, err := find(ctx, db, rules, query)
+	ids, found, err := findDays(ctx, db, rules, query)
 	if err != nil {
 		return found, err
 	}
@@ -100,7 +100,7 @@ func otherSpellings(ctx context.Context, db *pg.DB, rules *retention.Rules, empl
 	return append(others, matches[0].NearSpellings...), err
 }
 
-func find(ctx context.Context, db *pg.DB, rules *retention.Rules, query Query) (shown []day.ID, found Found, err error) {
+func findDays(ctx context.Context, db *pg.DB, rules *retention.Rules, query Query) (shown []day.ID, found Found, err error) {
 	dates, err := db.Dates(ctx)
 	if err != nil {
 		return nil, found, err
@@ -113,9 +113,9 @@ func find(ctx context.Context, db *pg.DB, rules *retention.Rules, query Query) (
 	}
 	rows, err := db.List(ctx, ids)
 	for _, row := range rows {
-		switch verdict := rules.Judge(row.ID, row.ExpiresAt); {
-		case verdict.MustDestroy():
-		case (verdict.Expired || verdict.Erased) && !query.IncludeHeld:
+		switch state := rules.Judge(row.ID, row.ExpiresAt); {
+		case state.MustDestroy():
+		case (state.Expired || state.Erased) && !query.IncludeHeld:
 			found.HiddenHeld++
 		default:
 			shown = append(shown, row.ID)

@@ -63,7 +63,7 @@ func PlaceHold(ctx context.Context, db *pg.DB, hold retention.NamedHold, confirm
 				holds = append(holds, other)
 			}
 		}
-		err = placeHolds(ctx, tx, holds, true)
+		err = placeHolds(pg.WithOperator(ctx, pg.OperatorOf(ctx).WithoutIDs(ids...)), tx, holds, true)
 		placed.NamedHold, placed.OtherIDs = holds[0], holds[1:]
 		return err
 	})
@@ -76,7 +76,7 @@ func placeHolds(ctx context.Context, tx *pg.Tx, holds []retention.NamedHold, app
 		tx.Rules = tx.Rules.Holding(holds)
 		return nil
 	}
-	// One change each, since the ledger has a seal of each hold.
+	// Each hold is recorded as a change of its own, so that the ledger has a digest of each.
 	for i := range holds {
 		if err := tx.AddHold(ctx, &holds[i]); err != nil {
 			return err
@@ -88,7 +88,8 @@ func placeHolds(ctx context.Context, tx *pg.Tx, holds []retention.NamedHold, app
 	return releaseStandIns(ctx, tx, holds)
 }
 
-// countDays shows a mistyped id, range or database.
+// countDays counts what the hold covers, so that the operator notices a mistyped id, range or
+// database.
 func (h *PlacedHold) countDays(ctx context.Context, rows pg.Lister, ids []string) error {
 	if h.Everyone {
 		return rows.EachRow(ctx, pg.Filter{Dates: h.Spans}, func(pg.RowMeta) { h.StoredDays++ })

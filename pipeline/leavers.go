@@ -14,7 +14,7 @@ import (
 	"crumbs/pipeline/trim"
 )
 
-// leavers sorts the entries of people who are no longer listed.
+// leavers says which entries must be kept of people who are no longer listed.
 type leavers struct {
 	kept    []staff.Entry
 	keptFor map[string]day.ID // by current id, the day that keeps the entry longest
@@ -52,7 +52,8 @@ func judgeLeavers(ctx context.Context, tx *pg.Tx, entries []staff.Entry) (leaver
 	return l, err
 }
 
-// surveyRoster follows the table's survey, which shows whose days a hold keeps.
+// surveyRoster counts the entries of erased leavers. An entry is held for as long as one of
+// the person's days is.
 func surveyRoster(ctx context.Context, db *pg.DB, inv *Inventory) (holdings retention.Holdings, err error) {
 	if len(inv.Rules.Erasures) == 0 {
 		return holdings, nil
@@ -63,21 +64,27 @@ func surveyRoster(ctx context.Context, db *pg.DB, inv *Inventory) (holdings rete
 		}
 	}
 	erased, err := db.Roster(inv.Rules).Leavers(ctx, staff.Erased)
+	if err == nil && len(erased) > 0 && inv.days == nil { // the table has not been surveyed
+		inv.days, err = table.TakeSurvey(ctx, db, inv.Rules, true)
+	}
+	if err != nil {
+		return holdings, err
+	}
 	for _, entry := range erased {
 		people := inv.Rules.Key.People(entry.IDs())
-		if inv.Rules.HoldsByName(entry.IDs()) || inv.Copies[retention.Table].RemainsOf(people).Held > 0 {
+		if inv.Rules.HoldsByName(entry.IDs()) || inv.days.RemainsOf(people).Held > 0 {
 			holdings.Note(people[0], retention.Remains{Held: 1})
 			continue
 		}
 		holdings.Note(people[0], retention.Remains{Left: 1})
 		holdings.Count(inv.Rules, inv.Rules.JudgeErasedEntry(people), 1)
 	}
-	return holdings, err
+	return holdings, nil
 }
 
-// destroyLeavers reads the whole roster only once the day that kept an entry has gone.
+// destroyLeavers drops the entries that no day or hold keeps any longer.
 func destroyLeavers(ctx context.Context, db *pg.DB, purged *Purged) error {
-	if doubtful, err := anyLeaverInDoubt(ctx, db); err != nil || !doubtful {
+	if mayGo, err := anyLeaverMayGo(ctx, db); err != nil || !mayGo {
 		return err
 	}
 	var dropped int
@@ -118,7 +125,9 @@ func destroyLeavers(ctx context.Context, db *pg.DB, purged *Purged) error {
 	return db.ScrubWAL(ctx)
 }
 
-func anyLeaverInDoubt(ctx context.Context, db *pg.DB) (bool, error) {
+// anyLeaverMayGo looks up the one day for which each entry is kept, so that most
+// purges need not read the whole roster.
+func anyLeaverMayGo(ctx context.Context, db *pg.DB) (bool, error) {
 	rules, err := db.Rules(ctx)
 	if err != nil {
 		return false, err
@@ -137,8 +146,9 @@ func anyLeaverInDoubt(ctx context.Context, db *pg.DB) (bool, error) {
 	return len(found) < len(days), err
 }
 
-// noteOtherIDs counts against an erasure the days that it would have taken, had the roster
-// known all of the person's ids. Only a new erasure destroys them, since HR's file may be wrong.
+// noteOtherIDs finds days under an id that the roster gave someone only after their erasure,
+// and counts them against it. They are destroyed only by a new erasure, since the roster may
+// be wrong.
 func noteOtherIDs(ctx context.Context, db *pg.DB, rules *retention.Rules, holdings *retention.Holdings) error {
 	people, err := db.Roster(rules).WithFormerIDs(ctx)
 	if people = slices.DeleteFunc(people, func(ids []string) bool { return !rules.ErasedInPart(ids) }); err != nil || len(people) == 0 {

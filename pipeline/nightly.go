@@ -28,8 +28,8 @@ import (
 type Nightly struct {
 	Inbox   string // may be empty
 	Sources []sources.Source
-	// NamesDatabase says that a setting chose the database. A run without an inbox has
-	// no other sign that it has not lost its settings, and would certify a new one.
+	// NamesDatabase says that a flag or setting chose the database. A run with neither that nor an
+	// inbox may have lost its settings, so it must not create an empty database and certify it.
 	NamesDatabase bool
 	inbox.Choice
 	// Options is called after the purge, so that a bad roster cannot hold that up.
@@ -43,53 +43,11 @@ type Nightly struct {
 type Night struct {
 	Purged   Purged // its Files take in both sweeps
 	Imported ingest.Summary
-	// InSources are the last of Imported.Problems: those that no note in an inbox names.
+	// InSources are those of Imported.Problems that lie in sources. They come last in that list.
 	InSources []ingest.Problem
 	Filed     inbox.Filed
 	Report    *keys.Published   // nil if none was written
 	Backup    *backup.Refreshed // nil if none was refreshed
-}
-
-// OpenDatabase creates a database only for an inbox that is yet to be made. A
-// folder that is refused does not keep it from opening one, to purge it.
-func (n *Nightly) OpenDatabase(ctx context.Context, at pg.Location) (*pg.DB, error) {
-	return n.open(ctx, at, pg.OpenOrCreate)
-}
-
-// ErrFirstRun says that there is no database, and that a run would create it.
-var ErrFirstRun = errors.New("the first run creates the database")
-
-// OpenForPreview is OpenDatabase that gives ErrFirstRun where that would create one.
-func (n *Nightly) OpenForPreview(ctx context.Context, at pg.Location) (*pg.DB, error) {
-	return n.open(ctx, at, func(ctx context.Context, at pg.Location) (*pg.DB, error) {
-		db, err := pg.Open(ctx, at)
-		if errors.Is(err, pg.ErrNoDatabase) {
-			err = ErrFirstRun
-		}
-		return db, err
-	})
-}
-
-func (n *Nightly) open(ctx context.Context, at pg.Location, orCreate func(context.Context, pg.Location) (*pg.DB, error)) (*pg.DB, error) {
-	if n.Inbox == "" && n.NamesDatabase {
-		return orCreate(ctx, at)
-	} else if n.Inbox == "" {
-		return pg.Open(ctx, at)
-	}
-	marker, unusable := inbox.Inspect(n.Inbox)
-	if marker == nil && unusable == nil {
-		return orCreate(ctx, at)
-	}
-	db, err := pg.Open(ctx, at)
-	switch {
-	case !errors.Is(err, pg.ErrNoDatabase):
-		return db, err
-	case unusable != nil:
-		return nil, unusable
-	}
-	// Not wrapped: the usual advice, to create a database, would be wrong.
-	return nil, fmt.Errorf("%s is %w: it belongs to database %s, and there is %s; check --data-dir and --database-url",
-		n.Inbox, inbox.ErrRefused, marker.Database, err.Error())
 }
 
 // Run purges, imports, sweeps and reports. It goes on after a step that fails,
@@ -127,7 +85,8 @@ func (n *Nightly) Run(ctx context.Context, db *pg.DB) (night Night, err error) {
 			night.Report, err = n.report(ctx, db)
 			return err
 		})
-		// The report names a ledger entry, which a restored database must have too.
+		// The report names a ledger entry. The backups get it too, or a restored database would
+		// contradict the report.
 		step("backup", func() error { return backup.SaveLedger(ctx, db) })
 		if failures == nil {
 			step("record the run", func() error { return n.noteRun(ctx, db, box) })
@@ -173,8 +132,7 @@ func (n *Nightly) importSource(ctx context.Context, db *pg.DB, source sources.So
 	}
 	imported, err := source.Import(ctx, db, options)
 	night.addFromSource(&imported)
-	err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &imported.Tally}, err)
-	return err
+	return recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &imported.Tally}, err)
 }
 
 func (night *Night) addFromSource(imported *ingest.Summary) {
@@ -226,7 +184,8 @@ func (night *Night) take(ctx context.Context, db *pg.DB, options *ingest.Options
 		night.Imported.Add(&imported)
 		err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Import, Tally: &imported.Tally}, err)
 	}
-	// Even after an error, so that no run has to read again what this one finished.
+	// The files are moved even after an error, so that no run has to read again what this one
+	// finished.
 	return cmp.Or(err, db.WithInboxLock(context.WithoutCancel(ctx), func(rules *retention.Rules) error {
 		filed, err := intake.File(rules)
 		night.Filed = inbox.Filed{Done: night.Filed.Done + filed.Done, Failed: night.Filed.Failed + filed.Failed, Waiting: filed.Waiting}
@@ -261,10 +220,12 @@ func (n *Nightly) report(ctx context.Context, db *pg.DB) (*keys.Published, error
 	if err := os.MkdirAll(n.ReportDir, 0o700); err != nil {
 		return nil, fmt.Errorf("make the folder of reports: %w", err)
 	}
-	if dir, err := filepath.Abs(n.ReportDir); err == nil {
-		if err := db.AddReportFolder(ctx, dir); err != nil {
-			return nil, err
-		}
+	dir, err := filepath.Abs(n.ReportDir)
+	if err == nil {
+		err = db.AddReportFolder(ctx, dir)
+	}
+	if err != nil {
+		return nil, err
 	}
 	return signer.Publish(&report, reports.HTML, filepath.Join(n.ReportDir, name))
 }

@@ -30,8 +30,8 @@ func surveyPhones(ctx context.Context, db *pg.DB, inv *Inventory) (holdings rete
 	return holdings, err
 }
 
-// purgePhones rewrites the checks after an import even if none is due, since that
-// leaves the bytes of those that it replaces.
+// purgePhones destroys the checks that are due. After an import it rewrites the table even if
+// none is, since a check that was replaced leaves its bytes behind.
 func purgePhones(ctx context.Context, db *pg.DB, _ *Purged) error {
 	rules, err := db.Rules(ctx)
 	if err != nil {

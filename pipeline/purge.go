@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inboxes"
 	"crumbs/pipeline/table"
+	"crumbs/pipeline/verify"
 )
 
 // lockBudget is how long a purge or an erasure waits for locks, in all.
@@ -55,4 +57,44 @@ func Purge(ctx context.Context, db *pg.DB) (Purged, error) {
 	purged.HoldsInForce = rules.HoldsInForce()
 	totals := ledger.Totals{Destroyed: purged.Expired + purged.Erased, Left: purged.Left}
 	return purged, recordEnd(ctx, db, ledger.Event{Kind: ledger.Purge, Totals: &totals}, err)
+}
+
+// destroyCopies does what it can in every place, and gives the first error.
+func destroyCopies(ctx context.Context, db *pg.DB) (purged Purged, err error) {
+	if err := verify.RequireHolds(ctx, db); err != nil {
+		return purged, db.ExplainBusy(ctx, err)
+	}
+	if open, err := db.OpenIncident(ctx); err != nil {
+		return purged, db.ExplainBusy(ctx, err)
+	} else if open.Has(ledger.RolledBack) {
+		// Holds may have been lost, so nothing goes but the days that were erased by name.
+		purged.Purged, err = table.PurgeErased(ctx, db, recordEdits(ctx, db))
+		return purged, db.ExplainBusy(ctx, err)
+	}
+	for _, c := range managedCopies {
+		if !c.recordsLateness {
+			err = cmp.Or(err, c.recordOverdue(ctx, db))
+		}
+		err = cmp.Or(err, c.destroy(ctx, db, &purged))
+	}
+	return purged, db.ExplainBusy(ctx, err)
+}
+
+// recordOverdue surveys this place alone.
+func (c *copyPlace) recordOverdue(ctx context.Context, db *pg.DB) error {
+	rules, err := db.Rules(ctx)
+	if err != nil {
+		return err
+	}
+	holdings, err := c.survey(ctx, db, &Inventory{Rules: rules})
+	return cmp.Or(err, db.RecordOverdue(ctx, c.place, holdings.Standing))
+}
+
+// recordEdits gives what a purge calls when it meets a row that was edited by hand. The check
+// records the fault before the purge destroys the evidence.
+func recordEdits(ctx context.Context, db *pg.DB) func() error {
+	return func() error {
+		_, err := verify.Check(ctx, db, verify.ChangedRows)
+		return err
+	}
 }

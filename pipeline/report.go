@@ -19,7 +19,8 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 	snapshot := &reportSnapshot{from: from, to: to}
 	check, err := verify.Check(ctx, db, verify.ChangedRows, snapshot)
 	if err == nil && check.Recorded {
-		// The report must name a head that has the faults behind it.
+		// The check has recorded new faults, and the ledger entry that the report names must come
+		// after them.
 		check, err = verify.Check(ctx, db, verify.ChangedRows, snapshot)
 	}
 	if err != nil {
@@ -31,7 +32,8 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 	if err := inv.take(ctx, db); err != nil {
 		return reports.Report{}, err
 	}
-	// What one report finds overdue, every later one must find. A read-only copy can still be audited.
+	// Later reports must also see what is overdue now, so it is recorded. If the database is
+	// read-only, the report is made all the same.
 	if err := inv.recordOverdue(ctx, db); err != nil && !pg.IsServerTrouble(err) {
 		return reports.Report{}, err
 	}
@@ -51,7 +53,8 @@ func Report(ctx context.Context, db *pg.DB, from, to *day.Date) (reports.Report,
 	}, snapshot.replay)
 }
 
-// reportSnapshot is what a report takes of the moment at which its check reads the ledger.
+// reportSnapshot observes a check, so that the report's counts and its replay of the ledger
+// are of the same moment.
 type reportSnapshot struct {
 	table.Snapshot
 	from, to *day.Date
@@ -65,3 +68,47 @@ func (s *reportSnapshot) Begin(ctx context.Context, view *pg.View) (err error) {
 }
 
 func (s *reportSnapshot) Follow(entry *ledger.Entry) { s.replay.Follow(entry) }
+
+func sumUpCollection(ctx context.Context, db *pg.DB) (c reports.Collection, err error) {
+	err = db.Snapshot(ctx, func(view *pg.View) error {
+		due, err := view.TrimsDue(ctx)
+		if c.DaysAwaitingTrim = len(due); err != nil || len(view.Rules.GroupPolicies()) == 0 {
+			return err
+		}
+		figures, err := countGroups(ctx, view)
+		for _, policy := range view.Rules.GroupPolicies() {
+			group := reports.Group{Number: policy.Number, Policy: policy.Over(view.Rules.Policy)}
+			if counted := figures[policy.Number]; counted.People >= retention.MinPeople {
+				group.Figures = &counted
+			}
+			c.Groups = append(c.Groups, group)
+		}
+		return err
+	})
+	return c, err
+}
+
+// countGroups gives the figures by the groups' numbers. Someone with several ids counts once.
+func countGroups(ctx context.Context, view *pg.View) (map[int]reports.GroupFigures, error) {
+	all, err := view.EmployeeTotals(ctx)
+	if err != nil {
+		return nil, err
+	}
+	figures, counted, roster := map[int]reports.GroupFigures{}, map[string]bool{}, view.Roster()
+	for employee, totals := range all {
+		entry, err := roster.Entry(ctx, employee)
+		if err = pg.UnlessRosterDamaged(err); err != nil {
+			return nil, err
+		} else if entry == nil {
+			continue
+		}
+		number := view.Rules.Group(entry.Group).Number
+		group := figures[number]
+		if !counted[entry.ID] {
+			counted[entry.ID], group.People = true, group.People+1
+		}
+		group.Days, group.Points = group.Days+totals.Days, group.Points+totals.Points
+		figures[number] = group
+	}
+	return figures, nil
+}

@@ -135,8 +135,8 @@ func (night *Night) reimport(ctx context.Context, db *pg.DB, box *inbox.Inbox, o
 	return db.NoteInboxSettings(ctx, box.ID, settingsHash(options))
 }
 
-// surveyOriginal keeps a drill from completing an erasure of its own. The database that
-// it was restored from goes on, with the inboxes and backups, and never hears of it.
+// surveyOriginal keeps an erasure that was made in a drill from counting as complete. The
+// database that the drill was restored from is still in use, and never hears of it.
 func surveyOriginal(ctx context.Context, db *pg.DB, inv *Inventory) (holdings retention.Holdings, err error) {
 	restoredAt, tookOver, err := db.LastRestore(ctx)
 	if !restoredAt.IsZero() && !tookOver {

@@ -70,7 +70,7 @@ func Retract(ctx context.Context, db *pg.DB, request RetractRequest) (*Retracted
 	} else if request.DryRun {
 		return result, nil
 	}
-	// Files go first, so that a day is never gone while its file still counts as imported.
+	// Files go first. Otherwise an interruption could leave a file in done/ whose days are gone.
 	err = cmp.Or(result.retractFiles(ctx, db, &request), result.retractDays(ctx, db, &request))
 	purged, undestroyed := destroyCopies(ctx, db)
 	if len(purged.BackupsLeft) > 0 {

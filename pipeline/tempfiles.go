@@ -15,8 +15,8 @@ import (
 	"crumbs/pg"
 )
 
-// surveyTempFiles takes each folder to hold anyone, as nothing says whose files
-// an import has unpacked into it, or whose days an export has written. It expires as an unread upload does.
+// surveyTempFiles assumes that a temporary folder may hold anyone, since nothing records whose
+// data an import or export has put there. It expires as an unread upload does.
 func surveyTempFiles(ctx context.Context, db *pg.DB, inv *Inventory) (holdings retention.Holdings, err error) {
 	folders, err := db.TempFolders(ctx)
 	for _, folder := range folders {
@@ -42,7 +42,8 @@ func destroyTempFiles(ctx context.Context, db *pg.DB, _ *Purged) error {
 		_, before := os.Lstat(folder.Path)
 		err = cmp.Or(err, scratch.RemoveAbandoned(folder.Path))
 		_, after := os.Lstat(folder.Path)
-		// A service may have a temporary folder of its own, which others cannot see.
+		// A service may have a private /tmp. So a folder that was never visible here counts as gone
+		// only once its process is.
 		if errors.Is(after, fs.ErrNotExist) && (before == nil || !isRunning(folder.PID)) {
 			err = cmp.Or(err, db.RemoveTempFolder(ctx, folder))
 		}

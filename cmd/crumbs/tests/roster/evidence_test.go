@@ -3,6 +3,7 @@ package roster_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"crumbs/cmd/crumbs/clitest"
 	"crumbs/model/day"
@@ -42,4 +43,26 @@ func TestAnEditedStatusOfARosterEntryIsFound(t *testing.T) {
 	load(c, "E-1,,,,,,50,8.6,\n")
 	c.SQL(`UPDATE crumbs.roster SET status = 'unlisted' WHERE status = 'listed'`)
 	c.Expect(4, "verify").Says(t, "the roster was changed by hand")
+}
+
+func TestTheReasonOfAHoldKeepsNoneOfThePersonsIDs(t *testing.T) {
+	t.Parallel()
+	c := migrated(clitest.External(t))
+	load(c, "NEW-1,OLD-1,,,,,,,\n")
+	c.Expect(0, "hold", "add", "NEW-1", "--case", "C", "--reason", "NEW-1 was OLD-1")
+	want(t, "reasons", c.SQL(`SELECT DISTINCT reason FROM crumbs.log WHERE reason <> ''`), "[[employee] was [employee]]")
+}
+
+func TestAnErasedLeaversEntryIsNotOverdueUnderAHoldOnEveryone(t *testing.T) {
+	t.Parallel()
+	c := migrated(clitest.ExternalWithClock(t))
+	c.Import(0, c.WriteJSON("days.jsonl", clitest.Day("E-1", 5, 3)))
+	load(c, "E-1,,,,,"+clitest.Ago(2).String()+",,,\n")
+	c.Expect(0, "hold", "add", "--everyone", "--case", "C")
+	c.Expect(0, "erase", "E-1", "--yes")
+	c.Clock.SetOffset(48 * time.Hour)
+
+	c.Expect(0, "purge", "--trust-clock")
+	want(t, "the roster", rosterIDs(c), "[E-1 erased]")
+	want(t, "on record as overdue", c.SQL(`SELECT body FROM crumbs.ledger WHERE kind = 'overdue-found'`), "[]")
 }
