@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -35,7 +37,7 @@ type backupFlags struct {
 }
 
 func (f *backupFlags) addEncryptTo(command *cobra.Command) {
-	const usage = "age public `KEY` to encrypt the backup to, or several with commas (default: those that it has)"
+	const usage = "encrypt the backup to this age public `KEY`, or several with commas (default: as it was last time)"
 	// The keys are checked later, since a flag's own error would print a private key given by mistake.
 	command.Flags().Func("encrypt-to", usage, func(text string) error {
 		f.recipients = append(f.recipients, strings.Split(text, ",")...)
@@ -56,45 +58,39 @@ func (f *backupFlags) target() (*pipeline.BackupTarget, error) {
 	return &pipeline.BackupTarget{Place: at, Recipients: recipients}, wrongUsage(err)
 }
 
-func onePlace(command *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return fmt.Errorf("%s takes the place of one backup", command.CommandPath())
+// checkNewPlace keeps a mistyped or guessed subcommand, such as "backup lsit" or
+// "backup status", from copying every trail into a new folder of that name.
+func checkNewPlace(command *cobra.Command, name string) error {
+	if _, err := os.Stat(name); err == nil || strings.Contains(name, "/") || strings.Contains(strings.ToLower(name), "backup") {
+		return nil
 	}
-	return nil
+	return usagef("%q is neither a folder nor a subcommand (%s); to back up into a new folder, write ./%[1]s", name, subcommandsOf(command))
 }
 
 func (a *app) backupCommand() *cobra.Command {
 	var flags backupFlags
 	command := &cobra.Command{
 		Use:   "backup PLACE",
-		Short: "Make or refresh a backup that obeys retention",
-		Long: `Backup copies the database into a folder that crumbs owns, while imports go on.
-It writes only the dates that have changed, and leaves the last backup whole if
-it is stopped. From then on, purges and erasures reach the backup too, and every
-change to the holds or the policy is written to it at once.
+		Short: "Make or refresh a backup, which purges and erasures reach too",
+		Long: `Backup copies the database into a folder or s3://BUCKET/PREFIX, while imports go
+on. It writes only the dates that have changed, and the last backup stays whole
+if it is stopped. From then on, every purge, erasure, hold and change of policy
+reaches the backup too. The signing key is not in it, so keep a copy of that.
 
-While a check of the database fails, it only removes expired and erased days, and
-exits with 4. The signing key is not in a backup.
-
-PLACE may be s3://BUCKET/PREFIX, in a bucket without Object Lock.`,
+While a fault is open, it copies no day, so that the last good ones stay. It
+still removes expired and erased days, and exits with 4.`,
 		Example: `  crumbs backup /mnt/backup/crumbs
   crumbs backup /mnt/backup/crumbs --encrypt-to "$(age-keygen -y backup.key)"`,
-		Args: onePlace,
+		Args: arguments("a place to back up to", 1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			flags.place, a.folders.Backup = args[0], args[0]
 			target, err := flags.target()
-			if err != nil {
+			if err = cmp.Or(checkNewPlace(command, args[0]), err); err != nil {
 				return err
 			}
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				result, err := pipeline.Backup(command.Context(), db, target)
-				if err == nil {
-					err = show(a, result, func(w io.Writer) { writeRefreshed(w, &result) })
-				}
-				if err == nil && result.State == retention.BackupFrozen {
-					return errNotCompliant
-				}
-				return err
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				refreshed, err := pipeline.Backup(ctx, db, target)
+				return &backupResult{refreshed}, err
 			})
 		},
 	}
@@ -103,7 +99,11 @@ PLACE may be s3://BUCKET/PREFIX, in a bucket without Object Lock.`,
 	return command
 }
 
-func writeRefreshed(w io.Writer, r *backup.Refreshed) {
+type backupResult struct{ backup.Refreshed }
+
+func (r *backupResult) verdict() error { return notCompliantIf(r.State == retention.BackupFrozen) }
+
+func (r *backupResult) write(w io.Writer) {
 	if r.State == retention.BackupFrozen {
 		fmt.Fprintf(w, "No day was copied to %s, because a check of the database fails; `crumbs incident list` says why.\n", r.Place)
 		fmt.Fprintf(w, "Expired and erased days were removed from it. It keeps %s.\n", counted(r.Days, "day"))
@@ -124,21 +124,19 @@ func (a *app) backupListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list",
 		Short: "List the backups, with their age and state",
-		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				all, err := pipeline.ListBackups(command.Context(), db)
-				if err != nil {
-					return err
-				}
-				return show(a, backupsResult{all}, func(w io.Writer) {
-					fmt.Fprintf(w, "%s on record.\n", counted(len(all), "backup"))
-					for i := range all {
-						fmt.Fprintf(w, "%s (id %s)\n  %s\n", all[i].Place, all[i].ID, backupState(&all[i].BackupInfo))
-					}
-				})
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				all, err := pipeline.ListBackups(ctx, db)
+				return backupsResult{all}, err
 			})
 		},
+	}
+}
+
+func (r backupsResult) write(w io.Writer) {
+	fmt.Fprintf(w, "%s on record.\n", counted(len(r.Backups), "backup"))
+	for _, b := range r.Backups {
+		fmt.Fprintf(w, "%s (id %s)\n  %s\n", b.Place, b.ID, backupState(&b.BackupInfo))
 	}
 }
 
@@ -154,41 +152,34 @@ func backupState(b *retention.BackupInfo) string {
 }
 
 func (a *app) backupForgetCommand() *cobra.Command {
-	var yes bool
-	command := &cobra.Command{
+	return &cobra.Command{
 		Use:   "forget PLACE|ID",
-		Short: "Destroy a backup, and drop it from the record",
-		Long: `Forget destroys a backup's files and stops managing its place. If this host cannot
-reach them, or another database has taken them over, it destroys nothing, and the
-ledger and reports say that a copy was left. Without --yes it only previews.`,
+		Short: "Destroy a backup, and stop managing its place",
+		Long: `Forget destroys a backup's files and stops managing its place. This cannot be
+undone. If this host cannot reach the files, or another database has taken them
+over, they stay, and reports say that a copy was left.`,
 		Example: `  crumbs backup forget /mnt/backup/crumbs --yes`,
-		Args:    onePlace,
+		Args:    arguments("the place or id of a backup", 1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				forgotten, err := backup.Forget(command.Context(), db, args[0], yes)
-				if err != nil {
-					return err
-				}
-				result := forgottenBackup{!yes, forgotten}
-				return show(a, result, result.write)
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				forgotten, err := backup.Forget(ctx, db, args[0], !a.isPreview())
+				return &forgottenBackup{a.isPreview(), forgotten}, err
 			})
 		},
 	}
-	confirmFlags(command, &yes, "destroy and drop it")
-	return command
 }
 
 func (f *forgottenBackup) write(w io.Writer) {
 	days := counted(f.Days, "day")
 	switch {
 	case f.DryRun && f.Destroyed:
-		fmt.Fprintf(w, "This would destroy the backup in %s, with %s, and drop it. Add --yes to do so.\n", f.Place, days)
+		fmt.Fprintf(w, "This would destroy the backup in %s, with %s, and drop it.\n", f.Place, days)
 	case f.Destroyed && bucket.IsURL(f.Place):
 		fmt.Fprintf(w, "Removed the backup in %s, and dropped it. What it held, %s, is no longer retrievable.\n", f.Place, days)
 	case f.Destroyed:
 		fmt.Fprintf(w, "Destroyed the backup in %s, with %s, and dropped it.\n", f.Place, days)
 	case f.DryRun:
-		fmt.Fprintf(w, "The backup in %s %s.\nThis would drop it without destroying its %s. Add --yes to do so.\n", f.Place, f.State.Describe(), days)
+		fmt.Fprintf(w, "The backup in %s %s.\nThis would drop it without destroying its %s.\n", f.Place, f.State.Describe(), days)
 	default:
 		fmt.Fprintf(w, "The backup in %s %s.\nDropped it without destroying its %s. Unless another database has taken it over, delete it yourself.\n",
 			f.Place, f.State.Describe(), days)
@@ -209,7 +200,7 @@ func (a *app) saveRules(ctx context.Context, db *pg.DB) {
 		fmt.Fprintln(a.stderr, "The change is in force. The backup is being refreshed, and takes it in when that ends.")
 		return
 	} else if err != nil {
-		fmt.Fprintf(a.stderr, "Could not write to %s.\n", withoutLogins(err))
+		fmt.Fprintf(a.stderr, "Could not write to %s.\n", withoutLogins(err.Error()))
 	}
 	if writeBackupsLeft(a.stderr, left); len(left) > 0 {
 		fmt.Fprintln(a.stderr, "The change is in force, but a restore may lack it until `crumbs backup` has refreshed that backup.")

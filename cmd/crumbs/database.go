@@ -26,7 +26,7 @@ func (a *app) dataFolder() (string, error) {
 }
 
 func (a *app) location() (at pg.Location, err error) {
-	if a.checksClock && !a.trustClock {
+	if a.needsRightClock() && !a.trustClock {
 		at.CheckTime = pipeline.CheckAgainstHost
 	}
 	if at.URL = a.databaseURL; at.URL != "" {
@@ -59,7 +59,7 @@ func (a *app) connect(ctx context.Context, open opener, onClockJump func(error),
 	} else if db.IsNew {
 		fmt.Fprintln(a.stderr, "Created a new schema crumbs in the database.")
 	}
-	if a.checksClock {
+	if a.needsRightClock() {
 		err = pipeline.CheckClock(ctx, db, a.trustClock, onClockJump)
 	}
 	if err == nil {

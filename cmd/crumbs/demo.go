@@ -21,15 +21,14 @@ const demoExpiryDelay = 5 * time.Second
 func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
-		Short: "Run the whole job on a sample fleet, in a scratch database",
-		Long: `Demo writes a sample fleet dated to today into a temporary folder. It imports and
-purges it, makes a backup, exports and erases one employee, and signs a report.
-It uses a scratch database, which it removes again, and ignores your settings.
-The sample files, the export and the report stay.`,
-		Args: cobra.NoArgs,
+		Short: "See crumbs at work on sample data, in a scratch database",
+		Long: `Demo makes up a small fleet, imports and purges it, makes a backup, exports and
+erases one employee, and signs a report. It ignores your settings and data, and
+removes its scratch database. The sample files, the export and the report stay
+in a temporary folder.`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if a.json {
-				return usagef("the demo has no JSON form")
+				return usagef("demo has no JSON form; leave out --json")
 			}
 			dir, err := os.MkdirTemp("", "crumbs-demo-")
 			if err != nil {

@@ -2,13 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"crumbs/model/day"
 	"crumbs/model/redact"
 	"crumbs/model/retention"
 	"crumbs/pg"
@@ -16,85 +16,77 @@ import (
 	"crumbs/pipeline/inboxes"
 )
 
-const noDayStored = "No day is stored under this id. If you expected some, check its spelling and the database."
-
 type eraseResult struct {
 	DryRun bool `json:"dryRun"`
-	countedErasure
+	// The erasure of a single id is also at the top level, where the first release had it.
+	*erasure
+	Erasures []erasure `json:"erasures"`
 }
 
-// erasuresResult is the result for several ids.
-type erasuresResult struct {
-	DryRun   bool             `json:"dryRun"`
-	Erasures []countedErasure `json:"erasures"`
+type erasure struct {
+	pipeline.Erased
+	dayCounts
+	fileCounts
 }
 
 func (a *app) eraseCommand() *cobra.Command {
-	var (
-		request pipeline.EraseRequest
-		yes     bool
-	)
+	var exact bool
 	command := &cobra.Command{
 		Use:   "erase EMPLOYEE...",
 		Short: "Destroy every stored day of an employee",
-		Long: `Erase destroys an employee's days, whatever the letter case of the id, in every
-place that crumbs manages. It keeps later imports from bringing back any day up
-to today. Without --yes it only counts. Several ids take one pass for all.
-It covers every id that the roster has for the employee, and a leaver's entry.
+		Long: `Erase destroys an employee's days in every place that crumbs manages, and no
+later import brings back a day up to today. This cannot be undone. It covers the
+id in any letter case, and the employee's former ids in the roster.
 
-An erasure is complete, held or unfinished. A held one waits for the release of a
-hold. An unfinished one exits with 1, and says what is left and what finishes it.
-A later purge completes both, and "crumbs verify --receipt" shows when it has.`,
+It prints a receipt, and says how the erasure stands:
+
+  complete    nothing is left
+  held        a hold keeps some days; the first purge after its release ends it
+  unfinished  something else is left; it says what to do, and exits with 1
+
+"crumbs verify --receipt" says at any later time whether it is complete.`,
 		Example: `  crumbs erase E-4412
   crumbs erase E-4412 E-5120 --yes`,
-		Args:              someEmployees,
+		Args:              employees(1, unlimited),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(command *cobra.Command, employees []string) error {
-			request.Employees, request.DryRun = employees, !yes
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				all, err := pipeline.Erase(command.Context(), db, request)
-				if all == nil {
-					return err
-				}
-				result := erasuresResult{request.DryRun, countErasures(all)}
-				if len(employees) == 1 {
-					return cmp.Or(err, show(a, eraseResult{request.DryRun, result.Erasures[0]}, result.write))
-				}
-				return cmp.Or(err, show(a, result, result.write))
-			})
+		RunE: func(command *cobra.Command, ids []string) error {
+			return a.erase(command.Context(), pipeline.EraseRequest{Employees: ids, Exact: exact, DryRun: a.isPreview()})
 		},
 	}
-	confirmFlags(command, &yes, "destroy the days; this cannot be undone")
-	command.Flags().BoolVar(&request.Exact, "exact", false, "erase an id that has no days although one that differs by leading zeros has")
+	command.Flags().BoolVar(&exact, "exact", false, "erase this id, such as 417, although only a similar one, such as 00417, has days")
 	return command
 }
 
-func someEmployees(command *cobra.Command, args []string) (err error) {
-	if len(args) == 0 {
-		return fmt.Errorf("%s needs an employee id", command.CommandPath())
-	}
-	for _, employee := range args {
-		err = cmp.Or(err, day.CheckEmployee(employee))
-	}
-	return err
+func (a *app) erase(ctx context.Context, request pipeline.EraseRequest) error {
+	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
+		all, err := pipeline.Erase(ctx, db, request)
+		if len(all) == 0 {
+			return err
+		}
+		r := eraseResult{DryRun: request.DryRun}
+		for _, e := range all {
+			r.Erasures = append(r.Erasures, erasure{e, dayCounts{e.Days, int64(len(e.Held)), e.Left}, fileCountsOf(e.Files)})
+		}
+		if len(request.Employees) == 1 {
+			r.erasure = &r.Erasures[0]
+		}
+		return cmp.Or(err, a.show(r))
+	})
 }
 
-func (r erasuresResult) write(w io.Writer) {
-	for _, erased := range r.Erasures {
+func (r eraseResult) write(w io.Writer) {
+	for _, e := range r.Erasures {
 		if len(r.Erasures) > 1 {
-			fmt.Fprintf(w, "%s:\n", redact.Printable(erased.Employee))
+			fmt.Fprintf(w, "%s:\n", redact.Printable(e.Employee))
 		}
 		if r.DryRun {
-			writeErasurePreview(w, &erased.Erased)
+			writeErasurePreview(w, &e.Erased)
 		} else {
-			writeErased(w, &erased.Erased)
+			writeErased(w, &e.Erased)
 		}
 		if len(r.Erasures) > 1 {
 			fmt.Fprintln(w)
 		}
-	}
-	if r.DryRun {
-		fmt.Fprintln(w, "Nothing was changed. Add --yes to erase.")
 	}
 }
 
@@ -130,12 +122,6 @@ func writeMatches(w io.Writer, e *pipeline.Erased) {
 	writeNearSpellings(w, "Not erased", e.NearSpellings)
 	if n := len(e.Held); n > 0 {
 		fmt.Fprintf(w, "Kept by a hold: %s, from %s to %s.\n", counted(n, "day"), e.Held[0], e.Held[n-1])
-	}
-}
-
-func writeNearSpellings(w io.Writer, label string, spellings []string) {
-	for _, spelling := range spellings {
-		fmt.Fprintf(w, "%s: days that are stored under the id %+q.\n", label, spelling)
 	}
 }
 

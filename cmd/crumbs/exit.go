@@ -5,6 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
+
+	"crumbs/model/ledger"
 
 	"crumbs/pg"
 )
@@ -45,10 +49,10 @@ var (
 	brewFormula = regexp.MustCompile(`^postgresql@\d+$`)
 )
 
-// withoutLogins words an error. Those about flags and paths quote what was
-// typed, which may be an email address or a URL with a password.
-func withoutLogins(err error) string {
-	return wordWithAt.ReplaceAllStringFunc(err.Error(), func(word string) string {
+// withoutLogins hides each word with an @. Errors about flags and paths quote what
+// was typed, which may be an email address or a URL with a password.
+func withoutLogins(text string) string {
+	return wordWithAt.ReplaceAllStringFunc(text, func(word string) string {
 		if brewFormula.MatchString(word) {
 			return word
 		}
@@ -72,7 +76,7 @@ func (a *app) exitCode(err error, commandPath string) int {
 		exit.cause = fmt.Errorf("%w; check --data-dir and --database-url (CRUMBS_DATA_DIR, CRUMBS_DATABASE_URL), or create one with `crumbs import` or `crumbs migrate`", err)
 	}
 	if exit.cause != nil {
-		message := withoutLogins(exit.cause)
+		message := withoutLogins(strings.TrimSpace(exit.cause.Error()))
 		fmt.Fprintln(a.stderr, "crumbs:", message)
 		if a.json {
 			a.stdout.addFailure(failure{failureCode(err, exit.code), message, exit.code})
@@ -82,4 +86,47 @@ func (a *app) exitCode(err error, commandPath string) int {
 		fmt.Fprintf(a.stderr, "See `%s --help`.\n", commandPath)
 	}
 	return exit.code
+}
+
+// failure is the field "error" of what --json prints.
+type failure struct {
+	Code     string `json:"code"`
+	Message  string `json:"message"`
+	ExitCode int    `json:"exitCode"`
+}
+
+// failureCode tells a script what it can do about an error.
+func failureCode(err error, exitCode int) string {
+	switch {
+	case exitCode == exitUsage:
+		return "usage"
+	case exitCode == exitNotCompliant:
+		return "not-compliant"
+	case errors.Is(err, context.Canceled):
+		return "interrupted"
+	case errors.Is(err, pg.ErrNoDatabase):
+		return "no-database"
+	case errors.Is(err, ledger.ErrClock):
+		return "clock"
+	case errors.Is(err, pg.ErrBusy):
+		return "locked"
+	case pg.IsServerTrouble(err):
+		return "database-unavailable"
+	}
+	return "failed"
+}
+
+// asksForJSON is for a command line that could not be parsed as far as the flag.
+func asksForJSON(args []string) bool {
+	if end := slices.Index(args, "--"); end >= 0 {
+		args = args[:end]
+	}
+	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
+}
+
+func notCompliantIf(failed bool) error {
+	if failed {
+		return errNotCompliant
+	}
+	return nil
 }

@@ -1,19 +1,19 @@
 package main
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"crumbs/pipeline/keys"
 
 	"github.com/spf13/cobra"
 
 	"crumbs/pg"
 	"crumbs/pipeline/export"
-	"crumbs/pipeline/inbox"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -22,95 +22,84 @@ func (a *app) exportCommand() *cobra.Command {
 		keyPath string
 	)
 	command := &cobra.Command{
-		Use:   "export {EMPLOYEE | --case REF} --out FILE.zip",
-		Short: "Write a signed package for an access request or a case",
-		Long: `Export writes all that is stored of one employee, or all that a case's holds
-cover, to a zip file that only you can read. It has a page that draws each day
-and says what is kept, until when and who looked at it, and the same data as
-CSV, GPX and JSON. Expired or erased days that a hold keeps are included.
+		Use:   "export EMPLOYEE|--case REF --out FILE.zip",
+		Short: "Pack up an employee's data, for their request or a legal case",
+		Long: `Export writes a signed zip file with all that is stored of one employee, or all
+that the holds of a case cover. It has a page that draws each day and says what
+is kept, until when, and who looked at it. The same data is there as CSV, GPX
+and JSON. Days that only a hold keeps are included.
 
-The package is signed, for "crumbs verify --report", and its hash is in the
-ledger. No purge or erasure reaches it, so delete it once it is handed over.
+The file is yours to hand over and then delete: no purge or erasure reaches it.
+"crumbs verify --report" checks its signature.
+
 The exit code is 4 if a day was left out because it was changed by hand.`,
 		Example: `  crumbs export E-4412 --out E-4412.zip --reason "access request 31"
   crumbs export --case 2026-117 --out case.zip`,
-		Args: func(command *cobra.Command, args []string) error {
-			if command.Flags().Changed("case") == (len(args) > 0) {
-				return fmt.Errorf("%s takes either one employee id or --case", command.CommandPath())
-			} else if len(args) == 0 {
-				return nil
-			}
-			request.Employee = strings.TrimSpace(args[0])
-			return oneEmployee(command, args)
-		},
+		Args:              employeeOr("case"),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(command *cobra.Command, _ []string) error {
-			return a.runExport(command.Context(), request, keyPath)
+		RunE: func(command *cobra.Command, args []string) error {
+			if !strings.EqualFold(filepath.Ext(request.Out), ".zip") {
+				return usagef("export needs --out with a file name that ends in .zip")
+			}
+			request.Employee = strings.TrimSpace(strings.Join(args, ""))
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				exported, err := a.export(ctx, db, request, keyPath)
+				return exportResult{exported, request}, err
+			})
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&request.Case, "case", "", "export what the holds with this case `REF` cover")
-	flags.StringVar(&request.Out, "out", "", "write to `FILE`, and its signature to FILE.sig; only an earlier package is replaced")
-	flags.BoolVar(&request.WithReasons, "with-reasons", false, "add the reasons that operators gave for looking, which may name other people")
+	referenceFlag(flags, &request.Case, "case", "export what the holds of the case with this `REF` cover")
+	flags.StringVar(&request.Out, "out", "", "write to `FILE`, and its signature to FILE.sig; only an earlier export is replaced")
+	flags.BoolVar(&request.WithReasons, "with-reasons", false, "add the reasons that people gave for looking, which may name others")
 	signingKeyFlag(command, &keyPath)
 	return command
 }
 
-func (a *app) runExport(ctx context.Context, request export.Request, keyPath string) error {
-	switch request.Case = strings.TrimSpace(request.Case); {
-	case request.Employee == "" && request.Case == "":
-		return usagef("--case is empty")
-	case !strings.EqualFold(filepath.Ext(request.Out), ".zip"):
-		return usagef("export needs --out with a file name that ends in .zip")
-	case inbox.Encloses(filepath.Dir(request.Out)):
-		return usagef("--out is inside an inbox, where the next run would import the package; keep it elsewhere")
+func (a *app) export(ctx context.Context, db *pg.DB, request export.Request, keyPath string) (*export.Result, error) {
+	if err := export.CheckDestination(ctx, db, request.Out); errors.Is(err, export.ErrDestination) {
+		return nil, wrongUsage(err)
+	} else if err != nil {
+		return nil, err
 	}
-	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-		if backups, err := db.Backups(ctx); err != nil {
-			return err
-		} else if slices.ContainsFunc(backups, func(b pg.Backup) bool { return isWithin(request.Out, b.Place) }) {
-			return usagef("--out is inside a backup, which must hold nothing that an erasure would miss; keep it elsewhere")
-		}
-		signer, err := a.signer(ctx, db, &reportFlags{keyPath: keyPath})
-		if err != nil {
-			return err
-		}
-		exported, err := export.Write(ctx, db, signer, request)
-		if err != nil {
-			return err
-		}
-		err = show(a, exported, func(w io.Writer) { writeExported(w, exported, &request) })
-		if len(exported.Edited) > 0 {
-			return cmp.Or(err, error(errNotCompliant))
-		}
-		return err
-	})
+	keyPath, err := a.signingKeyPath(keyPath)
+	if err != nil {
+		return nil, err
+	}
+	signer, err := keys.NewSigner(ctx, db, keyPath)
+	if err != nil {
+		return nil, err
+	}
+	return export.Write(ctx, db, signer, request)
 }
 
-func writeExported(w io.Writer, e *export.Result, request *export.Request) {
+type exportResult struct {
+	*export.Result
+	request export.Request
+}
+
+func (e exportResult) verdict() error { return notCompliantIf(len(e.Edited) > 0) }
+
+func (e exportResult) write(w io.Writer) {
 	fmt.Fprintf(w, "Exported %s with %s of %s.\n", counted(e.Days, "day"), counted(e.Points, "point"), counted(e.People, "employee"))
-	if request.Case == "" && e.Days+e.AwaitingPurge+len(e.Edited) == 0 {
+	if e.request.Case == "" && e.Days+e.AwaitingPurge+len(e.Edited) == 0 {
 		fmt.Fprintln(w, noDayStored)
 	}
-	if request.Case == "" && e.HeldDays > 0 {
+	if e.request.Case == "" && e.HeldDays > 0 {
 		fmt.Fprintf(w, "The package says that a hold keeps %s. It does not name the case.\n", counted(e.HeldDays, "day"))
 	}
-	if request.WithReasons {
+	if e.request.WithReasons {
 		fmt.Fprintln(w, "It has the operators' reasons. Read them before you hand it over: they may name other people.")
 	}
 	if e.AwaitingPurge > 0 {
 		fmt.Fprintf(w, "Not exported: %s that the next purge destroys.\n", counted(e.AwaitingPurge, "expired or erased day"))
 	}
-	for _, id := range e.Edited {
-		fmt.Fprintf(w, "Not exported: %s, which was changed by hand. Run `crumbs verify`.\n", id)
-	}
+	writeEdited(w, "Not exported", e.Edited)
 	writeNearSpellings(w, "Not exported", e.NearSpellings)
 	if len(e.RawFiles) > 0 {
 		fmt.Fprintf(w, "Mentioned, but not included: %s. --json gives the paths.\n", counted(len(e.RawFiles), "raw inbox file"))
 	}
-	fmt.Fprintf(w, "Package:     %s\nSHA-256:     %s\nSignature:   %s\nPublic key:  %s\nFingerprint: %s\n",
-		e.Package, e.SHA256, e.Signature, e.PublicKey, e.Fingerprint)
-	if e.NewKey {
-		fmt.Fprintln(w, "The signing key is new. Back it up: from now on, reports of this database need it.")
-	}
+	fieldLine(w, "Package", "%s", e.Package)
+	fieldLine(w, "SHA-256", "%s", e.SHA256)
+	writeSignature(w, e.Signature, e.PublicKey, e.Fingerprint, e.NewKey)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -15,15 +16,16 @@ func (a *app) grantCommand() *cobra.Command {
 	var revoke bool
 	command := &cobra.Command{
 		Use:   "grant ROLE",
-		Short: "Let a PostgreSQL role read the views crumbs.days and crumbs.points",
+		Short: "Let an analyst's PostgreSQL role read the trails in SQL",
 		Long: `Grant lets an existing PostgreSQL role read the views crumbs.days and
-crumbs.points, and nothing else. They hide expired and erased days.
+crumbs.points, and nothing else. They have everyone's trails, but no expired or
+erased day.
 
-The log records the grant, but not what the role reads. A backup holds no roles
-or grants, so grant again after a restore.`,
+"crumbs log" shows the grant, but cannot show what the role reads. A backup has
+no roles or grants, so grant again after a restore.`,
 		Example: `  crumbs grant analyst --reason 'route planning'
   crumbs grant analyst --revoke`,
-		Args: cobra.ExactArgs(1),
+		Args: arguments("a role", 1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			// The ledger takes no free text, so the role goes into the log with the command.
 			operator, err := a.operator(command)
@@ -31,13 +33,9 @@ or grants, so grant again after a restore.`,
 				return err
 			}
 			operator.Command += fmt.Sprintf(" %+q", args[0])
-			ctx := pg.WithOperator(command.Context(), operator)
-			return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
+			return a.showJob(pg.WithOperator(command.Context(), operator), func(ctx context.Context, db *pg.DB) (result, error) {
 				granted, err := pipeline.Grant(ctx, db, args[0], revoke)
-				if err != nil {
-					return err
-				}
-				return show(a, granted, func(w io.Writer) { writeGranted(w, granted) })
+				return grantResult{granted}, err
 			})
 		},
 	}
@@ -45,13 +43,15 @@ or grants, so grant again after a restore.`,
 	return command
 }
 
-func writeGranted(w io.Writer, granted pipeline.Granted) {
+type grantResult struct{ pipeline.Granted }
+
+func (r grantResult) write(w io.Writer) {
 	can := "can now"
-	if len(granted.Views) == 0 {
+	if len(r.Views) == 0 {
 		can = "can no longer"
 	}
-	fmt.Fprintf(w, "%+q %s read %s.\n", granted.Role, can, strings.Join(pg.ReaderViews, " and "))
-	if len(granted.OtherTables) > 0 {
-		fmt.Fprintf(w, "By grants that crumbs did not make, it can read %s.\n", strings.Join(granted.OtherTables, ", "))
+	fmt.Fprintf(w, "%+q %s read %s.\n", r.Role, can, strings.Join(pg.ReaderViews, " and "))
+	if len(r.OtherTables) > 0 {
+		fmt.Fprintf(w, "By grants that crumbs did not make, it can read %s.\n", strings.Join(r.OtherTables, ", "))
 	}
 }

@@ -2,15 +2,13 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -22,119 +20,88 @@ import (
 	"crumbs/pipeline"
 )
 
-const maxCaseBytes = 200
-
-type holdsResult struct {
-	Holds []retention.NamedHold `json:"holds"`
-}
-
-type releaseResult struct {
-	DryRun    bool                  `json:"dryRun"`
-	Released  []retention.NamedHold `json:"released"`
-	NextPurge purgeResult           `json:"nextPurge"`
-}
-
 func (a *app) holdCommand() *cobra.Command {
-	return parentCommand("hold", "Keep days past their expiry, for a legal case or a backfill",
+	return parentCommand("hold", "Keep days past their expiry, such as for a legal case",
 		a.holdAddCommand(), a.holdListCommand(), a.holdReleaseCommand())
 }
 
-func caseFlag(command *cobra.Command, into *string) {
-	command.Flags().Func("case", "`REF` of the case; it stays out of the ledger and reports", func(text string) error {
-		*into = strings.TrimSpace(text)
-		if *into == "" || len(text) > maxCaseBytes || !utf8.ValidString(text) || strings.ContainsFunc(text, unicode.IsControl) {
-			return fmt.Errorf("a case reference is one line of 1 to %d bytes", maxCaseBytes)
-		}
-		return nil
-	})
-	cobra.CheckErr(command.MarkFlagRequired("case"))
-}
-
 func (a *app) holdAddCommand() *cobra.Command {
-	var (
-		hold      retention.NamedHold
-		confirmed bool
-	)
+	var hold retention.NamedHold
 	command := &cobra.Command{
 		Use:   "add EMPLOYEE|--everyone --case REF",
 		Short: "Place a hold",
 		Long: `A hold keeps the days that it covers from purges and erasures until it is
-released, and lets an import store them even if they have expired. Expired days
-stay hidden, except from "crumbs get --include-held".
+released. It takes effect at once, and covers the employee's former ids in the
+roster too. Held days that have expired stay hidden, except from "crumbs export"
+and "crumbs get --include-held".
 
-It covers every id that the roster has for the employee.
-
-It never creates a database. Before a first backfill, run "crumbs migrate".`,
+Under a hold, an import stores even days that have already expired. To place one
+before the first import, create the database with "crumbs migrate".`,
 		Example: `  crumbs hold add E-4412 --case 2026-117
   crumbs hold add --everyone --case backfill --from 2025-01-01 --to 2026-11-30`,
+		Args:              employeeOr("everyone"),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		Args: func(command *cobra.Command, args []string) error {
-			if hold.Everyone == (len(args) > 0) {
-				return errors.New("give either an employee id or --everyone")
-			} else if hold.Everyone {
-				return nil
-			}
-			hold.Employee = args[0]
-			return oneEmployee(command, args)
-		},
-		RunE: func(command *cobra.Command, _ []string) error {
-			if err := checkPeriod(hold.From, hold.To); err != nil {
+		RunE: func(command *cobra.Command, args []string) error {
+			if hold.Employee = strings.Join(args, ""); hold.Employee == "" && !hold.Everyone {
+				return usagef("hold add needs either one employee id or --everyone")
+			} else if err := cmp.Or(required(command, "case"), checkPeriod(hold.From, hold.To)); err != nil {
 				return err
 			}
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				placed, err := pipeline.PlaceHold(command.Context(), db, hold, confirmed)
-				if err != nil {
-					return err
-				}
-				return show(a, placed, func(w io.Writer) { writePlaced(w, &placed) })
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				placed, err := pipeline.PlaceHold(ctx, db, hold, a.yes)
+				return placedResult{placed}, err
 			})
 		},
 	}
-	caseFlag(command, &hold.Case)
-	command.Flags().BoolVar(&confirmed, "yes", false, "place it even if --from lies in the future")
-	command.Flags().BoolVar(&hold.Everyone, "everyone", false, "hold every employee's days")
-	dateFlag(command.Flags(), &hold.From, "from", "first `DATE` held (default: no limit)")
-	dateFlag(command.Flags(), &hold.To, "to", "last `DATE` held (default: no limit)")
+	flags := command.Flags()
+	referenceFlag(flags, &hold.Case, "case", "`REF` of the case, such as its number; reports leave it out")
+	flags.BoolVar(&hold.Everyone, "everyone", false, "hold every employee's days")
+	dateFlag(flags, &hold.From, "from", "first `DATE` held (default: no limit)")
+	dateFlag(flags, &hold.To, "to", "last `DATE` held (default: no limit)")
+	flags.BoolVar(&a.yes, "yes", false, "go ahead even if --from lies in the future")
 	return command
 }
 
-func writePlaced(w io.Writer, hold *pipeline.PlacedHold) {
+type placedResult struct{ pipeline.PlacedHold }
+
+func (r placedResult) write(w io.Writer) {
 	title := "Placed this hold:"
-	if len(hold.OtherIDs) > 0 {
+	if len(r.OtherIDs) > 0 {
 		title = "Placed this hold on each of the employee's ids:"
 	}
-	writeHolds(w, title, append([]retention.NamedHold{hold.NamedHold}, hold.OtherIDs...))
-	fmt.Fprintf(w, "It covers %s.\n", counted(hold.StoredDays, "stored day"))
-	if hold.OtherDays > 0 {
-		fmt.Fprintf(w, "Not held: %s of the employee outside its dates.\n", counted(hold.OtherDays, "day"))
-	} else if hold.StoredDays == 0 && !hold.Everyone {
+	writeHolds(w, title, append([]retention.NamedHold{r.NamedHold}, r.OtherIDs...))
+	fmt.Fprintf(w, "It covers %s.\n", counted(r.StoredDays, "stored day"))
+	if r.OtherDays > 0 {
+		fmt.Fprintf(w, "Not held: %s of the employee outside its dates.\n", counted(r.OtherDays, "day"))
+	} else if r.StoredDays == 0 && !r.Everyone {
 		fmt.Fprintln(w, noDayStored)
 	}
-	writeNearSpellings(w, "Not held", hold.NearSpellings)
+	writeNearSpellings(w, "Not held", r.NearSpellings)
 }
 
 func (a *app) holdListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list",
 		Short: "List the holds in force",
-		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				holds, err := db.Holds(command.Context())
-				if err != nil {
-					return err
-				}
-				return show(a, holdsResult{holds}, func(w io.Writer) { writeHolds(w, counted(len(holds), "hold")+" in force.", holds) })
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				holds, err := db.Holds(ctx)
+				return holdsResult{holds}, err
 			})
 		},
 	}
 }
 
+type holdsResult struct {
+	Holds []retention.NamedHold `json:"holds"`
+}
+
+func (r holdsResult) write(w io.Writer) {
+	writeHolds(w, counted(len(r.Holds), "hold")+" in force.", r.Holds)
+}
+
 func (a *app) holdReleaseCommand() *cobra.Command {
-	var (
-		caseRef     string
-		dryRun, yes bool
-	)
+	var caseRef string
 	command := &cobra.Command{
 		Use:   "release --case REF",
 		Short: "Release the holds of a case",
@@ -143,38 +110,42 @@ destroys nothing itself, so until that purge a new hold can still keep the days.
 On a terminal it asks first if that purge would destroy anything.`,
 		Example: `  crumbs hold release --case 2026-117 --dry-run
   crumbs hold release --case 2026-117`,
-		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			ctx := command.Context()
-			return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-				if !dryRun && !yes && term.IsTerminal(int(os.Stdin.Fd())) {
+			if err := required(command, "case"); err != nil {
+				return err
+			}
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				if !a.isPreview() && !a.yes && term.IsTerminal(int(os.Stdin.Fd())) {
 					if err := a.confirmRelease(ctx, db, caseRef); err != nil {
-						return err
+						return nil, err
 					}
 				}
-				holds, next, err := pipeline.ReleaseHolds(ctx, db, caseRef, dryRun)
-				if err != nil {
-					return err
-				}
-				result := releaseResult{dryRun, holds, purgeResult{true, next}}
-				return show(a, result, result.write)
+				return releaseHolds(ctx, db, caseRef, a.isPreview())
 			})
 		},
 	}
-	caseFlag(command, &caseRef)
-	command.Flags().BoolVar(&dryRun, "dry-run", false, "say what would follow, but release nothing")
-	command.Flags().BoolVar(&yes, "yes", false, "do not ask")
-	command.MarkFlagsMutuallyExclusive("yes", "dry-run")
+	referenceFlag(command.Flags(), &caseRef, "case", "`REF` of the case, as \"crumbs hold list\" shows it")
+	command.Flags().BoolVar(&a.yes, "yes", false, "go ahead without asking")
 	return command
 }
 
+type releaseResult struct {
+	DryRun    bool                  `json:"dryRun"`
+	Released  []retention.NamedHold `json:"released"`
+	NextPurge *purgeResult          `json:"nextPurge"`
+}
+
+func releaseHolds(ctx context.Context, db *pg.DB, caseRef string, dryRun bool) (releaseResult, error) {
+	holds, next, err := pipeline.ReleaseHolds(ctx, db, caseRef, dryRun)
+	return releaseResult{dryRun, holds, newPurgeResult(&next, true)}, err
+}
+
 func (a *app) confirmRelease(ctx context.Context, db *pg.DB, caseRef string) error {
-	holds, next, err := pipeline.ReleaseHolds(ctx, db, caseRef, true)
-	if err != nil || next.Expired+next.Erased+next.TrimmedDays+next.Files.Destroyed == 0 && len(next.LockedDates) == 0 {
+	preview, err := releaseHolds(ctx, db, caseRef, true)
+	if err != nil || !preview.NextPurge.hasWork() {
 		return err
 	}
-	writeHolds(a.stderr, "About to release:", holds)
-	purgeResult{true, next}.write(a.stderr)
+	preview.write(a.stderr)
 	fmt.Fprint(a.stderr, "That cannot be undone. Release? [y/N] ")
 	answers := make(chan string, 1)
 	go func() {
@@ -192,33 +163,26 @@ func (a *app) confirmRelease(ctx context.Context, db *pg.DB, caseRef string) err
 }
 
 func (r releaseResult) write(w io.Writer) {
-	title := "Released:"
-	if r.DryRun {
-		title = "Dry run: nothing was released. Would release:"
-	}
-	writeHolds(w, title, r.Released)
+	writeHolds(w, tense(r.DryRun, "Would release:", "Released:"), r.Released)
 	r.NextPurge.write(w)
 }
 
 func writeHolds(w io.Writer, title string, holds []retention.NamedHold) {
-	fmt.Fprintln(w, title)
-	if len(holds) == 0 {
-		return
-	}
-	orAny := func(date *day.Date) string {
-		if date == nil {
-			return "any"
-		}
-		return date.String()
-	}
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, "HOLD\tCASE\tEMPLOYEE\tFROM\tTO\tPLACED")
+	var rows [][]string
 	for _, hold := range holds {
 		who := redact.Printable(hold.Employee)
 		if hold.Everyone {
 			who = "(everyone)"
 		}
-		fmt.Fprintf(columns, "%d\t%s\t%s\t%s\t%s\t%s\n", hold.Number, hold.Case, who, orAny(hold.From), orAny(hold.To), moment(hold.PlacedAt))
+		rows = append(rows, []string{fmt.Sprint(hold.Number), hold.Case, who, dateOrAny(hold.From), dateOrAny(hold.To), moment(hold.PlacedAt)})
 	}
-	columns.Flush()
+	fmt.Fprintln(w, title)
+	writeTable(w, []string{"HOLD", "CASE", "EMPLOYEE", "FROM", "TO", "PLACED"}, rows)
+}
+
+func dateOrAny(date *day.Date) string {
+	if date == nil {
+		return "any"
+	}
+	return date.String()
 }

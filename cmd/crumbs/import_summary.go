@@ -39,10 +39,8 @@ func newImportResult(summary *ingest.Summary, dryRun bool) *importResult {
 	}
 }
 
-// showImport prints a summary and gives the error that decides the exit code.
-func (a *app) showImport(summary *ingest.Summary, dryRun bool) error {
-	result := newImportResult(summary, dryRun)
-	switch err := show(a, result, result.write); {
+func (a *app) showImport(summary *ingest.Summary) error {
+	switch err := a.show(newImportResult(summary, a.isPreview())); {
 	case err != nil:
 		return err
 	case summary.FoundNothing():
@@ -65,7 +63,7 @@ func (r *importResult) write(w io.Writer) {
 
 func (r *importResult) writeCounts(w io.Writer) {
 	if r.DryRun {
-		fmt.Fprintln(w, "Dry run: nothing was stored.")
+		fmt.Fprintln(w, "An import would give:")
 	}
 	writeOutcomes(w, "Files", &r.Files.Outcomes)
 	writeOutcomes(w, "Documents", &r.Documents.Outcomes)
@@ -102,7 +100,7 @@ func writeProblems(w io.Writer, problems []ingest.Problem) {
 		byCause[key] = append(byCause[key], problem)
 	}
 	slices.SortStableFunc(causes, func(a, b cause) int { return len(byCause[b]) - len(byCause[a]) })
-	unshown := len(problems)
+
 	for _, key := range causes[:min(len(causes), causesShown)] {
 		group := byCause[key]
 		verdict := "Rejected"
@@ -112,14 +110,14 @@ func writeProblems(w io.Writer, problems []ingest.Problem) {
 		fmt.Fprintf(w, "\n%s: %s.\n", verdict, key.cause)
 		for _, problem := range group[:min(len(group), placesShown)] {
 			fmt.Fprintf(w, "  %s\n", problem.Place())
-			unshown--
+
 		}
 		if more := len(group) - placesShown; more > 0 {
 			fmt.Fprintf(w, "  and %s more\n", grouped(more))
 		}
 		fmt.Fprintf(w, "  Fix: %s.\n", key.fix)
 	}
-	if unshown > 0 {
+	if len(causes) > causesShown || len(causes) > 0 && len(byCause[causes[0]]) > placesShown {
 		fmt.Fprintf(w, "\n--json lists each problem, up to %s.\n", grouped(ingest.MaxProblems))
 	}
 }

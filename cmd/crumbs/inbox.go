@@ -2,10 +2,13 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
+
+	"crumbs/pipeline/inputs"
 
 	"github.com/spf13/cobra"
 
@@ -25,15 +28,16 @@ type inboxesResult struct {
 type discardResult struct {
 	DryRun bool `json:"dryRun"`
 	inboxes.Discarded
+	FilesDestroyed int64 `json:"filesDestroyed"`
 }
 
-type forgetResult struct {
-	DryRun bool         `json:"dryRun"`
-	Inbox  inboxes.Info `json:"inbox"`
+type forgottenInbox struct {
+	DryRun bool `json:"dryRun"`
+	inboxes.Info
 }
 
 func (a *app) inboxCommand() *cobra.Command {
-	return parentCommand("inbox", "See what waits or failed in inboxes, and clear it",
+	return parentCommand("inbox", "List or discard the files that wait or have failed in an inbox",
 		a.inboxListCommand(), a.inboxDiscardCommand(), a.inboxForgetCommand())
 }
 
@@ -42,79 +46,68 @@ func (a *app) inboxListCommand() *cobra.Command {
 		Use:   "list",
 		Short: "List the inboxes, and the files that wait or have failed",
 		Long: `List shows each inbox of the database, and why its files wait or have failed. An
-inbox that this host cannot see is shown as its last sweep left it.`,
-		Args: cobra.NoArgs,
+inbox that this host cannot see is shown as it was last seen.`,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				inboxes, err := inboxes.List(command.Context(), db)
-				if err != nil && len(inboxes) == 0 {
+				all, err := inboxes.List(command.Context(), db)
+				if err != nil && len(all) == 0 {
 					return err
 				}
-				result := inboxesResult{inboxes}
-				return cmp.Or(err, show(a, result, result.write))
+				return cmp.Or(err, a.show(inboxesResult{all}))
 			})
 		},
 	}
 }
 
 func (a *app) inboxDiscardCommand() *cobra.Command {
-	var yes bool
+	var request inboxes.DiscardRequest
 	command := &cobra.Command{
 		Use:   "discard PATH",
 		Short: "Destroy a file in an inbox before its time",
-		Long: `Discard destroys one upload, or all that lies in a folder of failed/, and records
-that in the ledger. Use it for a file that cannot be read and so keeps an erasure
-unfinished. It also destroys a file that a hold keeps. Without --yes it only
-names the files and those holds.`,
+		Long: `Discard destroys one file that waits or has failed, or all files in a folder of
+failed/. This cannot be undone. Use it for a file that cannot be read, and so
+keeps an erasure unfinished. If a hold keeps any of the files, it destroys none
+unless you add --include-held.`,
 		Example: `  crumbs inbox discard inbox/failed/20270104T023000Z-K7QX2M/phone.cblite2
   crumbs inbox discard inbox/failed --yes`,
-		Args: cobra.ExactArgs(1),
+		Args: arguments("a path", 1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			// The upload itself may be a link, which must not be followed.
 			path, err := filepath.Abs(args[0])
 			if err != nil {
 				return err
 			}
-			path = filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
+			request.Path, request.DryRun = filepath.Join(inputs.Resolve(filepath.Dir(path)), filepath.Base(path)), a.isPreview()
 			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				discarded, err := inboxes.Discard(command.Context(), db, path, yes)
+				discarded, err := inboxes.Discard(command.Context(), db, request)
 				if err != nil && discarded.Left == 0 {
 					return err
 				}
-				result := discardResult{!yes, discarded}
-				return cmp.Or(err, show(a, result, result.write))
+				return cmp.Or(err, a.show(discardResult{request.DryRun, discarded, int64(len(discarded.Files)) - discarded.Left}))
 			})
 		},
 	}
-	confirmFlags(command, &yes, "destroy the files; this cannot be undone")
+	command.Flags().BoolVar(&request.IncludeHeld, "include-held", false, "also destroy files that a hold keeps")
 	return command
 }
 
 func (a *app) inboxForgetCommand() *cobra.Command {
-	var yes bool
-	command := &cobra.Command{
+	return &cobra.Command{
 		Use:   "forget PATH|ID",
-		Short: "Drop an inbox that is gone",
-		Long: `Forget tells the database that an inbox and its files have been destroyed, so
-that erasures and reports no longer wait for it. The ledger records that, and
-files that were overdue stay on record. An inbox that this host can see is
-refused. Without --yes it only shows what the inbox last held.`,
+		Short: "Stop waiting for an inbox that no longer exists",
+		Long: `Forget records that an inbox and its files have been destroyed, so that erasures
+and reports no longer wait for it. Files that were overdue stay on record. An
+inbox that this host can still see is refused.`,
 		Example: `  crumbs inbox forget /srv/old-inbox
   crumbs inbox forget /srv/old-inbox --yes`,
-		Args: cobra.ExactArgs(1),
+		Args: arguments("the path or id of an inbox", 1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				info, err := inboxes.Forget(command.Context(), db, args[0], resolved(args[0]), yes)
-				if err != nil {
-					return err
-				}
-				result := forgetResult{!yes, info}
-				return show(a, result, result.write)
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				info, err := inboxes.Forget(ctx, db, args[0], inputs.Resolve(args[0]), !a.isPreview())
+				return forgottenInbox{a.isPreview(), info}, err
 			})
 		},
 	}
-	confirmFlags(command, &yes, "forget the inbox")
-	return command
 }
 
 func (r inboxesResult) write(w io.Writer) {
@@ -138,7 +131,7 @@ func writeInbox(w io.Writer, info *inboxes.Info) {
 	case info.Seen:
 		fmt.Fprintf(w, "  It holds %s.\n", counts)
 	case info.SweptAt.IsZero():
-		fmt.Fprintln(w, "  It cannot be seen from here, and no sweep of it is on record. It counts as one unread file, which can become overdue.")
+		fmt.Fprintln(w, "  It cannot be seen from here, and nothing is on record of its files. It counts as one unread file, which can become overdue.")
 	default:
 		fmt.Fprintf(w, "  It cannot be seen from here. Its last sweep, at %s, left %s by now.\n", moment(info.SweptAt), counts)
 	}
@@ -172,27 +165,17 @@ func writeInboxFiles(w io.Writer, files []inbox.FileInfo) {
 }
 
 func (r discardResult) write(w io.Writer) {
-	verb := "Destroyed"
-	if r.DryRun {
-		verb = "Discarding would destroy"
-	}
-	fmt.Fprintf(w, "%s %s.\n", verb, counted(int64(len(r.Files))-r.Left, "inbox file"))
+	fmt.Fprintf(w, "%s %s.\n", tense(r.DryRun, "Discarding would destroy", "Destroyed"), counted(r.FilesDestroyed, "inbox file"))
 	if r.Left > 0 {
 		fmt.Fprintf(w, "Left on disk: %s.\n", counted(r.Left, "inbox file"))
 	}
 	writeInboxFiles(w, r.Files)
-	if len(r.Holds) > 0 {
-		writeHolds(w, "\nThese holds do not stop a discard:", r.Holds)
-	}
-	if r.DryRun {
-		fmt.Fprintln(w, "\nNothing was changed. Add --yes to discard.")
+	if fmt.Fprintln(w); len(r.Holds) > 0 {
+		writeHolds(w, tense(r.DryRun, "These holds keep some of them, so a discard needs --include-held:", "These holds covered some of them:"), r.Holds)
 	}
 }
 
-func (r forgetResult) write(w io.Writer) {
-	if writeInbox(w, &r.Inbox); r.DryRun {
-		fmt.Fprintln(w, "Nothing was changed. If the inbox and its files have been destroyed, add --yes to forget it.")
-	} else {
-		fmt.Fprintln(w, "Forgot it. Erasures and reports no longer wait for this inbox.")
-	}
+func (r forgottenInbox) write(w io.Writer) {
+	writeInbox(w, &r.Info)
+	fmt.Fprintln(w, tense(r.DryRun, "Forget it only if the inbox and its files have been destroyed.", "Forgot it. Erasures and reports no longer wait for this inbox."))
 }

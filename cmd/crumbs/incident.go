@@ -1,7 +1,7 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -14,40 +14,35 @@ import (
 	"crumbs/pipeline/verify"
 )
 
-const maxRefBytes = 200
-
 func (a *app) incidentCommand() *cobra.Command {
-	return parentCommand("incident", "List and close faults, such as a row edited by hand", a.incidentListCommand(), a.incidentCloseCommand())
+	return parentCommand("incident", "List and close faults, such as a day edited by hand", a.incidentListCommand(), a.incidentCloseCommand())
 }
 
 func (a *app) incidentListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list",
-		Short: "Show the open faults, and the incidents that were closed",
+		Short: "List the open faults, and the incidents that were closed",
 		Long: `List checks what has changed since the last check, and shows each fault that is
 open. A fault stays open until "crumbs incident close", even if it was undone.`,
-		Example: `  crumbs incident list`,
-		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				list, err := verify.ListIncidents(command.Context(), db)
-				if err != nil {
-					return err
-				}
-				return show(a, list, func(w io.Writer) { writeIncidents(w, &list) })
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				list, err := verify.ListIncidents(ctx, db)
+				return incidentsResult{list}, err
 			})
 		},
 	}
 }
 
-func writeIncidents(w io.Writer, list *verify.Incidents) {
-	if writeOpenFaults(w, list.Open, list.Details); len(list.Open) > 0 {
+type incidentsResult struct{ verify.Incidents }
+
+func (r incidentsResult) write(w io.Writer) {
+	if writeOpenFaults(w, r.Open, r.Details); len(r.Open) > 0 {
 		fmt.Fprintln(w, "Find the cause, then see what `crumbs incident close --ref REF` would do.")
 	}
-	if len(list.Closed) > 0 {
+	if len(r.Closed) > 0 {
 		fmt.Fprintln(w, "\nClosed:")
 	}
-	for _, incident := range list.Closed {
+	for _, incident := range r.Closed {
 		var codes []string
 		for _, fault := range incident.Faults {
 			codes = append(codes, fault.Code.String())
@@ -68,71 +63,51 @@ func writeOpenFaults(w io.Writer, faults []ledger.RecordedFault, details []strin
 	writeList(w, "In detail:", details, len(details))
 }
 
-// writeList shows the first few of total lines.
-func writeList(w io.Writer, title string, lines []string, total int) {
-	if total > 0 {
-		fmt.Fprintln(w, title)
-	}
-	for _, line := range lines[:min(len(lines), linesShown)] {
-		fmt.Fprintf(w, "  %s\n", line)
-	}
-	if more := total - linesShown; more > 0 {
-		fmt.Fprintf(w, "  and %s more; --json lists more of them\n", grouped(more))
-	}
-}
-
 type closingResult struct {
 	DryRun bool `json:"dryRun"`
 	verify.Closing
 }
 
 func (a *app) incidentCloseCommand() *cobra.Command {
-	var (
-		ref string
-		yes bool
-	)
+	var ref string
 	command := &cobra.Command{
 		Use:   "close --ref REF",
-		Short: "Repair what can be repaired, and start a new baseline",
-		Long: `Close records the open faults, reinstalls crumbs' own database objects, revokes
-grants of its secrets, and destroys the edited or added rows that no hold keeps.
-Periods up to now stay not compliant, and later ones can pass. Without --yes it
-only lists the steps. The exit code is 4 if a fault could not be repaired.`,
+		Short: "Repair what can be repaired, and close the open faults",
+		Long: `Close puts crumbs' tables and access rules back in order, and destroys the days
+that were edited or added by hand, unless a hold keeps them. This cannot be
+undone. Reports of periods up to now stay not compliant; later ones can pass.
+
+The exit code is 4 if a fault could not be repaired.`,
 		Example: `  crumbs incident close --ref INC-2041
   crumbs incident close --ref INC-2041 --yes`,
-		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			if ref = strings.TrimSpace(ref); ref == "" || len(ref) > maxRefBytes || ref != strings.ToValidUTF8(ref, "") {
-				return usagef("--ref must name your record of the incident, such as a ticket, in at most %d bytes", maxRefBytes)
-			}
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				closing, err := verify.CloseIncident(command.Context(), db, ref, yes)
-				if err != nil {
-					return err
-				}
-				result := closingResult{!yes, closing}
-				if err = show(a, result, result.write); len(closing.Remaining) > 0 {
-					return cmp.Or(err, error(errNotCompliant))
-				}
+			if err := required(command, "ref"); err != nil {
 				return err
+			}
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				closing, err := verify.CloseIncident(ctx, db, ref, !a.isPreview())
+				return closingResult{a.isPreview(), closing}, err
 			})
 		},
 	}
-	command.Flags().StringVar(&ref, "ref", "", "`REF` of your own record, such as a ticket; reports and the ledger leave it out")
-	confirmFlags(command, &yes, "make the repairs; destroyed rows cannot be brought back")
+	referenceFlag(command.Flags(), &ref, "ref", "`REF` of your own record of the incident, such as a ticket; reports leave it out")
 	return command
 }
+
+func (r closingResult) nothingToDo() bool { return len(r.Faults) == 0 }
+
+func (r closingResult) verdict() error { return notCompliantIf(len(r.Remaining) > 0) }
 
 func (r closingResult) write(w io.Writer) {
 	if writeOpenFaults(w, r.Faults, r.Details); len(r.Faults) == 0 {
 		return
 	}
 	fmt.Fprintln(w, "Steps:")
-	for _, step := range append(r.Steps, "record the faults and start a new baseline") {
+	for _, step := range append(r.Steps, "record the faults as closed, and check from here on") {
 		fmt.Fprintf(w, "  %s\n", step)
 	}
 	if r.DryRun {
-		fmt.Fprintln(w, "Nothing was repaired. Add --yes to close the incident.")
+
 		return
 	}
 	fmt.Fprintf(w, "Closed in ledger entry %d. Periods that began before now stay not compliant.\n", r.Entry)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,12 +24,13 @@ func (a *app) keyShowCommand() *cobra.Command {
 	var keyPath string
 	command := &cobra.Command{
 		Use:   "show [FINGERPRINT]",
-		Short: "Show this host's key and the keys in the ledger",
-		Long: `Show says whether this host's key can sign, and lists every key that the ledger
-allows or has retired. Given a fingerprint, it prints that public key.`,
+		Short: "Show this host's key, and all keys that may sign",
+		Long: `Show says whether this host's key can sign reports, and lists every key that is
+allowed or retired. Given a fingerprint, it prints that public key.`,
 		Example: `  crumbs key show
   crumbs key show 3f9c01aa 77d2e4b0 5c18f6a3 90be42d7 > earlier.pub.pem`,
 		ValidArgsFunction: cobra.NoFileCompletions,
+		Args:              cobra.ArbitraryArgs, // a fingerprint is printed with spaces
 		RunE: func(command *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return a.showPublicKey(command.Context(), args)
@@ -45,17 +47,16 @@ func (a *app) listKeys(ctx context.Context, keyPath string) error {
 	if err != nil {
 		return err
 	}
-	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
+	return a.showJob(ctx, func(ctx context.Context, db *pg.DB) (result, error) {
 		list, err := keys.List(ctx, db, path)
-		if err != nil {
-			return err
-		}
-		return show(a, list, func(w io.Writer) { writeKeys(w, list) })
+		return keysResult{list}, err
 	})
 }
 
-func writeKeys(w io.Writer, list keys.Listing) {
-	switch host := list.Host; {
+type keysResult struct{ keys.Listing }
+
+func (r keysResult) write(w io.Writer) {
+	switch host := r.Host; {
 	case host.Refusal() != nil:
 		fmt.Fprintf(w, "This host cannot sign: %s.\n", host.Refusal())
 	case host.State == keys.NotMadeYet:
@@ -66,10 +67,10 @@ func writeKeys(w io.Writer, list keys.Listing) {
 			fmt.Fprintln(w, "The ledger has no key yet. The next signed report records this one.")
 		}
 	}
-	if len(list.Keys) > 0 {
+	if len(r.Keys) > 0 {
 		fmt.Fprintln(w, "\nKeys in the ledger:")
 	}
-	for _, key := range list.Keys {
+	for _, key := range r.Keys {
 		if key.RetiredAt.IsZero() {
 			fmt.Fprintf(w, "  %s  allowed since %s\n", key.Fingerprint, moment(key.AllowedAt))
 		} else {
@@ -83,18 +84,21 @@ func (a *app) showPublicKey(ctx context.Context, args []string) error {
 	if err != nil {
 		return err
 	}
-	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
+	return a.showJob(ctx, func(ctx context.Context, db *pg.DB) (result, error) {
 		key, err := keys.Find(ctx, db, fingerprint)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		result := struct {
-			ledger.RecordedKey
-			PEM string `json:"pem"`
-		}{key, string(signing.PEM(key.PublicKey))}
-		return show(a, result, func(w io.Writer) { fmt.Fprint(w, result.PEM) })
+		return publicKeyResult{key, string(signing.PEM(key.PublicKey))}, nil
 	})
 }
+
+type publicKeyResult struct {
+	ledger.RecordedKey
+	PEM string `json:"pem"`
+}
+
+func (r publicKeyResult) write(w io.Writer) { fmt.Fprint(w, r.PEM) }
 
 // parseFingerprint takes a fingerprint as it is printed, with or without quotes.
 func parseFingerprint(args []string) (fingerprint ledger.Fingerprint, err error) {
@@ -111,10 +115,10 @@ func (a *app) keyAddCommand() *cobra.Command {
 		Short: "Allow a further host's key to sign",
 		Long: `Add allows this host's key to sign the database's reports, and makes the key if
 the host has none. Given the file of another host's public key, it allows that
-one instead. Without --yes it only shows the effect.`,
+one instead.`,
 		Example: `  crumbs key add --yes
   crumbs key add standby.pub.pem --yes`,
-		Args: cobra.MaximumNArgs(1),
+		Args: arguments("a file", 0, 1),
 	}
 	signingKeyFlag(command, &keyPath)
 	return a.asKeyEdit(command, func(args []string) (keys.Edit, error) {
@@ -132,11 +136,9 @@ func (a *app) keyRotateCommand() *cobra.Command {
 		Use:   "rotate",
 		Short: "Replace this host's key, or one that is lost",
 		Long: `Rotate gives this host a new key and retires its old one. The old private key is
-destroyed. Its public key is kept, so earlier reports can still be checked.
-Without --yes it only shows the effect.`,
+destroyed. Its public key is kept, so earlier reports can still be checked.`,
 		Example: `  crumbs key rotate
   crumbs key rotate --yes`,
-		Args: cobra.NoArgs,
 	}
 	signingKeyFlag(command, &keyPath)
 	return a.asKeyEdit(command, func([]string) (keys.Edit, error) {
@@ -149,10 +151,10 @@ func (a *app) keyRetireCommand() *cobra.Command {
 	return a.asKeyEdit(&cobra.Command{
 		Use:   "retire FINGERPRINT",
 		Short: "Stop a key from signing",
-		Long: `Retire stops a key from signing, such as that of a host that is gone. Its reports
-can still be checked, and "crumbs key add" allows it again. Without --yes it only
-shows the effect.`,
+		Long: `Retire stops a key from signing, such as that of a host that is gone. Its
+reports can still be checked, and "crumbs key add" allows it again.`,
 		Example:           `  crumbs key retire 3f9c01aa 77d2e4b0 5c18f6a3 90be42d7 --yes`,
+		Args:              arguments("a fingerprint", 1, unlimited), // it is printed with spaces
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}, func(args []string) (keys.Edit, error) {
 		fingerprint, err := parseFingerprint(args)
@@ -162,24 +164,19 @@ shows the effect.`,
 
 // asKeyEdit makes a command preview an edit, or apply it with --yes.
 func (a *app) asKeyEdit(command *cobra.Command, editOf func(args []string) (keys.Edit, error)) *cobra.Command {
-	var yes bool
-	confirmFlags(command, &yes, "make the change")
+
 	command.RunE = func(command *cobra.Command, args []string) error {
 		edit, err := editOf(args)
 		if err != nil {
 			return err
 		}
-		ctx, run := command.Context(), keys.Preview
-		if yes {
-			run = keys.Apply
+		run := keys.Apply
+		if a.isPreview() {
+			run = keys.Preview
 		}
-		return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
+		return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
 			plan, err := run(ctx, db, edit)
-			if err != nil {
-				return err
-			}
-			result := keyEditResult{!yes, plan}
-			return show(a, result, result.write)
+			return keyEditResult{a.isPreview(), plan}, err
 		})
 	}
 	return command
@@ -190,28 +187,46 @@ type keyEditResult struct {
 	keys.Plan
 }
 
+func (r keyEditResult) nothingToDo() bool { return r.Plan == (keys.Plan{}) }
+
 func (r keyEditResult) write(w io.Writer) {
-	if r.Plan == (keys.Plan{}) {
-		fmt.Fprintln(w, "The ledger already says so. Nothing was changed.")
-		return
-	}
-	made, allowed, retired := "Made", "Allowed", "Retired"
-	if r.DryRun {
-		made, allowed, retired = "Would make", "Would allow", "Would retire"
+	if r.nothingToDo() {
+		fmt.Fprintln(w, "That is already so; `crumbs key show` lists the keys.")
 	}
 	if r.NewKey != "" {
-		fmt.Fprintf(w, "%s a new signing key, %s.\n", made, r.NewKey)
+		fmt.Fprintf(w, "%s a new signing key, %s.\n", tense(r.DryRun, "Would make", "Made"), r.NewKey)
 	}
 	if r.Allowed != nil {
-		fmt.Fprintf(w, "%s the key %s.\n", allowed, r.Allowed.Fingerprint)
+		fmt.Fprintf(w, "%s the key %s.\n", tense(r.DryRun, "Would allow", "Allowed"), r.Allowed.Fingerprint)
 	}
 	if r.Retired != nil {
 		fmt.Fprintf(w, "%s the key %s. To check its reports, `crumbs key show %x` prints its public key.\n",
-			retired, r.Retired.Fingerprint, r.Retired.Fingerprint[:])
+			tense(r.DryRun, "Would retire", "Retired"), r.Retired.Fingerprint, r.Retired.Fingerprint[:])
 	}
-	if r.DryRun {
-		fmt.Fprintln(w, "Nothing was changed. Add --yes to make the change.")
-	} else if r.NewKey != "" {
+	if r.NewKey != "" && !r.DryRun {
 		fmt.Fprintf(w, "Back the key up, and give your auditor %s.\n", signing.PublicPath(r.NewKey))
+	}
+}
+
+func signingKeyFlag(command *cobra.Command, into *string) {
+	command.Flags().StringVar(into, "signing-key", "", "`FILE` of the key that signs reports (default: in the data folder)")
+	asSettings(command.Flags(), "signing-key")
+}
+
+func (a *app) signingKeyPath(given string) (string, error) {
+	if given != "" {
+		return given, nil
+	}
+	dir, err := a.dataFolder()
+	return filepath.Join(dir, "signing-key.pem"), err
+}
+
+// writeSignature ends the result of a report or an export.
+func writeSignature(w io.Writer, signature, publicKey string, fingerprint ledger.Fingerprint, keyIsNew bool) {
+	fieldLine(w, "Signature", "%s", signature)
+	fieldLine(w, "Public key", "%s", publicKey)
+	fieldLine(w, "Fingerprint", "%s", fingerprint)
+	if keyIsNew {
+		fmt.Fprintln(w, "The signing key is new. Back it up: from now on, reports of this database need it.")
 	}
 }

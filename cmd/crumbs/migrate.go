@@ -25,19 +25,19 @@ func (a *app) migrateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "migrate",
 		Short: "Create the database's tables, or bring them up to date",
-		Long: `Migrate sets up the schema crumbs, with the job queue of backfills. Commands that
-write do so by themselves, so this is for preparing a database ahead of time.
+		Long: `Migrate creates crumbs' tables, or brings them up to date. An import does that
+by itself, so you need it only to prepare a database, such as for a hold, policy
+or roster that must be there before the first import.
 
 With --upgrade-postgres it first moves the private database to the newest
 PostgreSQL that is installed. That needs the old version's programs, room for a
 second copy, and no other crumbs command running. It leaves no old files.`,
 		Example: `  CRUMBS_DATABASE_URL=postgres://db.example.com/crumbs crumbs migrate
   crumbs migrate --upgrade-postgres`,
-		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) (err error) {
-			ctx, result := command.Context(), migrateResult{SchemaVersion: pg.SchemaVersion()}
+			ctx, r := command.Context(), migrateResult{SchemaVersion: pg.SchemaVersion()}
 			if upgrade {
-				if result.PostgresFrom, result.PostgresTo, err = a.upgradePostgres(ctx); err != nil {
+				if r.PostgresFrom, r.PostgresTo, err = a.upgradePostgres(ctx); err != nil {
 					return err
 				}
 			}
@@ -45,8 +45,8 @@ second copy, and no other crumbs command running. It leaves no old files.`,
 				if err := db.MigrateQueue(ctx); err != nil {
 					return err
 				}
-				result.Database = db.ID
-				return show(a, result, result.write)
+				r.Database = db.ID
+				return a.show(r)
 			})
 		},
 	}

@@ -3,17 +3,12 @@ package main
 import (
 	"cmp"
 	"errors"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/spf13/pflag"
-
 	"crumbs/importers/bucket"
-	"crumbs/model/redact"
 	"crumbs/pipeline"
 	"crumbs/pipeline/inbox"
 	"crumbs/pipeline/inputs"
@@ -28,40 +23,42 @@ type nightlyFlags struct {
 	backup                    backupFlags
 	inbox, reportDir, keyPath string
 	sources                   []string
-	flags                     *pflag.FlagSet
 }
 
 func (f *nightlyFlags) add(command *cobra.Command) {
 	flags := command.Flags()
-	f.flags = flags
 	flags.StringVar(&f.inbox, "inbox", "", "`DIR` where exports arrive; crumbs creates it, and destroys its files on time")
-	flags.DurationVar(&f.Settle, "settle", inbox.DefaultSettle, "`TIME` that an upload must have been unchanged to count as finished")
-	flags.StringVar(&f.reportDir, "report-dir", "", "`DIR` or s3:// place for each run's signed report (default: reports in the data folder)")
-	flags.StringVar(&f.backup.place, "backup", "", "`PLACE` of a backup that each run refreshes")
-	// The places are checked later, since a flag's own error would print a password.
-	flags.Func("source", "`PLACE` to read and never change: a folder, a bucket or a gateway; may be repeated", func(places string) error {
+	// The places are parsed later, since a flag's own error would print a password.
+	flags.Func("source", "`PLACE` to read and never change; may be repeated", func(places string) error {
+		if strings.TrimSpace(places) == "" { // mostly a shell variable that was not set
+			return errors.New("it must name a place")
+		}
 		for place := range strings.Lines(places) {
 			if place = strings.TrimSpace(place); place != "" {
 				f.sources = append(f.sources, place)
 			}
 		}
-		if strings.TrimSpace(places) == "" { // mostly a shell variable that was not set
-			return errors.New("it must name a place")
-		}
 		return nil
 	})
+	f.Settle = inbox.DefaultSettle
+	durationFlag(flags, &f.Settle, "settle", "`TIME` that an upload must have been unchanged to count as finished")
+	flags.StringVar(&f.reportDir, "report-dir", "", "`DIR` or s3:// place for the reports (default: reports in the data folder)")
+	flags.StringVar(&f.backup.place, "backup", "", "`PLACE` of a backup that each run refreshes")
 	asSettings(flags, "inbox", "source", "settle", "report-dir", "backup")
 	f.backup.addEncryptTo(command)
 	f.addDating(command)
-	f.addPattern(command)
+	employeePatternFlag(flags, &f.EmployeePattern)
 	signingKeyFlag(command, &f.keyPath)
 }
 
-func (a *app) newNightly(f *nightlyFlags) (*pipeline.Nightly, error) {
-	if f.inbox == "" && len(f.sources) == 0 {
-		return nil, usagef("give an --inbox, a --source, or both")
-	} else if f.inbox == "" && f.flags.Changed("inbox") || inputs.IsRemote(f.inbox) || f.Settle < 0 {
-		return nil, usagef("--inbox must name a folder, and --settle cannot be negative")
+func (a *app) newNightly(command *cobra.Command, f *nightlyFlags) (*pipeline.Nightly, error) {
+	switch changed := command.Flags().Changed; {
+	case f.inbox == "" && len(f.sources) == 0:
+		return nil, usagef("%s needs an --inbox, a --source, or both", command.Name())
+	case f.inbox == "" && changed("inbox"), inputs.IsRemote(f.inbox):
+		return nil, usagef("--inbox must name a folder")
+	case f.backup.place == "" && changed("backup"):
+		return nil, usagef("--backup is empty; give it a value, or leave it out")
 	}
 	// With an external database, a key and a place for reports, there need be no data folder.
 	dataDir, err := a.dataFolder()
@@ -70,80 +67,38 @@ func (a *app) newNightly(f *nightlyFlags) (*pipeline.Nightly, error) {
 	} else if err != nil && (f.keyPath == "" || f.reportDir == "") {
 		return nil, usagef("there is no home folder; give --signing-key and --report-dir, or --data-dir")
 	}
-	reportDir := cmp.Or(f.reportDir, filepath.Join(dataDir, "reports"))
-	a.folders = pipeline.Folders{Inbox: f.inbox, Reports: reportDir, Backup: f.backup.place}
-	if strings.Contains(reportDir, "://") {
-		if _, err := bucket.Parse(reportDir); err != nil {
-			return nil, usagef("--report-dir: %w", err)
-		}
-		a.folders.Reports = ""
+	nightly := &pipeline.Nightly{
+		Inbox: f.inbox, Choice: f.Choice, Options: f.options, NamesDatabase: a.databaseURL != "" || a.dataDir != "",
+		ReportDir: cmp.Or(f.reportDir, filepath.Join(dataDir, "reports")), Version: reports.Version(version),
 	}
-	written := []ownPlace{
-		{"data folder", dataDir}, {"folder of reports", reportDir}, {"signing key", f.keyPath},
-		{"temporary folder", os.TempDir()}, {"backup", f.backup.place},
-	}
-	for _, own := range append(written, ownPlace{"roster", f.rosterPath}, ownPlace{"config file", a.configPath}) {
-		if isWithin(own.path, f.inbox) {
-			return nil, usagef("the %s is inside the inbox, whose files are destroyed; keep it elsewhere", own.what)
-		}
-	}
-	watched, err := f.parseSources(append(written, ownPlace{"inbox", f.inbox}))
-	if err != nil {
+	if nightly.KeyPath, err = a.signingKeyPath(f.keyPath); err != nil {
+		return nil, err
+	} else if err := f.parsePlaces(nightly); err != nil {
 		return nil, err
 	}
-	var target *pipeline.BackupTarget
-	if f.backup.place != "" {
-		if target, err = f.backup.target(); err != nil {
-			return nil, err
-		}
+	a.folders = pipeline.Folders{Inbox: f.inbox, Backup: f.backup.place}
+	if !bucket.IsURL(nightly.ReportDir) {
+		a.folders.Reports = nightly.ReportDir
 	}
-	keyPath, err := a.signingKeyPath(f.keyPath)
-	return &pipeline.Nightly{
-		Backup: target, Sources: watched, NamesDatabase: a.databaseURL != "" || a.dataDir != "",
-		Inbox: f.inbox, Choice: f.Choice, Options: f.options,
-		ReportDir: reportDir, KeyPath: keyPath, Version: reports.Version(version),
-	}, err
+	return nightly, wrongUsage(nightly.CheckPlaces(dataDir, f.rosterPath, a.configPath))
 }
 
-// ownPlace is a folder, file or place in a bucket that a run uses.
-type ownPlace struct{ what, path string }
-
-// parseSources refuses a source in which the run would change something.
-func (f *nightlyFlags) parseSources(written []ownPlace) (all []sources.Source, err error) {
+// parsePlaces fills in the sources and the backup, and checks the place for reports.
+func (f *nightlyFlags) parsePlaces(nightly *pipeline.Nightly) (err error) {
+	if strings.Contains(f.reportDir, "://") {
+		if _, err := bucket.Parse(f.reportDir); err != nil {
+			return usagef("--report-dir: %w", err)
+		}
+	}
 	for _, place := range f.sources {
 		source, err := sources.Parse(place)
-		switch {
-		case err != nil:
-			return nil, usagef("--source: %w", err)
-		case isWithin(source.Name, f.inbox):
-			return nil, usagef("a source is inside the inbox, whose files are destroyed; keep it elsewhere")
-		case slices.ContainsFunc(all, func(other sources.Source) bool { return other.Name == source.Name }):
-			return nil, usagef("the source %s is given twice", redact.Printable(source.Name))
+		if err != nil {
+			return usagef("--source: %w", err)
 		}
-		for _, own := range written {
-			if isWithin(own.path, source.Name) {
-				return nil, usagef("the %s is inside a source, where crumbs changes nothing; keep it elsewhere", own.what)
-			}
-		}
-		all = append(all, source)
+		nightly.Sources = append(nightly.Sources, source)
 	}
-	return all, nil
-}
-
-// isWithin reports whether path is dir or below it. Neither need exist yet, and both may be in buckets.
-func isWithin(path, dir string) bool {
-	if path == "" || dir == "" {
-		return false
-	} else if inputs.IsRemote(path) || inputs.IsRemote(dir) {
-		return strings.HasPrefix(path+"/", strings.TrimSuffix(dir, "/")+"/")
+	if f.backup.place != "" {
+		nightly.Backup, err = f.backup.target()
 	}
-	return strings.HasPrefix(resolved(path)+"/", strings.TrimSuffix(resolved(dir), "/")+"/")
-}
-
-func resolved(path string) string {
-	path, _ = filepath.Abs(path) // without a working folder, using the path fails too
-	if target, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
-		return target
-	}
-	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
+	return err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"os"
 	"os/user"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,29 +12,6 @@ import (
 	"crumbs/model/oplog"
 	"crumbs/model/redact"
 )
-
-// unlogged lists the commands that neither read trails nor change a rule. All
-// others take --by and --reason.
-var unlogged = []string{
-	"demo", "status", "report", "verify", "migrate", "serve", "worker", "list", "log",
-	"policy show", "hold list", "inbox list", "source list", "backup list", "key show", "incident list",
-}
-
-// commandName gives a name such as "hold add".
-func commandName(command *cobra.Command) string {
-	return strings.TrimPrefix(command.CommandPath(), command.Root().Name()+" ")
-}
-
-// addOperatorFlags gives them to every command below this one that is not unlogged.
-func (a *app) addOperatorFlags(command *cobra.Command) {
-	for _, child := range command.Commands() {
-		a.addOperatorFlags(child)
-	}
-	if (!command.HasSubCommands() || command.Name() == "backup") && !slices.Contains(unlogged, commandName(command)) {
-		command.Flags().StringVar(&a.by, "by", "", "your `NAME`, for \"crumbs log\" (default: your login)")
-		command.Flags().StringVar(&a.reason, "reason", "", "`TEXT` that says why, for \"crumbs log\"")
-	}
-}
 
 // operator says who runs the command, and why.
 func (a *app) operator(command *cobra.Command) (operator oplog.Operator, err error) {
@@ -47,6 +23,7 @@ func (a *app) operator(command *cobra.Command) (operator oplog.Operator, err err
 		return operator, usagef("--reason %s", err)
 	}
 	operator.By = cmp.Or(operator.By, operator.Account)
+	// The log outlives an erasure, so a reason must not keep the id that it mentions.
 	if strings.Contains(command.Use, "EMPLOYEE") {
 		operator = operator.WithoutIDs(command.Flags().Args()...)
 	}

@@ -1,11 +1,12 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,22 +17,14 @@ import (
 	"crumbs/pipeline"
 )
 
-type policyResult struct {
-	DryRun bool `json:"dryRun"`
-	pipeline.PolicyChange
-	PhonesExpireEarlier bool  `json:"phonesExpireEarlier"`
-	DaysHeld            int64 `json:"daysHeld"` // keptByHold, as other commands call it
-}
-
 func (a *app) policyCommand() *cobra.Command {
-	return parentCommand("policy", "Show or change the retention policy", a.policyShowCommand(), a.policySetCommand())
+	return parentCommand("policy", "Show or change what is stored, and for how long", a.policyShowCommand(), a.policySetCommand())
 }
 
 func (a *app) policyShowCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "show",
 		Short: "Show the policy in force, and that of each group",
-		Args:  cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			policy := shownPolicy{Settings: pipeline.Settings{Policy: retention.Default()}}
 			err := a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
@@ -46,151 +39,111 @@ func (a *app) policyShowCommand() *cobra.Command {
 			} else if err != nil {
 				return err
 			}
-			return show(a, policy, policy.write)
+			return a.show(policy)
 		},
 	}
 }
 
+// policyFlags have a value only where the command line gave one.
+type policyFlags struct {
+	pipeline.Settings
+	grace   time.Duration
+	group   string
+	reset   bool
+	changed func(flag string) bool
+}
+
+// These settings cannot differ by group.
+var everyonesSettings = []string{"threshold-m", "grace", "log-days", "organization"}
+
 func (a *app) policySetCommand() *cobra.Command {
-	var (
-		given pipeline.Settings
-		grace time.Duration
-		group groupFlags
-		yes   bool
-	)
+	var f policyFlags
 	command := &cobra.Command{
 		Use:   "set",
 		Short: "Change the policy",
-		Long: `Set changes the policy for every host that uses the database, and records that
-in the ledger. Without --yes it only shows the effect.
+		Long: `Set changes the policy for every host that uses the database. Settings that you
+leave out stay as they are.
 
-Fewer retention days give each stored day the expiry that an import would now
-give it, for good. More retention days, and a new threshold, apply to later
-imports only. A phone's document never outlives the expiry that it states.
+A shorter retention also applies to the days that are stored, and cannot be
+undone. A longer one, or a new threshold, applies to later imports only. A day
+from a phone is never kept past the expiry that the phone gave it.
 
---hours and --home-radius-m are rules of collection: a point that breaks one is not
-stored, and is removed from the days that are, unless a hold keeps it. Hours are in
-local time; the start counts and the end does not. Homes come from the roster.
-
-With --group, retention and the rules of collection apply to that group of the
-roster in place of the default.`,
+--hours and --home-radius-m are the rules of collection. A point that breaks one
+is not stored, and is removed from stored days unless a hold keeps it. Hours are
+in the employee's local time, and homes come from the roster.`,
 		Example: `  crumbs policy set --retention-days 14
   crumbs policy set --retention-days 14 --yes
   crumbs policy set --hours "Mon-Fri 07:00-12:00,12:45-18:00; Sat 08:00-13:00"
   crumbs policy set --group DE --retention-days 14 --home-radius-m 300
   crumbs policy set --organization "Northwind Field Services" --yes`,
-		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			changed := command.Flags().Changed
-			edit := func(policy *pipeline.Settings) {
-				if changed("retention-days") {
-					policy.RetentionDays = given.RetentionDays
-				}
-				if changed("hours") {
-					policy.Hours = given.Hours
-				}
-				if changed("home-radius-m") {
-					policy.HomeRadiusM = given.HomeRadiusM
-				}
-				if changed("threshold-m") {
-					policy.ThresholdM = given.ThresholdM
-				}
-				if changed("log-days") {
-					policy.LogDays = given.LogDays
-				}
-				if changed("organization") {
-					policy.Organization = given.Organization
-				}
-				if changed("grace") {
-					policy.GraceSeconds = int64(grace / time.Second)
-				}
+			if err := f.check(command); err != nil {
+				return err
 			}
-			var err error
-			if given.Organization, err = oplog.Line(given.Organization, oplog.MaxName); err != nil {
-				return usagef("--organization %s", err)
-			}
-			trial := pipeline.Settings{Policy: retention.Default()}
-			if edit(&trial); trial.Check() != nil {
-				return wrongUsage(trial.Check())
-			}
-			if group.reset && group.name == "" {
-				return usagef("--reset needs --group")
-			}
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) (err error) {
-				var change pipeline.PolicyChange
-				if group.name == "" {
-					change, err = pipeline.ChangePolicy(command.Context(), db, edit, yes)
-				} else {
-					change, err = pipeline.ChangeGroupPolicy(command.Context(), db, group.name, group.edit(command, &given.Policy), yes)
-				}
-				if err != nil {
-					return err
-				}
-				result := policyResult{!yes, change, change.After.OutlastsPhones(), change.Held}
-				return show(a, result, result.write)
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				change, err := f.change(ctx, db, !a.isPreview())
+				return policyResult{a.isPreview(), change, change.After.OutlastsPhones(), change.Held}, err
 			})
 		},
 	}
 	flags := command.Flags()
-	numberFlag(flags, &given.RetentionDays, "retention-days", 0, "`N` calendar days that a day is kept")
-	numberFlag(flags, &given.ThresholdM, "threshold-m", 0, "least move between stored GPX points, in `METRES`")
-	flags.DurationVar(&grace, "grace", 0, "`TIME` that an expired day may await its purge, such as 25h")
-	numberFlag(flags, &given.LogDays, "log-days", 0, "`N` days that \"crumbs log\" keeps an entry")
-	flags.StringVar(&given.Organization, "organization", "", "the company's `NAME`, for reports; an empty one removes it")
-	flags.Func("hours", "working `HOURS`, outside which no point is stored, or \"any\"", func(text string) error { return given.Hours.UnmarshalText([]byte(text)) })
-	numberFlag(flags, &given.HomeRadiusM, "home-radius-m", 0, "`METRES` around an employee's home in which no point is stored; 0 for none")
-	group.add(command)
-	confirmFlags(command, &yes, "make the change")
-	command.MarkFlagsOneRequired("retention-days", "threshold-m", "grace", "log-days", "organization", "hours", "home-radius-m", "reset")
+	f.changed = flags.Changed
+	daysFlag(flags, &f.RetentionDays, "retention-days", "keep each day for `N` days")
+	flags.Func("hours", "store points only in these working `HOURS`; \"any\" for no limit", func(text string) error { return f.Hours.UnmarshalText([]byte(text)) })
+	numberFlag(flags, &f.HomeRadiusM, "home-radius-m", "store no point within so many `METRES` of the employee's home; 0 for no limit")
+	flags.Func("group", "change only the three settings above, for the roster's group of this `NAME`", func(text string) error {
+		f.group = strings.TrimSpace(text)
+		return retention.CheckGroup(text)
+	})
+	flags.BoolVar(&f.reset, "reset", false, "with --group, first drop the group's own settings")
+	numberFlag(flags, &f.ThresholdM, "threshold-m", "store a GPX point only after a move of so many `METRES`")
+	durationFlag(flags, &f.grace, "grace", "`TIME` that an expired day may wait for its purge before it is overdue, such as 25h")
+	daysFlag(flags, &f.LogDays, "log-days", "keep each entry of \"crumbs log\" for `N` days")
+	flags.StringVar(&f.Organization, "organization", "", "the company's `NAME`, for reports; an empty one removes it")
 	return command
 }
 
-func (r policyResult) write(w io.Writer) {
-	if r.Group != nil {
-		writeGroupChange(w, &r.PolicyChange)
-	} else {
-		writePolicy(w, r.Before, r.After)
+// check finds what is wrong without a database.
+func (f *policyFlags) check(command *cobra.Command) (err error) {
+	if len(typed(command, append([]string{"retention-days", "hours", "home-radius-m", "reset"}, everyonesSettings...)...)) == 0 {
+		return usagef("policy set needs a setting to change, such as --retention-days N")
+	} else if shared := typed(command, everyonesSettings...); f.group != "" && len(shared) > 0 {
+		return usagef("%s cannot differ by group; leave out --group", listed(shared, "and"))
 	}
-	writeEffect(w, &r.Effect, r.After.RetentionDays < r.Before.RetentionDays, !r.After.CollectsLike(r.Before.Policy))
-	if r.After.HomeRadiusM > r.Before.HomeRadiusM {
-		fmt.Fprintln(w, "The radius protects only those whose home is in the roster; `crumbs roster show` lists them.")
+	if f.Organization, err = oplog.Line(f.Organization, oplog.MaxName); err != nil {
+		return usagef("--organization %s", err)
 	}
-	if r.After.LogDays < r.Before.LogDays {
-		countLine(w, "Log entries that go in the next purge", int64(r.LogEntries))
-	}
-	switch {
-	case r.IsEmpty():
-		fmt.Fprintln(w, "That is already the policy.")
-	case r.DryRun:
-		fmt.Fprintln(w, "Nothing was changed. Add --yes to make the change.")
-	default:
-		fmt.Fprintln(w, "The policy was changed.")
-	}
+	trial := pipeline.Settings{Policy: retention.Default()}
+	f.edit(&trial)
+	return cmp.Or(wrongUsage(trial.Check()), onlyWith(command, "reset", "group"))
 }
 
-func writePolicy(w io.Writer, before, after pipeline.Settings) {
-	line := func(name, was, is string) { policyLine(w, name, was, is) }
-	line("retention-days", fmt.Sprint(before.RetentionDays), fmt.Sprint(after.RetentionDays))
-	line("threshold-m", fmt.Sprint(before.ThresholdM), fmt.Sprint(after.ThresholdM))
-	line("grace", duration(before.GraceSeconds), duration(after.GraceSeconds))
-	line("log-days", fmt.Sprint(before.LogDays), fmt.Sprint(after.LogDays))
-	if none := (retention.Policy{}); !before.CollectsLike(none) || !after.CollectsLike(none) {
-		writeCollection(w, &before.Policy, &after.Policy)
+func (f *policyFlags) change(ctx context.Context, db *pg.DB, apply bool) (pipeline.PolicyChange, error) {
+	if f.group != "" {
+		return pipeline.ChangeGroupPolicy(ctx, db, f.group, f.editGroup, apply)
 	}
-	if before.Organization+after.Organization != "" {
-		line("organization", strconv.Quote(before.Organization), strconv.Quote(after.Organization))
-	}
-	if after.OutlastsPhones() {
-		fmt.Fprintf(w, "Phones' documents keep their own earlier expiry, normally %d days, and so does any day\nthat one is merged into. Other days, such as those from GPX alone, are kept for %d.\n",
-			retention.PhoneDays, after.RetentionDays)
-	}
+	return pipeline.ChangePolicy(ctx, db, f.edit, apply)
 }
 
-func policyLine(w io.Writer, name, was, is string) {
-	fmt.Fprintf(w, "%-15s %s\n", name, changeOf(was, is))
+func (f *policyFlags) edit(policy *pipeline.Settings) {
+	setIf(f.changed("retention-days"), &policy.RetentionDays, f.RetentionDays)
+	setIf(f.changed("hours"), &policy.Hours, f.Hours)
+	setIf(f.changed("home-radius-m"), &policy.HomeRadiusM, f.HomeRadiusM)
+	setIf(f.changed("threshold-m"), &policy.ThresholdM, f.ThresholdM)
+	setIf(f.changed("grace"), &policy.GraceSeconds, int64(f.grace/time.Second))
+	setIf(f.changed("log-days"), &policy.LogDays, f.LogDays)
+	setIf(f.changed("organization"), &policy.Organization, f.Organization)
 }
 
-func writeCollection(w io.Writer, before, after *retention.Policy) {
-	policyLine(w, "hours", before.Hours.String(), after.Hours.String())
-	policyLine(w, "home-radius-m", fmt.Sprint(before.HomeRadiusM), fmt.Sprint(after.HomeRadiusM))
+func (f *policyFlags) editGroup(group *retention.GroupPolicy) {
+	setIf(f.reset, group, retention.GroupPolicy{Number: group.Number})
+	setIf(f.changed("retention-days"), &group.RetentionDays, &f.RetentionDays)
+	setIf(f.changed("hours"), &group.Hours, &f.Hours)
+	setIf(f.changed("home-radius-m"), &group.HomeRadiusM, &f.HomeRadiusM)
+}
+
+func setIf[T any](condition bool, into *T, value T) {
+	if condition {
+		*into = value
+	}
 }

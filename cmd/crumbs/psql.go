@@ -16,13 +16,13 @@ import (
 )
 
 func (a *app) psqlCommand() *cobra.Command {
-	var forPsql []string
+	var forPsql []string // the arguments that are not crumbs' own
 	return &cobra.Command{
 		Use:   "psql [PSQL ARGUMENTS]",
 		Short: "Open psql on the database",
-		Long: `Psql opens psql on the database, the private one too, and passes its arguments
-on. It connects as the owner, who sees expired days as well. The log notes
-who opened it, and reports count it as a read of everyone's days.`,
+		Long: `Psql opens PostgreSQL's own command line on the database, and passes on all
+arguments but crumbs' flags. It connects as the owner, who sees expired days as
+well. So "crumbs log" and reports count it as a reading of everyone's trails.`,
 		Example: `  crumbs psql
   crumbs psql --reason 'ticket 4711' -c 'SELECT count(*) FROM crumbs.tracking'`,
 		DisableFlagParsing: true,

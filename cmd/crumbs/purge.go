@@ -16,57 +16,68 @@ import (
 type purgeResult struct {
 	DryRun bool `json:"dryRun"`
 	pipeline.Purged
+	// There is no daysHeld, since a purge does not count what it keeps.
+	DaysDestroyed int64 `json:"daysDestroyed"`
+	DaysLeft      int64 `json:"daysLeft"`
+	fileCounts
+}
+
+func newPurgeResult(purged *pipeline.Purged, dryRun bool) *purgeResult {
+	return &purgeResult{dryRun, *purged, purged.Expired + purged.Erased, purged.Left, fileCountsOf(purged.Files)}
 }
 
 func (a *app) purgeCommand() *cobra.Command {
-	var dryRun, forgetTemp bool
+	var forgetTemp bool
 	command := &cobra.Command{
 		Use:   "purge",
 		Short: "Destroy the days that have expired",
-		Long: `Purge destroys every expired day that no hold keeps, so that its bytes are gone
-from the table's files, and finishes erasures that had to wait. It does the same
-in inboxes, the backfill queue and temporary files. It waits under 30 seconds in
-all for locks; then it does the rest, says what blocks it and exits with 1.`,
+		Long: `Purge destroys every expired day that no hold keeps, in the database and in
+every inbox, backup and temporary file that crumbs manages. It also finishes
+erasures that had to wait.
+
+If another program has locked some days, it waits for up to 30 seconds. Then it
+destroys the rest, says what is in the way, and exits with 1.`,
 		Example: `  crumbs purge --dry-run
   crumbs purge`,
-		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			ctx := command.Context()
-			return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-				if forgetTemp {
-					forgotten, err := pipeline.ForgetTempFiles(ctx, db)
-					if err != nil {
-						return err
-					}
-					fmt.Fprintf(a.stderr, "Forgot %s that cannot be seen from here.\n", counted(forgotten, "temporary folder"))
-				}
-				purged, err := purgeOrPreview(ctx, db, dryRun)
-				if err != nil && purged.Expired+purged.Erased+purged.Left+purged.Files.Destroyed+purged.Files.Left == 0 && len(purged.LockedDates) == 0 {
-					return err
-				}
-				result := purgeResult{dryRun, purged}
-				return cmp.Or(err, show(a, result, result.write))
-			})
+			if err := atMostOne(command, "dry-run", "forget-temp-files"); err != nil {
+				return err
+			}
+			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error { return a.purge(command.Context(), db, forgetTemp) })
 		},
 	}
-	command.Flags().BoolVar(&dryRun, "dry-run", false, "count, but destroy nothing")
-	command.Flags().BoolVar(&forgetTemp, "forget-temp-files", false, "record that the hosts on which killed imports left temporary files are gone")
-	command.MarkFlagsMutuallyExclusive("dry-run", "forget-temp-files")
+	command.Flags().BoolVar(&forgetTemp, "forget-temp-files", false, "stop waiting for the temporary files of hosts that no longer exist")
 	return command
 }
 
-func purgeOrPreview(ctx context.Context, db *pg.DB, dryRun bool) (pipeline.Purged, error) {
-	if dryRun {
-		return pipeline.PreviewPurge(ctx, db, nil)
+func (a *app) purge(ctx context.Context, db *pg.DB, forgetTemp bool) (err error) {
+	if forgetTemp {
+		forgotten, err := pipeline.ForgetTempFiles(ctx, db)
+		if err != nil {
+			return err
+		}
+		fmt.Fprintf(a.stderr, "Forgot %s that cannot be seen from here.\n", counted(forgotten, "temporary folder"))
 	}
-	return pipeline.Purge(ctx, db)
+	var purged pipeline.Purged
+	if a.isPreview() {
+		purged, err = pipeline.PreviewPurge(ctx, db, nil)
+	} else {
+		purged, err = pipeline.Purge(ctx, db)
+	}
+	r := newPurgeResult(&purged, a.isPreview())
+	if err != nil && !r.hasWork() {
+		return err
+	}
+	return cmp.Or(err, a.show(r))
 }
 
-func (r purgeResult) write(w io.Writer) {
-	verb := "Destroyed"
-	if r.DryRun {
-		verb = "The next purge will destroy"
-	}
+// hasWork reports whether the purge met anything to destroy.
+func (r *purgeResult) hasWork() bool {
+	return r.DaysDestroyed+r.DaysLeft+r.TrimmedDays+r.FilesDestroyed+r.FilesLeft > 0 || len(r.LockedDates) > 0
+}
+
+func (r *purgeResult) write(w io.Writer) {
+	verb := tense(r.DryRun, "The next purge will destroy", "Destroyed")
 	fmt.Fprintf(w, "%s %s", verb, counted(r.Expired, "expired day"))
 	if r.Erased > 0 {
 		fmt.Fprintf(w, " and %s", counted(r.Erased, "erased day"))
@@ -112,6 +123,6 @@ func writeFiles(w io.Writer, verb string, files inboxes.SweptFiles) {
 		fmt.Fprintf(w, "Left on disk: %s.\n", counted(files.Left, "inbox file"))
 	}
 	if files.InboxesUnseen > 0 {
-		fmt.Fprintf(w, "Inboxes that cannot be seen from here: %d. Run `crumbs purge` where they can.\n", files.InboxesUnseen)
+		fmt.Fprintf(w, "Not reached: %s that cannot be seen from here. Run `crumbs purge` on a host that sees each.\n", counted(files.InboxesUnseen, "inbox"))
 	}
 }

@@ -17,7 +17,10 @@ const referencePath = "../../docs/commands.md"
 func TestTheCommandReferenceIsTheHelpText(t *testing.T) {
 	var page strings.Builder
 	page.WriteString("# Commands\n\n<!-- Made from the help text by: go test ./cmd/crumbs -update -->\n")
-	writeReference(&page, new(app).rootCommand())
+	root := new(app).rootCommand()
+	for _, command := range append([]*cobra.Command{root}, documented(root)...) {
+		writeReference(&page, command)
+	}
 	if *update {
 		if err := os.WriteFile(referencePath, []byte(page.String()), 0o644); err != nil {
 			t.Fatal(err)
@@ -29,21 +32,18 @@ func TestTheCommandReferenceIsTheHelpText(t *testing.T) {
 }
 
 func writeReference(page *strings.Builder, command *cobra.Command) {
-	if !command.HasSubCommands() || !command.HasParent() {
-		about := command.Long
-		if about == "" {
-			about = command.Short + "."
-		}
-		fmt.Fprintf(page, "\n## %s\n\n%s\n\n```\n%s\n", command.CommandPath(), about, command.UseLine())
-		if flags := command.LocalFlags().FlagUsagesWrapped(110); flags != "" {
-			fmt.Fprintf(page, "\n%s", flags)
-		}
-		if command.Example != "" {
-			fmt.Fprintf(page, "\nExamples:\n%s\n", command.Example)
-		}
-		page.WriteString("```\n")
+	text := about(command)
+	if !command.HasParent() {
+		text += "\n\n[Conventions](scripts.md) has what all commands share: previews, `--json` and exit codes."
 	}
-	for _, child := range command.Commands() {
-		writeReference(page, child)
+	// A paragraph that is indented by two is a table, and a code block keeps its columns.
+	text = strings.ReplaceAll(text, "\n  ", "\n    ")
+	fmt.Fprintf(page, "\n## %s\n\n%s\n\n```\n%s\n", command.CommandPath(), text, synopsis(command))
+	if flags := flagsHelp(ownFlags(command)); flags != "" {
+		fmt.Fprintf(page, "\n%s", flags)
 	}
+	if command.Example != "" {
+		fmt.Fprintf(page, "\nExamples:\n%s\n", command.Example)
+	}
+	page.WriteString("```\n")
 }

@@ -16,7 +16,7 @@ import (
 	"crumbs/pipeline/backup/place"
 )
 
-// The data folder also has the signing key and the reports, and often the inbox.
+// howToDestroy spares the rest of the data folder: the signing key, the reports, and often the inbox.
 const howToDestroy = "To destroy a private database, stop its jobs and delete only `private-db` in its data folder; " +
 	"on a server of your own, use `dropdb`."
 
@@ -31,19 +31,19 @@ func (a *app) restoreCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "restore PLACE",
 		Short: "Load a backup into an empty database",
-		Long: `Restore loads a backup into an empty database, private or your own, and checks it.
-Days that have expired since, and that no hold keeps, are never written. A damaged
-file is named, and costs only its date.
+		Long: `Restore loads a backup into an empty database, and checks it. It leaves out the
+days that have expired since, unless a hold keeps them. A damaged file in the
+backup costs only the days of its date.
 
-Without --take-over it is a drill: the new database may use no inbox and no backup.
-With it, the new database takes those over, and imports again the files that are
-newer than the backup. Give it the settings that your runs have; otherwise the
-next run does that.
+By default it is a drill: a trial that leaves your inboxes and backups with the
+original database. With --take-over the new database gets them, and imports the
+inbox files that are newer than the backup. For that it needs the roster, time
+zone and pattern of your nightly run. Without them, the next run imports those.
 
 The exit code is 3 if a date was lost, and 4 if the check finds a fault.`,
 		Example: `  crumbs restore /mnt/backup/crumbs --data-dir /tmp/drill
   crumbs restore /mnt/backup/crumbs --take-over --identity backup.key`,
-		Args: onePlace,
+		Args: arguments("the place of a backup", 1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			return a.restore(command.Context(), args[0], &flags)
 		},
@@ -51,7 +51,7 @@ The exit code is 3 if a date was lost, and 4 if the check finds a fault.`,
 	command.Flags().BoolVar(&flags.takeOver, "take-over", false, "put the new database in the place of the one that was backed up")
 	command.Flags().StringVar(&flags.identityPath, "identity", "", "`FILE` with the age private key of an encrypted backup")
 	flags.addDating(command)
-	flags.addPattern(command)
+	employeePatternFlag(command.Flags(), &flags.EmployeePattern)
 	return command
 }
 
@@ -89,25 +89,26 @@ func (a *app) restore(ctx context.Context, name string, flags *restoreFlags) err
 	if err != nil {
 		return err
 	}
-	result, err := pipeline.Restore(ctx, db, source, &request)
+	restored, err := pipeline.Restore(ctx, db, source, &request)
 	switch err = cmp.Or(err, db.Close()); {
 	case errors.Is(err, pg.ErrNotEmpty):
 		return fmt.Errorf("%w, and a restore replaces nothing; name another with --data-dir or --database-url, or destroy this one. %s", err, howToDestroy)
-	case result == nil:
+	case restored == nil:
 		return fmt.Errorf("the restore did not finish: %w", err)
 	}
-	switch err = cmp.Or(err, show(a, result, func(w io.Writer) { writeRestored(w, result) })); {
-	case err != nil:
-		return err
-	case len(result.Faults) > 0:
-		return errNotCompliant
-	case result.LostDates() > 0:
-		return errSomeRejected
-	}
-	return nil
+	return cmp.Or(err, a.show(restoreResult{restored}))
 }
 
-func writeRestored(w io.Writer, r *pipeline.Restored) {
+type restoreResult struct{ *pipeline.Restored }
+
+func (r restoreResult) verdict() error {
+	if len(r.Faults) == 0 && r.LostDates() > 0 {
+		return errSomeRejected
+	}
+	return notCompliantIf(len(r.Faults) > 0)
+}
+
+func (r restoreResult) write(w io.Writer) {
 	fmt.Fprintf(w, "Restored %s of database %s, as of %s.\n", counted(r.Days, "day"), r.Database, moment(r.DaysAt))
 	fmt.Fprintf(w, "Its holds, erasures, policy and ledger are as of %s; repeat any change that was made later.\n", moment(r.RulesAt))
 	if r.Expired+r.Erased > 0 {
@@ -132,8 +133,8 @@ func writeRestored(w io.Writer, r *pipeline.Restored) {
 		fmt.Fprintf(w, "The backup lacks %s. A hold on everyone stands in for each until you repeat it; `crumbs hold list` shows them.\n", counted(r.LostHolds, "hold"))
 	}
 	if !r.TakeOver {
-		fmt.Fprintln(w, "\nThis is a drill: the new database may use no inbox and no backup, and the other one goes on.")
-		fmt.Fprintln(w, "Each is still a copy that the other's purges and erasures do not reach, so destroy this one when you are done.\n"+howToDestroy)
+		fmt.Fprintln(w, "\nThis is a drill: the inboxes and backups stay with the original database.")
+		fmt.Fprintln(w, "The original's purges and erasures do not reach this copy, so destroy it when you are done.\n"+howToDestroy)
 		return
 	}
 	if files := r.Reimported; files.Done+files.Failed > 0 {

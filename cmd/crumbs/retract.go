@@ -24,45 +24,38 @@ func (a *app) retractCommand() *cobra.Command {
 	var (
 		request  pipeline.RetractRequest
 		from, to *day.Date
-		yes      bool
 	)
 	command := &cobra.Command{
 		Use:   "retract EMPLOYEE --from DATE --to DATE",
-		Short: "Undo an import under the wrong person or zone",
-		Long: `Retract destroys an employee's days of some dates, in every place that crumbs
-manages, and leaves those that a hold keeps. With --gpx-only, each day goes back
-to what the phone alone gave. Without --yes it only shows what it would do.
+		Short: "Take back days imported under the wrong person or time zone",
+		Long: `Retract destroys an employee's days between two dates, in every place that
+crumbs manages, unless a hold keeps them. This cannot be undone. Unlike after an
+erasure, you can then import the corrected days. Do so once it has said that the
+retraction is finished.
 
-Inbox files that brought the points move to failed/, to be filed again. Unlike
-an erasure it bars nothing: "crumbs import" takes any file, and an unattended
-run leaves out only the same points for the same employee, date and zone.
-
-If it is stopped half-way, run it again before you import the correction.`,
+Inbox files that brought the wrong points move to failed/. A nightly run will
+not store the same points again under the same employee, date and time zone.`,
 		Example: `  crumbs retract E-4412 --from 2026-12-14 --to 2026-12-18 --gpx-only
   crumbs retract E-4412 --from 2026-12-14 --to 2026-12-18 --gpx-only --yes`,
-		Args:              oneEmployee,
+		Args:              employees(1, 1),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, args []string) error {
-			if from == nil || to == nil {
-				return usagef("retract needs both --from and --to; for one day, give its date twice")
-			} else if err := checkPeriod(from, to); err != nil {
+			if err := cmp.Or(required(command, "from", "to"), checkPeriod(from, to)); err != nil {
 				return err
 			}
-			request.Employee, request.From, request.To, request.DryRun = args[0], *from, *to, !yes
+			request.Employee, request.From, request.To, request.DryRun = args[0], *from, *to, a.isPreview()
 			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
 				retracted, err := pipeline.Retract(command.Context(), db, request)
 				if retracted == nil {
 					return err
 				}
-				result := retractResult{request.DryRun, retracted}
-				return cmp.Or(err, show(a, result, result.write))
+				return cmp.Or(err, a.show(retractResult{request.DryRun, retracted}))
 			})
 		},
 	}
 	dateFlag(command.Flags(), &from, "from", "first `DATE` to take back")
-	dateFlag(command.Flags(), &to, "to", "last `DATE` to take back")
+	dateFlag(command.Flags(), &to, "to", "last `DATE` to take back; for one day, the same as --from")
 	command.Flags().BoolVar(&request.GPXOnly, "gpx-only", false, "take back only the points from GPX files, and keep the phone's")
-	confirmFlags(command, &yes, "destroy the points; this cannot be undone")
 	return command
 }
 
@@ -70,7 +63,7 @@ func (r retractResult) write(w io.Writer) {
 	r.writeDays(w)
 	writeNearSpellings(w, "Not retracted", r.NearSpellings)
 	if len(r.Files) > 0 {
-		fmt.Fprintf(w, "%s %s to failed/, to be filed again or discarded:\n", r.tense("Would move", "Moved"), counted(len(r.Files), "inbox file"))
+		fmt.Fprintf(w, "%s %s to failed/, to be filed again or discarded:\n", tense(r.DryRun, "Would move", "Moved"), counted(len(r.Files), "inbox file"))
 	}
 	for _, file := range r.Files {
 		fmt.Fprintf(w, "  %s\n", file.Path)
@@ -88,27 +81,17 @@ func (r retractResult) write(w io.Writer) {
 		}
 		fmt.Fprintf(w, "An earlier retraction of this employee is UNFINISHED. To finish it, use %s --yes.\n", flags)
 	}
-	switch {
-	case r.DryRun:
-		fmt.Fprintln(w, "Nothing was changed. Add --yes to retract.")
-	case !r.Finished:
-		fmt.Fprintln(w, "The retraction is UNFINISHED. Run the same command again, before you import the correction.")
-	default:
+	if r.Finished {
 		fmt.Fprintln(w, "The retraction is finished.")
+	} else if !r.DryRun {
+		fmt.Fprintln(w, "The retraction is UNFINISHED. Run the same command again, before you import the correction.")
 	}
-}
-
-func (r retractResult) tense(preview, done string) string {
-	if r.DryRun {
-		return preview
-	}
-	return done
 }
 
 func (r retractResult) writeDays(w io.Writer) {
 	fates := map[table.Fate]string{
-		table.Destroyed: r.tense("would be destroyed", "destroyed"),
-		table.Reverted:  r.tense("would go back", "went back") + " to what the phone gave",
+		table.Destroyed: tense(r.DryRun, "would be destroyed", "destroyed"),
+		table.Reverted:  tense(r.DryRun, "would go back", "went back") + " to what the phone gave",
 		table.Held:      "kept by a hold",
 		table.Edited:    "changed by hand, so left as it is",
 	}

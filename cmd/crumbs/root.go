@@ -20,22 +20,19 @@ type app struct {
 	stderr    io.Writer
 	lookupEnv func(string) (string, bool)
 
+	// These are the shared flags.
 	databaseURL, dataDir, configPath string
-	json                             bool
+	json, trustClock, yes, dryRun    bool
+	by, reason                       string
 
-	by, reason string
-
-	// checksClock says that the command is one that a doubtful clock stops.
-	checksClock, trustClock bool
-	command                 string // such as "hold add"
-	folders                 pipeline.Folders
+	traits  traits // of the command that runs
+	started bool   // its command line was accepted
+	// folders are those that the command line names, which the database may not know yet.
+	folders pipeline.Folders
 	// abort ends the command with an error.
 	abort context.CancelCauseFunc
-
-	// emptySetting is set if it is unclear which database is meant.
+	// emptySetting is the error for a command that needs a database, if it is unclear which is meant.
 	emptySetting error
-
-	started bool // flags and arguments were accepted
 }
 
 func (a *app) execute(ctx context.Context, args []string) int {
@@ -52,70 +49,68 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	return cmp.Or(a.exitCode(a.stdout.flush(), command.CommandPath()), code)
 }
 
-// Help lists each group in the order given below.
-func init() { cobra.EnableCommandSorting = false }
-
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "crumbs",
 		Short: "Load location trails into PostgreSQL, destroy them on time, and prove it",
 		Long: `crumbs loads field technicians' location trails into PostgreSQL, destroys them
-on time, and proves that it did. Without --database-url it runs a private
-database of its own.
-
-Exit codes: 0 done, 1 failed, 2 wrong usage, 3 done but some input was rejected
-or cut short, 4 not compliant.`,
+on time, and proves that it did. It runs its own database unless you name one.`,
 		Example: `  crumbs demo
   crumbs import exports/
   crumbs purge
   crumbs report --out audit.html`,
-		Version:       version + " (time zone rules " + zones.RulesVersion() + ")",
-		SilenceErrors: true,
-		SilenceUsage:  true,
-		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			operator, err := a.operator(command)
-			command.SetContext(pg.WithOperator(command.Context(), operator))
-			err = cmp.Or(err, a.applySettings(command), command.ValidateRequiredFlags(), command.ValidateFlagGroups())
-			a.started, a.checksClock, a.command = err == nil, needsRightClock(command), commandName(command)
-			return err
-		},
+		Version:           version + " (time zone rules " + zones.RulesVersion() + ")",
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		PersistentPreRunE: a.prepare,
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
+	root.SetHelpFunc(writeHelp)
+	root.SetFlagErrorFunc(explainFlagError)
 
 	flags := root.PersistentFlags()
-	flags.StringVar(&a.databaseURL, "database-url", "", "PostgreSQL `URL`; without it, the private database")
-	flags.StringVar(&a.dataDir, "data-dir", "", "`DIR` of the private database and the signing key (default: your data folder)")
+	flags.StringVar(&a.databaseURL, "database-url", "", "`URL` of your own PostgreSQL, in place of the private database")
+	flags.StringVar(&a.dataDir, "data-dir", "", "`DIR` of the private database and the signing key (default: in your home folder)")
 	flags.BoolVar(&a.trustClock, "trust-clock", false, "go on even if the database's clock seems wrong, and record that")
 	asSettings(flags, "database-url", "data-dir", "trust-clock")
-	flags.StringVar(&a.configPath, "config", "", "TOML `FILE` of settings [$CRUMBS_CONFIG]")
+	flags.StringVar(&a.configPath, "config", "", "`FILE` of settings, in TOML [$CRUMBS_CONFIG]")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 
-	for _, group := range []struct {
-		title    string
-		commands []*cobra.Command
-	}{
-		{"Start here:", []*cobra.Command{a.demoCommand(), a.importCommand(), a.getCommand(), a.purgeCommand(), a.reportCommand()}},
-		{"Requests and rules:", []*cobra.Command{a.listCommand(), a.exportCommand(), a.eraseCommand(), a.holdCommand(), a.retractCommand(), a.policyCommand(), a.rosterCommand()}},
-		{"Evidence:", []*cobra.Command{a.verifyCommand(), a.logCommand(), a.incidentCommand(), a.keyCommand()}},
-		{"Nightly work:", []*cobra.Command{a.runCommand(), a.serveCommand(), a.statusCommand(), a.inboxCommand(), a.sourceCommand(), a.backupCommand(), a.restoreCommand()}},
-		{"Large imports and the database:", []*cobra.Command{a.backfillCommand(), a.workerCommand(), a.migrateCommand(), a.grantCommand(), a.psqlCommand()}},
-	} {
-		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
-		for _, command := range group.commands {
-			command.GroupID = group.title
-			root.AddCommand(command)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
 		}
+		root.AddCommand(commands...)
 	}
-	a.addOperatorFlags(root)
+	group("Start here", a.demoCommand(), a.importCommand(), a.getCommand(), a.purgeCommand(), a.reportCommand())
+	group("People and rules", a.listCommand(), a.exportCommand(), a.eraseCommand(), a.holdCommand(), a.retractCommand(), a.policyCommand(), a.rosterCommand())
+	group("Evidence", a.verifyCommand(), a.logCommand(), a.incidentCommand(), a.keyCommand())
+	group("Nightly work", a.runCommand(), a.serveCommand(), a.statusCommand(), a.inboxCommand(), a.sourceCommand(), a.backupCommand(), a.restoreCommand())
+	group("Administration", a.backfillCommand(), a.workerCommand(), a.migrateCommand(), a.grantCommand(), a.psqlCommand())
+	root.SetHelpCommand(helpCommand())
+	root.InitDefaultCompletionCmd()
+
+	for _, command := range commandsBelow(root) {
+		if command.Name() == "completion" {
+			command.GroupID, command.Short = "Administration", "Print a script that completes commands in your shell"
+			needingSubcommand(command)
+		} else if command.Args == nil {
+			command.Args = noArguments
+		}
+		command.Flags().SortFlags = false // a command's own come before the shared ones
+		a.addSharedFlags(command)
+	}
 	return root
 }
 
-// parentCommand groups commands, and takes an unknown one as wrong usage.
-func parentCommand(use, short string, children ...*cobra.Command) *cobra.Command {
-	parent := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs, RunE: func(*cobra.Command, []string) error {
-		return usagef("%s needs a subcommand", use)
-	}}
-	parent.AddCommand(children...)
-	return parent
+// prepare runs before every command, once its flags are parsed.
+func (a *app) prepare(command *cobra.Command, _ []string) error {
+	a.traits = commandTraits[commandName(command)]
+	operator, err := a.operator(command)
+	command.SetContext(pg.WithOperator(command.Context(), operator))
+	err = cmp.Or(err, noEmptyFlag(command), atMostOne(command, "yes", "dry-run"), a.applySettings(command))
+	a.started = err == nil
+	return err
 }

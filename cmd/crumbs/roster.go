@@ -2,10 +2,10 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -21,67 +21,60 @@ type rosterLoadResult struct {
 	DryRun         bool     `json:"dryRun"`
 	IgnoredColumns []string `json:"ignoredColumns"`
 	pipeline.RosterChange
+	DaysHeld int64 `json:"daysHeld"` // keptByHold, as other commands call it
 }
 
 type rosterResult struct {
 	Entries []staff.Entry `json:"entries"`
+	ofOne   bool
 }
 
 func (a *app) rosterCommand() *cobra.Command {
-	return parentCommand("roster", "Store or show the roster that every import obeys", a.rosterLoadCommand(), a.rosterShowCommand())
+	return parentCommand("roster", "Load or show the staff list: groups, dates, homes and devices", a.rosterLoadCommand(), a.rosterShowCommand())
 }
 
 func (a *app) rosterLoadCommand() *cobra.Command {
-	var yes bool
-	command := &cobra.Command{
+
+	return &cobra.Command{
 		Use:   "load FILE",
 		Short: "Store a roster in the database",
-		Long: `Load reads a CSV or .xlsx file and stores it in place of the last one, so that
-every import on every host obeys it. Without --yes it only shows the effect. If
-any row is bad, nothing is loaded.
+		Long: `Load stores a CSV or .xlsx file as the roster, in place of the last one. Every
+import on every host then obeys it. If any row is bad, nothing is loaded.
 
 It reads the columns Employee id, Email, Device, Time zone, Group, Start date,
-End date, Home latitude, Home longitude and Former ids. Only the first is needed.
+End date, Home latitude, Home longitude and Former ids. Only the first is
+needed.
 
-Stored points that the new roster rules out are removed, unless a hold keeps them.
-Someone who is missing from the file keeps their rules and ids for as long as they
-have days or a hold. Load never creates a database; "crumbs migrate" does.`,
+Stored points that the new roster rules out are removed, unless a hold keeps
+them. This cannot be undone. Someone who is missing from the file keeps their
+entry for as long as they have stored days or a hold.`,
 		Example: `  crumbs roster load staff.xlsx
   crumbs roster load staff.xlsx --yes`,
-		Args: func(command *cobra.Command, args []string) error {
-			if len(args) != 1 {
-				return fmt.Errorf("%s takes one file", command.CommandPath())
-			}
-			return nil
-		},
+		Args: arguments("a file", 1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			file, err := roster.LoadFile(args[0])
 			if err != nil {
 				return fmt.Errorf("nothing was loaded: %w", err)
 			}
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				change, err := pipeline.LoadRoster(command.Context(), db, file, yes)
-				if err != nil {
-					return err
-				}
-				result := rosterLoadResult{!yes, file.Ignored, change}
-				return show(a, result, result.write)
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				change, err := pipeline.LoadRoster(ctx, db, file, !a.isPreview())
+				return &rosterLoadResult{a.isPreview(), file.Ignored, change, change.Held}, err
 			})
 		},
 	}
-	confirmFlags(command, &yes, "store the roster; points that it removes cannot be brought back")
-	return command
 }
 
+func (r *rosterLoadResult) nothingToDo() bool { return r.IsEmpty() }
+
 func (r *rosterLoadResult) write(w io.Writer) {
-	line := func(label string, n int) { countLine(w, label, int64(n)) }
-	line("People in the file", r.Listed+r.Erased)
-	line("Entries added", r.Added)
-	line("Entries changed", r.Changed)
-	line("Not in the file, kept for days or a hold", r.Kept)
-	line("Not in the file, dropped", r.Dropped)
+
+	countLine(w, "People in the file", r.Listed+r.Erased)
+	countLine(w, "Entries added", r.Added)
+	countLine(w, "Entries changed", r.Changed)
+	countLine(w, "Not in the file, kept for days or a hold", r.Kept)
+	countLine(w, "Not in the file, dropped", r.Dropped)
 	if r.Erased > 0 {
-		line("Leavers who were erased, not loaded", r.Erased)
+		countLine(w, "Leavers who were erased, not loaded", r.Erased)
 	}
 	fmt.Fprintln(w)
 	coverage := func(label string, before, after int) {
@@ -103,12 +96,9 @@ func (r *rosterLoadResult) write(w io.Writer) {
 		fmt.Fprintf(w, "An erasure covers only some ids of %s. To cover all, erase the employee again.\n", redact.Printable(id))
 	}
 	writeEffect(w, &r.Effect, r.PulledIn > 0, !r.IsEmpty())
-	switch {
-	case r.IsEmpty():
+	if r.IsEmpty() {
 		fmt.Fprintln(w, "That is already the roster.")
-	case r.DryRun:
-		fmt.Fprintln(w, "Nothing was changed. Add --yes to load the roster.")
-	default:
+	} else if !r.DryRun {
 		fmt.Fprintln(w, "The roster was loaded.")
 	}
 }
@@ -137,46 +127,33 @@ func (a *app) rosterShowCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "show [EMPLOYEE]",
 		Short: "Print the stored roster, or one person's entry",
-		Long: `Show prints the roster that is stored, with homes and emails. The ledger notes
-that it ran. An EMPLOYEE may be given by a former id.`,
+		Long: `Show prints the stored roster, with homes and emails, so "crumbs log" notes each
+use. An EMPLOYEE may be given by a former id.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
-		Args: func(command *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return nil
-			}
-			return oneEmployee(command, args)
-		},
+		Args:              employees(0, 1),
 		RunE: func(command *cobra.Command, args []string) error {
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				entries, err := pipeline.ShowRoster(command.Context(), db, strings.Join(args, ""))
-				if err != nil {
-					return err
-				}
-				return show(a, rosterResult{entries}, func(w io.Writer) {
-					switch {
-					case len(entries) > 0:
-						writeEntries(w, entries)
-					case len(args) > 0:
-						fmt.Fprintln(w, "The roster has no entry with this id.")
-					default:
-						fmt.Fprintln(w, "No roster is stored. `crumbs roster load FILE` stores one.")
-					}
-				})
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				entries, err := pipeline.ShowRoster(ctx, db, strings.Join(args, ""))
+				return rosterResult{entries, len(args) > 0}, err
 			})
 		},
 	}
 }
 
-func writeEntries(w io.Writer, entries []staff.Entry) {
+func (r rosterResult) write(w io.Writer) {
+	if len(r.Entries) == 0 && r.ofOne {
+		fmt.Fprintln(w, "The roster has no entry with this id.")
+	} else if len(r.Entries) == 0 {
+		fmt.Fprintln(w, "No roster is stored. `crumbs roster load FILE` stores one.")
+	}
 	date := func(d day.Date) string {
 		if d == 0 {
 			return ""
 		}
 		return d.String()
 	}
-	columns := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(columns, "EMPLOYEE\tFORMER IDS\tSTATUS\tGROUP\tSTART\tEND\tTIME ZONE\tHOME\tEMAILS\tDEVICES")
-	for _, e := range entries {
+	var rows [][]string
+	for _, e := range r.Entries {
 		var home string
 		if e.Home != nil {
 			home = fmt.Sprint(e.Home.Lat, ",", e.Home.Lon)
@@ -188,7 +165,7 @@ func writeEntries(w io.Writer, entries []staff.Entry) {
 		for i, cell := range cells {
 			cells[i] = cmp.Or(redact.Inert(cell), "-")
 		}
-		fmt.Fprintln(columns, strings.Join(cells, "\t"))
+		rows = append(rows, cells)
 	}
-	columns.Flush()
+	writeTable(w, []string{"EMPLOYEE", "FORMER IDS", "STATUS", "GROUP", "START", "END", "TIME ZONE", "HOME", "EMAILS", "DEVICES"}, rows)
 }

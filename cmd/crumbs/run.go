@@ -12,98 +12,73 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/pg"
 	"crumbs/pipeline"
-	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inbox"
-	"crumbs/pipeline/ingest"
 	"crumbs/pipeline/keys"
 )
 
 type runResult struct {
-	DryRun bool              `json:"dryRun"`
-	Purge  purgeResult       `json:"purge"`
-	Import *importResult     `json:"import"`
-	Inbox  inbox.Filed       `json:"inbox"`
-	Report *keys.Published   `json:"report"` // nil if none was written
-	Backup *backup.Refreshed `json:"backup,omitempty"`
+	DryRun bool            `json:"dryRun"`
+	Purge  *purgeResult    `json:"purge"`
+	Import *importResult   `json:"import"`
+	Inbox  inbox.Filed     `json:"inbox"`
+	Report *keys.Published `json:"report"` // nil if none was written
+	Backup *backupResult   `json:"backup,omitempty"`
 
-	hasInbox  bool
-	inSources []ingest.Problem
+	hasInbox bool
 }
 
 func (a *app) runCommand() *cobra.Command {
-	var (
-		flags  nightlyFlags
-		dryRun bool
-	)
+	var flags nightlyFlags
 	command := &cobra.Command{
 		Use:   "run [--inbox DIR] [--source PLACE]...",
-		Short: "Do one night's work: purge, import, sweep the inbox and report",
-		Long: `Run purges, imports what has arrived in the inbox, destroys the files there that
-have expired, and writes a signed report. A step that fails does not hold up the
-others, and a second run waits for the first.
+		Short: "Do one night's work: purge, import, back up and report",
+		Long: `Run purges, imports what is new in the inbox and the sources, refreshes the
+backup if you name one, and writes a signed report. A step that fails does not
+hold up the others. A second run waits for the first.
 
-The first run creates the inbox. A GPX file belongs to the employee whose id
-names its folder, or to a match in the roster. Files move to done/ once their
-days are stored, or to failed/ with the reason beside them.
+An inbox is a folder that crumbs creates and manages. Files move to done/ once
+their days are stored, or to failed/ with the reason beside them, and are
+destroyed when they expire. A GPX file belongs to the employee whose id names
+its folder, or to a match in the roster.
 
-A source is a folder, s3://BUCKET/PREFIX or the URL of a Sync Gateway keyspace.
-crumbs imports what is new there and changes nothing. The report warns while a
-source holds days that have expired or were erased.
+A source is a folder, s3://BUCKET/PREFIX or the URL of a Sync Gateway keyspace
+that crumbs only reads. The report warns while it has expired or erased days.
 
 The exit code is 1 if a step failed, else 4 if the report is not compliant, else
 3 if a file failed.`,
 		Example: `  crumbs run --inbox inbox
   crumbs run --inbox inbox --roster roster.csv --retry
-  crumbs run --source s3://fleet-exports/phones --report-dir s3://fleet-audits/crumbs`,
-		Args: cobra.NoArgs,
+  crumbs run --source s3://fleet-exports/phones --backup /mnt/backup/crumbs`,
 		RunE: func(command *cobra.Command, _ []string) error {
-			night, err := a.newNightly(&flags)
+			nightly, err := a.newNightly(command, &flags)
 			switch {
 			case err != nil:
 				return err
-			case dryRun:
-				return a.previewRun(command.Context(), night)
+			case a.isPreview():
+				return a.previewRun(command.Context(), nightly)
 			}
-			return a.runOnce(command.Context(), night)
+			return a.runOnce(command.Context(), nightly)
 		},
 	}
 	flags.add(command)
 	command.Flags().BoolVar(&flags.Retry, "retry", false, "read the files in failed/ again")
-	command.Flags().BoolVar(&dryRun, "dry-run", false, "read and count, and check the signing key, but change nothing and make no report")
 	return command
 }
 
-func (a *app) runOnce(ctx context.Context, night *pipeline.Nightly) error {
-	return a.withDB(ctx, night.OpenDatabase, func(db *pg.DB) error {
+func (a *app) runOnce(ctx context.Context, nightly *pipeline.Nightly) error {
+	return a.withDB(ctx, nightly.OpenDatabase, func(db *pg.DB) error {
 		onWait := func() { fmt.Fprintln(a.stderr, "Another run is in progress; waiting for it to end.") }
 		return db.WithJobLock(ctx, ledger.Run, onWait, func() error {
-			result, err := runNight(ctx, db, night)
-			switch err = cmp.Or(err, show(a, result, result.write)); {
-			case err != nil:
-				return err
-			case !result.Report.Compliant:
-				return errNotCompliant
-			case len(result.Import.Problems) > 0:
-				return errSomeRejected
-			}
-			return nil
+			night, err := nightly.Run(ctx, db)
+			return cmp.Or(err, a.show(newRunResult(nightly, &night, false)))
 		})
 	})
-}
-
-func runNight(ctx context.Context, db *pg.DB, nightly *pipeline.Nightly) (*runResult, error) {
-	night, err := nightly.Run(ctx, db)
-	return newRunResult(nightly, &night, false), err
 }
 
 func (a *app) previewRun(ctx context.Context, nightly *pipeline.Nightly) error {
 	preview := func(db *pg.DB) error {
 		night, err := nightly.Preview(ctx, db)
-		result := newRunResult(nightly, &night, true)
-		if err = cmp.Or(err, show(a, result, result.write)); err == nil && len(result.Import.Problems) > 0 {
-			return errSomeRejected
-		}
-		return err
+		return cmp.Or(err, a.show(newRunResult(nightly, &night, true)))
 	}
 	if err := a.withDB(ctx, nightly.OpenForPreview, preview); !errors.Is(err, pipeline.ErrFirstRun) {
 		return err
@@ -113,17 +88,26 @@ func (a *app) previewRun(ctx context.Context, nightly *pipeline.Nightly) error {
 }
 
 func newRunResult(nightly *pipeline.Nightly, night *pipeline.Night, dryRun bool) *runResult {
-	return &runResult{
-		DryRun: dryRun, Purge: purgeResult{DryRun: dryRun, Purged: night.Purged}, Import: newImportResult(&night.Imported, dryRun),
-		Inbox: night.Filed, Report: night.Report, Backup: night.Backup,
-		hasInbox: nightly.Inbox != "", inSources: night.InSources,
+	r := &runResult{
+		DryRun: dryRun, Purge: newPurgeResult(&night.Purged, dryRun), Import: newImportResult(&night.Imported, dryRun),
+		Inbox: night.Filed, Report: night.Report, hasInbox: nightly.Inbox != "",
 	}
+	if night.Backup != nil {
+		r.Backup = &backupResult{*night.Backup}
+	}
+	return r
+}
+
+func (r *runResult) verdict() error {
+	if r.Report != nil && !r.Report.Compliant {
+		return errNotCompliant
+	} else if len(r.Import.Problems) > 0 {
+		return errSomeRejected
+	}
+	return nil
 }
 
 func (r *runResult) write(w io.Writer) {
-	if r.DryRun {
-		fmt.Fprintln(w, "This is a dry run, and nothing was changed.")
-	}
 	r.Purge.write(w)
 	if r.Import.Files.Total > 0 {
 		fmt.Fprintln(w)
@@ -132,17 +116,13 @@ func (r *runResult) write(w io.Writer) {
 		writeProblems(w, r.Import.Problems)
 		fmt.Fprintln(w)
 	}
-	if r.Report == nil && r.Inbox == (inbox.Filed{}) {
-		return
-	}
-	if r.hasInbox {
-		fmt.Fprintf(w, "Inbox:       %s to done/, %s to failed/, %s waiting\n",
-			counted(r.Inbox.Done, "file"), grouped(r.Inbox.Failed), grouped(r.Inbox.Waiting))
+	if r.hasInbox && (r.Report != nil || r.Inbox != inbox.Filed{}) {
+		fieldLine(w, "Inbox", "%s to done/, %s to failed/, %s waiting", counted(r.Inbox.Done, "file"), grouped(r.Inbox.Failed), grouped(r.Inbox.Waiting))
 	}
 	if r.Backup != nil {
-		writeRefreshed(w, r.Backup)
+		r.Backup.write(w)
 	}
 	if r.Report != nil {
-		writePublished(w, r.Report)
+		reportResult{r.Report}.write(w)
 	}
 }

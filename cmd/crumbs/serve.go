@@ -24,7 +24,7 @@ func (a *app) serveCommand() *cobra.Command {
 	var f serveFlags
 	command := &cobra.Command{
 		Use:   "serve [--inbox DIR] [--source PLACE]...",
-		Short: "Run and purge on a schedule, with metrics",
+		Short: "Do the nightly run and hourly purges on a schedule, with metrics",
 		Long: `Serve does "crumbs run" every night and "crumbs purge" every hour, until it gets
 SIGTERM. A job that was missed is made up once, and one that failed is tried
 again. With several copies on one database, each job runs once.
@@ -32,9 +32,9 @@ again. With several copies on one database, each job runs once.
 A schedule is five cron fields, or @hourly, @daily or @every 10m. Its times are
 the host's, unless it starts with a zone, as in CRON_TZ=Europe/Berlin.`,
 		Example: `  crumbs serve --inbox inbox
-  crumbs serve --inbox inbox --run-schedule "CRON_TZ=America/Chicago 0 1 * * *" --listen :9477`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return a.serve(command.Context(), &f) },
+  crumbs serve --inbox inbox --listen :9477
+  crumbs serve --inbox inbox --run-schedule "CRON_TZ=America/Chicago 0 1 * * *"`,
+		RunE: func(command *cobra.Command, _ []string) error { return a.serve(command, &f) },
 	}
 	f.add(command)
 	flags := command.Flags()
@@ -46,12 +46,13 @@ the host's, unless it starts with a zone, as in CRON_TZ=Europe/Berlin.`,
 	return command
 }
 
-func (a *app) serve(ctx context.Context, f *serveFlags) error {
+func (a *app) serve(command *cobra.Command, f *serveFlags) error {
+	ctx := command.Context()
 	log, err := a.newLog(f.logFormat)
 	if err != nil {
 		return err
 	}
-	night, err := a.newNightly(&f.nightlyFlags)
+	night, err := a.newNightly(command, &f.nightlyFlags)
 	if err != nil {
 		return err
 	}
@@ -85,14 +86,14 @@ func (a *app) serve(ctx context.Context, f *serveFlags) error {
 func (a *app) scheduledJobs(f *serveFlags, night *pipeline.Nightly, log *slog.Logger) ([]*schedule.Job, error) {
 	run := &schedule.Job{Kind: ledger.Run, LastRun: night.LastRun}
 	run.Work = func(ctx context.Context, db *pg.DB) error {
-		result, err := runNight(ctx, db, night)
-		logRun(run.Log, result, err)
+		done, err := night.Run(ctx, db)
+		logRun(run.Log, &done, err)
 		return err
 	}
 	purge := &schedule.Job{Kind: ledger.Purge}
 	purge.Work = func(ctx context.Context, db *pg.DB) error {
 		purged, err := pipeline.Purge(ctx, db)
-		purge.Log.Info("job ended", purgeFigures(purged, err)...)
+		purge.Log.Info("job ended", purgeFigures(&purged, err)...)
 		return err
 	}
 	for job, text := range map[*schedule.Job]string{run: f.runSchedule, purge: f.purgeSchedule} {
@@ -108,24 +109,18 @@ func (a *app) scheduledJobs(f *serveFlags, night *pipeline.Nightly, log *slog.Lo
 	return []*schedule.Job{run, purge}, nil
 }
 
-// checkInbox ends serve at its start if the inbox is refused. A database that is
-// down is no reason to: the jobs wait for it. Until release is called, a private
-// server stays up, which spares every scrape and command from starting it.
+// checkInbox ends serve at its start if the inbox is refused. It ignores other errors,
+// since the jobs wait for a database that is down. The database stays open until release
+// is called, so that a private server need not start anew for each job and scrape.
 func (a *app) checkInbox(ctx context.Context, night *pipeline.Nightly) (release func(), err error) {
-	release = func() {}
 	at, err := a.location()
 	if err != nil {
 		return nil, err
 	}
+	release = func() {}
 	db, err := night.OpenDatabase(ctx, at)
 	if err == nil {
-		release = func() { _ = db.Close() }
-	}
-	if err == nil && night.Inbox != "" {
-		var box *inbox.Inbox
-		if box, err = inbox.Open(night.Inbox, db.ID); err == nil {
-			box.Close()
-		}
+		release, err = func() { _ = db.Close() }, night.CheckInbox(db)
 	}
 	if errors.Is(err, inbox.ErrRefused) {
 		release()

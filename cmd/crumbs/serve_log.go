@@ -1,14 +1,13 @@
 package main
 
 import (
-	"errors"
 	"log/slog"
 
 	"crumbs/model/outcome"
 	"crumbs/pipeline"
 )
 
-func purgeFigures(purged pipeline.Purged, err error) []any {
+func purgeFigures(purged *pipeline.Purged, err error) []any {
 	return []any{
 		"ok", err == nil, "daysDestroyed", purged.Expired + purged.Erased, "daysLeft", purged.Left,
 		"filesDestroyed", purged.Files.Destroyed, "filesLeft", purged.Files.Left,
@@ -17,23 +16,24 @@ func purgeFigures(purged pipeline.Purged, err error) []any {
 
 const sourceProblemsLogged = 100
 
-// logRun gives counts alone for the inbox, whose notes in failed/ name the files. A source has no such notes.
-func logRun(log *slog.Logger, r *runResult, err error) {
-	documents := &r.Import.Documents.Outcomes
-	log.Info("job ended", append(purgeFigures(r.Purge.Purged, err),
+// logRun only counts the inbox's problems, since the notes in failed/ name those files.
+// A source has no such notes, so its problems are logged one by one.
+func logRun(log *slog.Logger, r *pipeline.Night, err error) {
+	documents := &r.Imported.Documents
+	log.Info("job ended", append(purgeFigures(&r.Purged, err),
 		"daysStored", documents[outcome.Stored], "daysMerged", documents[outcome.Merged], "daysAlreadyExpired", documents[outcome.Expired],
-		"filesDone", r.Inbox.Done, "filesFailed", r.Inbox.Failed, "filesWaiting", r.Inbox.Waiting)...)
+		"filesDone", r.Filed.Done, "filesFailed", r.Filed.Failed, "filesWaiting", r.Filed.Waiting)...)
 	reasons := map[outcome.Reason]int{}
-	for _, problem := range r.Import.Problems[:len(r.Import.Problems)-len(r.inSources)] {
+	for _, problem := range r.Imported.Problems[:len(r.Imported.Problems)-len(r.InSources)] {
 		reasons[problem.Reason]++
 	}
 	for reason, n := range reasons {
 		log.Warn("input needs attention; see failed/ in the inbox", "reason", reason, "count", n)
 	}
-	for _, problem := range r.inSources[:min(len(r.inSources), sourceProblemsLogged)] {
-		log.Warn("an input in a source needs attention", "input", withoutLogins(errors.New(problem.Place())), "reason", problem.Reason, "cause", problem.Cause, "fix", problem.Fix)
+	for _, problem := range r.InSources[:min(len(r.InSources), sourceProblemsLogged)] {
+		log.Warn("an input in a source needs attention", "input", withoutLogins(problem.Place()), "reason", problem.Reason, "cause", problem.Cause, "fix", problem.Fix)
 	}
-	if more := len(r.inSources) - sourceProblemsLogged; more > 0 {
+	if more := len(r.InSources) - sourceProblemsLogged; more > 0 {
 		log.Warn("more inputs in sources need attention; `crumbs run --json` names them", "count", more)
 	}
 	if r.Backup != nil {

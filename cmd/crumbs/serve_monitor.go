@@ -71,9 +71,9 @@ func (m *monitor) health(w http.ResponseWriter, request *http.Request) {
 	case status == nil:
 		http.Error(w, "the status cannot be read; the log says why", http.StatusServiceUnavailable)
 	case !status.Compliant:
-		http.Error(w, verdictOf(status), http.StatusServiceUnavailable)
+		http.Error(w, statusInWords(status), http.StatusServiceUnavailable)
 	default:
-		fmt.Fprintln(w, verdictOf(status))
+		fmt.Fprintln(w, statusInWords(status))
 	}
 }
 

@@ -41,7 +41,10 @@ func (a *app) applySettings(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	config, err := readConfig(a.configPath, settingNames(command.Root()))
+	var config map[string]string
+	if a.configPath != "" {
+		config, err = readConfig(a.configPath, settingNames(command.Root()))
+	}
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if err == nil && isSetting(flag) {
 			err = a.applySetting(flags, flag, config)
@@ -82,23 +85,19 @@ func (a *app) applySetting(flags *pflag.FlagSet, flag *pflag.Flag, config map[st
 	return nil
 }
 
-func settingNames(command *cobra.Command) (names []string) {
-	command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
-		if isSetting(flag) {
-			names = append(names, flag.Name)
-		}
-	})
-	for _, child := range command.Commands() {
-		names = append(names, settingNames(child)...)
+func settingNames(root *cobra.Command) (names []string) {
+	for _, command := range append(commandsBelow(root), root) {
+		command.LocalFlags().VisitAll(func(flag *pflag.Flag) {
+			if isSetting(flag) {
+				names = append(names, flag.Name)
+			}
+		})
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
 func readConfig(path string, known []string) (map[string]string, error) {
-	if path == "" {
-		return nil, nil
-	}
 	text, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("read the config file: %w", err)

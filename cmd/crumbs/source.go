@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"time"
@@ -22,76 +23,66 @@ type forgottenSource struct {
 }
 
 func (a *app) sourceCommand() *cobra.Command {
-	return parentCommand("source", "See what the sources of runs still hold", a.sourceListCommand(), a.sourceForgetCommand())
+	return parentCommand("source", "List the folders, buckets and gateways that runs read", a.sourceListCommand(), a.sourceForgetCommand())
 }
 
 func (a *app) sourceListCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "list",
 		Short: "List the sources, with their expired and erased days",
-		Long: `List shows each folder, bucket and gateway that a run has read with --source, as
-it was at that run. crumbs changes nothing in a source, so it says what to do
-about days that should be gone.`,
-		Example: "  crumbs source list",
-		Args:    cobra.NoArgs,
+		Long: `List shows each place that "crumbs run --source" has read, as it was at the last
+run. crumbs changes nothing in a source, so it says what you should do about the
+expired and erased days there.`,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				all, err := sources.List(command.Context(), db)
-				if err != nil {
-					return err
-				}
-				return show(a, sourcesResult{all}, func(w io.Writer) {
-					if len(all) == 0 {
-						fmt.Fprintln(w, "No run has read a source.")
-					}
-					for _, info := range all {
-						writeSource(w, info)
-					}
-				})
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				all, err := sources.List(ctx, db)
+				return sourcesResult{all}, err
 			})
 		},
 	}
 }
 
 func (a *app) sourceForgetCommand() *cobra.Command {
-	var yes bool
-	command := &cobra.Command{
+	return &cobra.Command{
 		Use:   "forget PLACE",
 		Short: "Stop watching a source that is gone or was mistyped",
-		Long: `Forget drops what crumbs knows of a source, so that reports and erasures no longer
-speak of it. It changes nothing in the source or the stored days, and the next run
-that reads the source watches it again. Without --yes it only shows the source.`,
+		Long: `Forget drops what crumbs knows of a source, so that reports and erasures no
+longer mention it. It changes nothing in the source or the stored days. The next
+run that reads the source watches it again.`,
 		Example: "  crumbs source forget s3://fleet-exports/old --yes",
-		Args:    cobra.ExactArgs(1),
+		Args:    arguments("the place of a source", 1, 1),
 		RunE: func(command *cobra.Command, args []string) error {
 			source, err := sources.Parse(args[0])
 			if err != nil {
 				return wrongUsage(err)
 			}
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				info, err := sources.Forget(command.Context(), db, source, !yes)
-				if err != nil {
-					return err
-				}
-				return show(a, forgottenSource{!yes, info}, func(w io.Writer) {
-					if writeSource(w, info); yes {
-						fmt.Fprintln(w, "It is no longer watched.")
-					} else {
-						fmt.Fprintln(w, "Nothing was changed. Add --yes to forget it.")
-					}
-				})
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				info, err := sources.Forget(ctx, db, source, a.isPreview())
+				return forgottenSource{a.isPreview(), info}, err
 			})
 		},
 	}
-	confirmFlags(command, &yes, "forget the source")
-	return command
+}
+
+func (r sourcesResult) write(w io.Writer) {
+	if len(r.Sources) == 0 {
+		fmt.Fprintln(w, "No run has read a source.")
+	}
+	for _, info := range r.Sources {
+		writeSource(w, info)
+	}
+}
+
+func (r forgottenSource) write(w io.Writer) {
+	writeSource(w, r.Info)
+	fmt.Fprintln(w, tense(r.DryRun, "It would no longer be watched.", "It is no longer watched."))
 }
 
 func lastRead(at time.Time) string {
 	if at.IsZero() {
 		return "never read to its end"
 	}
-	return "last read " + at.Format("2006-01-02 15:04 UTC")
+	return "last read " + moment(at)
 }
 
 func writeSource(w io.Writer, s sources.Info) {

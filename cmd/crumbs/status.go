@@ -1,7 +1,7 @@
 package main
 
 import (
-	"fmt"
+	"context"
 	"io"
 	"maps"
 	"slices"
@@ -16,85 +16,78 @@ import (
 func (a *app) statusCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "status",
-		Short: "Show the last runs, what is overdue, and open faults",
-		Long: `Status shows how the last run, import and purge ended, and what waits in the
-table and in the inboxes. It is quick and changes nothing, so a monitor can call
-it. The exit code is 4 if anything is overdue, if no purge has finished within
-the grace period, or if a check has found a fault that is still open.
+		Short: "Say whether anything needs attention now",
+		Long: `Status shows how the last run, import and purge ended, and what is waiting. It
+is quick and changes nothing, so a monitor can call it. To learn whether a past
+period was compliant, use "crumbs report".
 
-It says whether anything needs attention now. Whether a period was compliant is
-for "crumbs report" to say.`,
+The exit code is 4 if anything is overdue, if no purge has finished within the
+grace period, or if a fault is open.`,
 		Example: `  crumbs status
   crumbs status --json`,
-		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
-			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error {
-				status, err := pipeline.ReadStatus(command.Context(), db)
-				if err == nil {
-					err = show(a, status, func(w io.Writer) { writeStatus(w, &status) })
-				}
-				if err == nil && !status.Compliant {
-					return errNotCompliant
-				}
-				return err
+			return a.showJob(command.Context(), func(ctx context.Context, db *pg.DB) (result, error) {
+				status, err := pipeline.ReadStatus(ctx, db)
+				return &statusResult{status}, err
 			})
 		},
 	}
 }
 
-func writeStatus(w io.Writer, s *pipeline.Status) {
-	line := func(label, format string, args ...any) {
-		fmt.Fprintf(w, "%-13s%s\n", label+":", fmt.Sprintf(format, args...))
-	}
-	line("Status", "%s", verdictOf(s))
-	line("Database", "%s", s.Database)
+type statusResult struct{ pipeline.Status }
+
+func (s *statusResult) verdict() error { return notCompliantIf(!s.Compliant) }
+
+func (s *statusResult) write(w io.Writer) {
+	fieldLine(w, "Status", "%s", statusInWords(&s.Status))
+	fieldLine(w, "Database", "%s", s.Database)
 	for _, last := range s.Jobs {
-		label, ago := "Last "+last.Job.String(), duration(s.Now.Unix()-last.EndedAt.Unix())
+		label := "Last " + last.Job.String()
 		switch {
 		case last.EndedAt.IsZero():
-			line(label, "never")
+			fieldLine(w, label, "never")
 		case last.Failed:
-			line(label, "%s, %s ago, FAILED", moment(last.EndedAt), ago)
+			fieldLine(w, label, "%s, %s, FAILED", moment(last.EndedAt), ago(last.EndedAt, s.Now))
 		default:
-			line(label, "%s, %s ago", moment(last.EndedAt), ago)
+			fieldLine(w, label, "%s, %s", moment(last.EndedAt), ago(last.EndedAt, s.Now))
 		}
 	}
-	line("Days", "%s overdue, %s awaiting their purge", grouped(s.DaysOverdue), grouped(s.DaysAwaiting))
-	line("Inbox files", "%s overdue, %s in failed/, %s waiting", grouped(s.FilesOverdue), grouped(s.FilesFailed), grouped(s.FilesWaiting))
+	fieldLine(w, "Days", "%s overdue, %s awaiting their purge", grouped(s.DaysOverdue), grouped(s.DaysAwaiting))
+	fieldLine(w, "Inbox files", "%s overdue, %s in failed/, %s waiting", grouped(s.FilesOverdue), grouped(s.FilesFailed), grouped(s.FilesWaiting))
 	if s.Employees > 0 {
-		line("Phones", "%s of %s silent for %d days or more, %s keeping expired days; see `crumbs list`",
+		fieldLine(w, "Phones", "%s of %s silent for %d days or more, %s keeping expired days; see `crumbs list`",
 			grouped(s.PhonesSilent), grouped(s.Employees), pipeline.SilentAfterDays, grouped(s.PhonesKeepExpired))
 	}
 	for _, fault := range s.OpenFaults {
-		line("Fault", "%s, found %s", fault.Code.Label(), moment(fault.FoundAt))
+		fieldLine(w, "Fault", "%s, found %s", fault.Code.Label(), moment(fault.FoundAt))
 	}
 	if s.InboxesUnseen > 0 {
-		line("Inboxes", "%d cannot be seen from here, and count as their last sweep left them", s.InboxesUnseen)
+		fieldLine(w, "Inboxes", "%d cannot be seen from this host; their files count as they were last seen", s.InboxesUnseen)
 	}
 	if s.ErasuresHeld+s.ErasuresUnfinished > 0 {
-		line("Erasures", "%s unfinished, %s held", grouped(s.ErasuresUnfinished), grouped(s.ErasuresHeld))
+		fieldLine(w, "Erasures", "%s unfinished, %s held", grouped(s.ErasuresUnfinished), grouped(s.ErasuresHeld))
 	}
 	for _, place := range slices.Sorted(maps.Keys(s.Overdue)) {
 		if place != retention.Table && place != retention.Inboxes {
-			line("Overdue", "%s in %s", grouped(s.Overdue[place]), place)
+			fieldLine(w, "Overdue", "%s in %s", grouped(s.Overdue[place]), place)
 		}
 	}
 	if s.NewerPostgres > 0 {
-		line("PostgreSQL", "%d is installed; move to it with `crumbs migrate --upgrade-postgres` before the old one is removed", s.NewerPostgres)
+		fieldLine(w, "PostgreSQL", "%d is installed; move to it with `crumbs migrate --upgrade-postgres` before the old one is removed", s.NewerPostgres)
 	}
 	for i := range s.Backups {
 		if b := &s.Backups[i]; b.RefreshedAt.IsZero() {
-			line("Backup", "%s", backupState(b))
+			fieldLine(w, "Backup", "%s", backupState(b))
 		} else {
-			line("Backup", "%s old, %s", duration(s.Now.Unix()-b.RefreshedAt.Unix()), backupState(b))
+			fieldLine(w, "Backup", "%s, %s", backupState(b), ago(b.RefreshedAt, s.Now))
 		}
 	}
 	if s.HoldsInForce > 0 {
-		line("Holds", "%s in force", grouped(s.HoldsInForce))
+		fieldLine(w, "Holds", "%s in force", grouped(s.HoldsInForce))
 	}
 }
 
-func verdictOf(s *pipeline.Status) string {
+func statusInWords(s *pipeline.Status) string {
 	switch {
 	case s.WrongTimes:
 		return "NEEDS ATTENTION: the ledger has entries dated after the database's clock; check the clock, then run `crumbs incident list`"

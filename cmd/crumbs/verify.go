@@ -3,22 +3,15 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"crumbs/model/day"
-	"crumbs/model/ledger"
 	"crumbs/pg"
 	"crumbs/pipeline"
 	"crumbs/pipeline/verify"
-	"crumbs/reports/signing"
 )
-
-const linesShown = 20
 
 // verifyResult has valid, as the results for a report and for a receipt do.
 type verifyResult struct {
@@ -30,24 +23,26 @@ func (a *app) verifyCommand() *cobra.Command {
 	var report, key, against, receipt, employee string
 	command := &cobra.Command{
 		Use:   "verify",
-		Short: "Check every row and the ledger, or a signed report",
-		Long: `Verify checks each stored day against the JSON Schema, its seal and the rules of
-collection, the roster's seal, the ledger's hash chain,
-that the ledger accounts for exactly the rows that are there, and that
-crumbs' own database objects are unchanged and no grant or view gets round them.
-Anything that was edited, added or removed by hand gives exit code 4, goes on
-record, and stays a fault until "crumbs incident close".
+		Short: "Check the database, a signed file or a receipt for tampering",
+		Long: `Verify checks that nobody has edited, added or removed anything by hand: a day,
+the roster, crumbs' tables and access rules, or the ledger, which is the record
+of all that crumbs did. What it finds is a fault, and stays on record as open
+until "crumbs incident close".
 
-With --report and --key it checks a report's signature, and needs no database.`,
+With --report and --key it checks the signature of a report or an export, and
+needs no database. With --receipt it checks an erasure.
+
+The exit code is 4 if the check fails.`,
 		Example: `  crumbs verify
   crumbs verify --against q3.html
   crumbs verify --report q4.html --key signing-key.pub.pem
   crumbs verify --receipt 812-9f2c41d07be35a6611c0 --employee E-4412`,
-		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
+			err := cmp.Or(atMostOne(command, "report", "against", "receipt"),
+				onlyWith(command, "report", "key"), onlyWith(command, "key", "report"), onlyWith(command, "employee", "receipt"))
 			switch changed := command.Flags().Changed; {
-			case changed("employee") && !changed("receipt"):
-				return usagef("--employee goes with --receipt")
+			case err != nil:
+				return err
 			case changed("report"):
 				return a.verifyReport(report, key)
 			case changed("receipt"):
@@ -57,16 +52,11 @@ With --report and --key it checks a report's signature, and needs no database.`,
 		},
 	}
 	flags := command.Flags()
-	flags.StringVar(&report, "report", "", "check the signature of this `FILE`, a report or an export's package")
-	flags.StringVar(&key, "key", "", "`FILE` of the public key that signed it")
-	flags.StringVar(&against, "against", "", "also check that the ledger still holds what this earlier report or package `FILE` saw")
+	flags.StringVar(&against, "against", "", "also check that the ledger still has all that this earlier report or export `FILE` saw")
+	flags.StringVar(&report, "report", "", "check the signature of this `FILE`, a report or an export")
+	flags.StringVar(&key, "key", "", "with --report, the `FILE` of the signer's public key")
 	flags.StringVar(&receipt, "receipt", "", "confirm the `RECEIPT` of an erasure, and say whether it is complete by now")
-	flags.Func("employee", "with --receipt, also confirm that it is for this `ID`", func(id string) error {
-		employee = id
-		return day.CheckEmployee(id)
-	})
-	command.MarkFlagsRequiredTogether("report", "key")
-	command.MarkFlagsMutuallyExclusive("report", "against", "receipt")
+	employeeFlag(flags, &employee, "with --receipt, also confirm that it is for this `ID`")
 	return command
 }
 
@@ -83,99 +73,62 @@ func (a *app) verifyDatabase(ctx context.Context, against string) error {
 		anchor = &signed.Anchor
 		observers = append(observers, anchor)
 	}
-	return a.withDB(ctx, pg.Open, func(db *pg.DB) error {
-		result, err := verify.Check(ctx, db, verify.EveryRow, observers...)
+	return a.showJob(ctx, func(ctx context.Context, db *pg.DB) (result, error) {
+		checked, err := verify.Check(ctx, db, verify.EveryRow, observers...)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		if anchor != nil {
-			result.Against(anchor)
+			checked.Against(anchor)
 		}
-		err = show(a, verifyResult{result.FaultCount == 0, result}, func(w io.Writer) { writeVerified(w, result) })
-		if result.FaultCount > 0 {
-			return errNotCompliant
-		}
-		return err
+		return verifyResult{checked.FaultCount == 0, checked}, nil
 	})
 }
 
-func writeVerified(w io.Writer, result *verify.Result) {
-	fmt.Fprintf(w, "Checked %s and a ledger of length %s in database %s.\n", counted(result.Rows, "row"), grouped(result.Entries), result.Database)
-	if result.ReportEntry > 0 {
-		fmt.Fprintf(w, "The ledger still holds entry %d as the report saw it.\n", result.ReportEntry)
+func (r verifyResult) verdict() error { return notCompliantIf(!r.Valid) }
+
+func (r verifyResult) write(w io.Writer) {
+	fmt.Fprintf(w, "Checked %s and %s in database %s.\n", counted(r.Rows, "day"), counted(r.Entries, "ledger entry"), r.Database)
+	if r.ReportEntry > 0 {
+		fmt.Fprintf(w, "The ledger still holds entry %d as the report saw it.\n", r.ReportEntry)
 	}
-	if result.Unchecked != "" {
-		fmt.Fprintf(w, "Warning: %s.\n", result.Unchecked)
+	if r.Unchecked != "" {
+		fmt.Fprintf(w, "Warning: %s.\n", r.Unchecked)
 	}
-	if result.AwaitingTrim > 0 {
+	if r.AwaitingTrim > 0 {
 		fmt.Fprintf(w, "A hold has kept points that the rules of collection forbid in %s. The first purge after its release removes them.\n",
-			counted(result.AwaitingTrim, "day"))
+			counted(r.AwaitingTrim, "day"))
 	}
-	if result.KeptEdited > 0 {
-		fmt.Fprintf(w, "A hold kept %s of a closed incident.\n", counted(result.KeptEdited, "edited row"))
+	if r.KeptEdited > 0 {
+		fmt.Fprintf(w, "A hold kept %s of a closed incident.\n", counted(r.KeptEdited, "edited row"))
 	}
-	if result.FaultCount == 0 {
-		state, adjusted := "All is intact", ""
-		if result.ClosedIncidents > 0 {
-			state = "Nothing has changed since the last incident was closed"
-		}
-		if result.Adjusted != 0 {
-			adjusted = fmt.Sprintf(" %+d settled in incidents or restores", result.Adjusted)
-		}
-		if result.Emptied > 0 {
-			adjusted = " - " + grouped(result.Emptied) + " ruled out" + adjusted
-		}
-		if result.Retracted > 0 {
-			adjusted = " - " + grouped(result.Retracted) + " retracted" + adjusted
-		}
-		fmt.Fprintf(w, "%s: %s stored - %s purged - %s erased%s = %s present.\n", state, grouped(result.Stored),
-			grouped(result.Purged), grouped(result.Erased), adjusted, grouped(result.Stored-result.Purged-result.Erased-result.Retracted-result.Emptied+result.Adjusted))
+	if r.Valid {
+		r.writeBalance(w)
 		return
 	}
-	writeList(w, "Found "+counted(result.FaultCount, "fault")+":", result.Faults, result.FaultCount)
-	if result.Unrecorded != "" {
-		fmt.Fprintf(w, "This could not be put on record: %s.\n", result.Unrecorded)
-	} else if len(result.Open.Faults) > 0 {
+	writeList(w, "Found "+counted(r.FaultCount, "fault")+":", r.Faults, r.FaultCount)
+	if r.Unrecorded != "" {
+		fmt.Fprintf(w, "This could not be put on record: %s.\n", r.Unrecorded)
+	} else if len(r.Open.Faults) > 0 {
 		fmt.Fprintln(w, "This is on record. `crumbs incident close --ref REF` shows the way out.")
 	}
 }
 
-// confirmation is the answer about a signature or a receipt.
-type confirmation struct {
-	Valid    bool               `json:"valid"`
-	Why      string             `json:"why,omitempty"`
-	Key      string             `json:"keyFingerprint,omitempty"`
-	Database *ledger.DatabaseID `json:"database,omitempty"`
-	Head     *ledger.Head       `json:"ledgerHead,omitempty"`
-	ErasedAt time.Time          `json:"erasedAt,omitzero"`
-	Days     *ledger.Totals     `json:"days,omitempty"`
-}
-
-func (a *app) showRefuted(why error) error {
-	err := show(a, confirmation{Why: why.Error()}, func(w io.Writer) { fmt.Fprintf(w, "NOT valid: %s.\n", why) })
-	return cmp.Or(err, error(errNotCompliant))
-}
-
-func (a *app) verifyReport(path, keyPath string) error {
-	signed, err := pipeline.ReadSigned(path)
-	if err == nil {
-		err = signing.Verify(signed.Message, path, keyPath)
+// writeBalance shows that the ledger accounts for each day that is there.
+func (r verifyResult) writeBalance(w io.Writer) {
+	state := "All is intact"
+	if r.ClosedIncidents > 0 {
+		state = "Nothing has changed since the last incident was closed"
 	}
-	if errors.Is(err, signing.ErrBadSignature) {
-		return a.showRefuted(err)
-	} else if err = cmp.Or(err, signed.NoAnchor); err != nil {
-		return err
+	fmt.Fprintf(w, "%s: %s stored - %s purged - %s erased", state, grouped(r.Stored), grouped(r.Purged), grouped(r.Erased))
+	if r.Retracted > 0 {
+		fmt.Fprintf(w, " - %s retracted", grouped(r.Retracted))
 	}
-	database, head, what := signed.Anchor.Database, signed.Anchor.Head, "report"
-	if signed.Anchor.Package != nil {
-		what = "package"
+	if r.Emptied > 0 {
+		fmt.Fprintf(w, " - %s ruled out", grouped(r.Emptied))
 	}
-	key, err := signing.LoadPublic(keyPath)
-	if err != nil {
-		return err
+	if r.Adjusted != 0 {
+		fmt.Fprintf(w, " %+d settled in incidents or restores", r.Adjusted)
 	}
-	return show(a, confirmation{Valid: true, Key: key.Fingerprint.String(), Database: &database, Head: &head}, func(w io.Writer) {
-		fmt.Fprintf(w, "The signature is valid: the %s is unchanged since key %s signed it.\n", what, key.Fingerprint)
-		fmt.Fprintf(w, "It is of database %s, up to ledger entry %d.\n", database, head.Seq)
-	})
+	fmt.Fprintf(w, " = %s present.\n", grouped(r.Stored-r.Purged-r.Erased-r.Retracted-r.Emptied+r.Adjusted))
 }

@@ -11,12 +11,11 @@ func (a *app) workerCommand() *cobra.Command {
 	var logFormat string
 	command := &cobra.Command{
 		Use:   "worker",
-		Short: "Work on backfills until stopped",
-		Long: `Worker takes batches of every running backfill, with that backfill's flags and
-roster. It must see the files under the same paths as the backfill does. One
-worker uses up to 8 cores. On Ctrl-C or SIGTERM it hands its batches back.`,
+		Short: "Help with backfills until stopped",
+		Long: `Worker takes a share of every running backfill, and uses that backfill's flags
+and roster. It must see the files under the same paths as the backfill does. It
+uses up to 8 cores. On Ctrl-C or SIGTERM it hands its unfinished share back.`,
 		Example: `  CRUMBS_DATABASE_URL=postgres://db.example.com/crumbs crumbs worker`,
-		Args:    cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			ctx := command.Context()
 			log, err := a.newLog(logFormat)

@@ -19,14 +19,23 @@ type Discarded struct {
 	Files []inbox.FileInfo `json:"files"`
 	// Holds are those in force that cover any of the files.
 	Holds []retention.NamedHold `json:"holds"`
-	Left  int64                 `json:"left"` // could not be removed
+	Left  int64                 `json:"filesLeft"` // could not be removed
 }
 
-// Discard destroys the upload at path, even under a hold, or previews that. The
-// path is absolute, and its folders hold no link.
-func Discard(ctx context.Context, db *pg.DB, path string, apply bool) (result Discarded, err error) {
+// DiscardRequest names an upload, or a folder of failed ones.
+type DiscardRequest struct {
+	Path        string // absolute, with no link among its folders
+	IncludeHeld bool
+	DryRun      bool
+}
+
+// errHeld keeps a routine clearing of failed/ from destroying evidence.
+var errHeld = errors.New("nothing was discarded, as a hold keeps some of the files; leave out --yes to see which, or add --include-held")
+
+// Discard destroys uploads before their time.
+func Discard(ctx context.Context, db *pg.DB, request DiscardRequest) (result Discarded, err error) {
 	_, err = Each(ctx, db, func(box *inbox.Inbox, _ *pg.Inbox) error {
-		name, inside := strings.CutPrefix(path, box.Path+string(filepath.Separator))
+		name, inside := strings.CutPrefix(request.Path, box.Path+string(filepath.Separator))
 		if !inside {
 			return nil
 		}
@@ -37,9 +46,12 @@ func Discard(ctx context.Context, db *pg.DB, path string, apply bool) (result Di
 			}
 			holds, err := db.Holds(ctx)
 			result.Files, result.Holds = selection.Files, holdsCovering(holds, selection.Files)
-			if err == nil && apply {
-				result.Left, err = discard(ctx, db, rules, box, selection)
+			if err != nil || request.DryRun {
+				return err
+			} else if !request.IncludeHeld && slices.ContainsFunc(selection.Files, func(file inbox.FileInfo) bool { return len(file.Holds) > 0 }) {
+				return errHeld
 			}
+			result.Left, err = discard(ctx, db, rules, box, selection)
 			return err
 		})
 	})

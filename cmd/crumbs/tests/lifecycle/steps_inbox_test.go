@@ -71,7 +71,7 @@ func (s *site) failedFiles() []*file {
 
 func (s *site) discard() {
 	f := pick(s, s.failedFiles()...)
-	s.crumbs([]int{0}, "inbox", "discard", s.locate()[f.name], "--yes")
+	s.crumbs([]int{0}, "inbox", "discard", s.locate()[f.name], "--yes", "--include-held")
 	if path, there := s.locate()[f.name]; there {
 		s.t.Fatalf("%s is still there", path)
 	}

@@ -51,7 +51,7 @@ func TestAReportNamesWhatAnOperatorDiscardedOrForgot(t *testing.T) {
 	s.WriteGPX("inbox/uploads/b.gpx", drive(4)...)
 	s.run(3)
 	s.Expect(0, "hold", "add", "E-2", "--case", "C")
-	s.Expect(0, "inbox", "discard", "inbox/failed", "--yes")
+	s.Expect(0, "inbox", "discard", "inbox/failed", "--yes", "--include-held")
 	s.SQL(`INSERT INTO crumbs.temp_folders (host, path, pid) VALUES ('gone', '/gone/crumbs-1', 1)`)
 	s.Expect(0, "purge", "--forget-temp-files")
 

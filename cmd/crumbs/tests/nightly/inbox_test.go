@@ -72,7 +72,9 @@ func TestUnreadableFilesKeepAnErasureOpenUntilTheyAreDiscarded(t *testing.T) {
 		s.Expect(0, "inbox", "discard", file.Path).Says(t, "would destroy 1 inbox file", "2027-5", "Nothing was changed")
 		want(t, "files after a preview", len(s.inboxes()[0].Files), 2-i)
 		s.Expect(4, "verify", "--receipt", receipt)
-		s.Expect(0, "inbox", "discard", file.Path, "--yes").Says(t, "Destroyed 1 inbox file")
+		s.Expect(1, "inbox", "discard", file.Path, "--yes").Says(t, "--include-held")
+		want(t, "files after a refusal", len(s.inboxes()[0].Files), 2-i)
+		s.Expect(0, "inbox", "discard", file.Path, "--yes", "--include-held").Says(t, "Destroyed 1 inbox file")
 	}
 	s.wantFiles("done/notes.txt")
 	want(t, "entries", len(s.entries("inbox-discard")), 2)

@@ -20,7 +20,7 @@ func TestBackupsAreLoggedAndKeepNoMoreThanTheDatabase(t *testing.T) {
 	}
 	c.Import(0, writePhone(c, "a", "A", noExpiry, 2), writePhone(c, "b", "B", noExpiry, 2))
 	c.Expect(0, "policy", "set", "--log-days", "5", "--organization", "Northwind", "--yes", "--reason", "expires")
-	c.Expect(0, "backup", "copy", "--reason", "first")
+	c.Expect(0, "backup", "./copy", "--reason", "first")
 	c.Expect(0, "backup", "copy")
 	c.Expect(0, "backup", "copy", "--reason", "before the upgrade")
 	for range 2 {

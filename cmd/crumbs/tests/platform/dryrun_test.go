@@ -58,7 +58,7 @@ func TestADryRunForeseesTheRunAndChangesNothing(t *testing.T) {
 	c.Write("inbox/E-1/broken.gpx", []byte("<gpx><trk"))
 
 	before := state(c)
-	c.Expect(3, dryRun...).Says(t, "will destroy 1 expired day", "broken.gpx", "nothing was changed")
+	c.Expect(3, dryRun...).Says(t, "will destroy 1 expired day", "broken.gpx", "Nothing was changed")
 	foreseen := clitest.JSON[night](c, 3, dryRun...)
 	want(t, "the state after a dry run", state(c), before...)
 
