@@ -44,13 +44,7 @@ func scannerOver(input []byte) scanner {
 func (s *scanner) next() token {
 	for {
 		s.topUp()
-		buf, i := s.buf, s.pos
-		if i < len(buf) && buf[i] == '\n' {
-			i++
-		}
-		if i < len(buf) && buf[i] != '<' {
-			i = indentEnd(buf, i)
-		}
+		buf, i := s.buf, indentEnd(s.buf, s.pos)
 		var found token
 		if i < len(buf) && buf[i] == '<' && i <= s.refillAt {
 			s.pos = i
@@ -214,4 +208,4 @@ func hasPrefix(text []byte, prefix string) bool {
 	return len(text) >= len(prefix) && bytes.EqualFold(text[:len(prefix)], []byte(prefix))
 }
 
-func isSpace(c byte) bool { return c == ' ' || c == '\n' || c == '\t' || c == '\r' }
+func isSpace(c byte) bool { return c <= ' ' && (c == ' ' || c == '\n' || c == '\t' || c == '\r') }

@@ -77,8 +77,12 @@ func fourDigits(text []byte) (value int64, ok bool) {
 }
 
 func readDigits(text []byte, i int, value int64) (extended int64, end int) {
-	for ; i < len(text) && isDigit(text[i]); i++ {
-		value = value*10 + int64(text[i]-'0')
+	for ; uint(i) < uint(len(text)); i++ {
+		digit := int64(text[i]) - '0'
+		if uint64(digit) > 9 {
+			break
+		}
+		value = value*10 + digit
 	}
 	return value, i
 }

@@ -11,6 +11,7 @@ type reader struct {
 	scan  scanner
 	stack []frame // the open elements, above one frame for the outside
 	times timeParser
+	tags  successors
 	progress
 }
 
@@ -52,7 +53,7 @@ func (r *reader) release() {
 
 func (r *reader) run() (err error) {
 	for err == nil {
-		switch r.scan.next() {
+		switch r.tags.next(&r.scan) {
 		case startTag:
 			if r.scan.tag.junk == 0 || !r.oddTag() {
 				err = r.start()

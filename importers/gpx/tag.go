@@ -5,6 +5,7 @@ import "bytes"
 // tag is a start or end tag. Its slices point into the window.
 type tag struct {
 	name
+	start      int    // where its "<" is
 	written    []byte // the name as it stands in the file
 	empty      bool   // written as <name/>
 	attributes []attribute
@@ -34,25 +35,31 @@ func (s *scanner) markup() token {
 	nameStart := i
 	prefix, local, i := readName(buf, i)
 	t.set(prefix, local)
-	t.written = buf[nameStart:i]
-	if i < len(buf) && buf[i] == '>' && i-nameStart <= longestName {
+	t.start, t.written = start, buf[nameStart:i]
+	return s.finishTag(i, found)
+}
+
+// finishTag reads on from the end of the tag's name.
+func (s *scanner) finishTag(i int, found token) token {
+	t := &s.tag
+	if uint(i) < uint(len(s.buf)) && s.buf[i] == '>' && len(t.written) <= longestName {
 		t.empty, t.broken, t.junk, t.attributes = false, false, 0, t.attributes[:0]
 		s.pos = i + 1
 		return found
 	}
-	i, whole := t.readAttributes(buf, i)
+	i, whole := t.readAttributes(s.buf, i)
 	if len(t.written) > longestName {
 		t.junk += len(t.written)
 	}
 	switch {
-	case i-start >= maxTagBytes-edgeBytes:
+	case i-t.start >= maxTagBytes-edgeBytes:
 		return tooLong
 	case whole, found == startTag && (t.element == pointElement || t.element == gpxElement):
 		// A broken start of a point or a document still has to be accounted for.
 		s.pos, t.broken = i, !whole
 		return found
 	}
-	s.pos++
+	s.pos = t.start + 1
 	return noToken
 }
 

@@ -16,7 +16,7 @@ func plainEnd(buf []byte, i int, stop byte) int {
 	const bracketBit = '<' ^ '>'
 	for ; i+8 <= len(buf); i += 8 {
 		// Subtracting one sets the high bit of a zero byte.
-		word := binary.LittleEndian.Uint64(buf[i:])
+		word := binary.LittleEndian.Uint64(buf[i : i+8])
 		if found := ((word - ones) | (word ^ ones*uint64(stop) - ones) | (word | ones*bracketBit ^ ones*'>' - ones)) &^ word & highs; found != 0 {
 			return i + bits.TrailingZeros64(found)>>3
 		}
@@ -38,24 +38,16 @@ func indentEnd(buf []byte, i int) int {
 	return i
 }
 
-// startsWith is bytes.HasPrefix for a few bytes, where a call would cost more than they do.
-func startsWith(text, prefix []byte) bool {
-	if len(prefix) > 8 || len(text) < 8 || cap(prefix) < 8 {
-		return len(text) >= len(prefix) && string(text[:len(prefix)]) == string(prefix)
-	}
-	return (binary.LittleEndian.Uint64(text)^binary.LittleEndian.Uint64(prefix[:8]))<<uint(64-8*len(prefix)) == 0
-}
-
 // leaf finishes the element that has just started if it holds plain text and
 // nothing else, as most do. Such an element never needs a place on the stack.
 func (s *scanner) leaf() (text []byte, ok bool) {
 	buf, name := s.buf, s.tag.written
 	end := plainEnd(buf, s.pos, '&')
-	closing := buf[end:]
-	if len(closing) < len(name)+len("</>") || string(closing[:2]) != "</" || closing[2+len(name)] != '>' || !startsWith(closing[2:], name) {
+	last := end + len("</") + len(name)
+	if last >= len(buf) || buf[last] != '>' || buf[end] != '<' || buf[end+1] != '/' || string(buf[end+2:last]) != string(name) {
 		return nil, false
 	}
-	text, s.pos = buf[s.pos:end], end+len(name)+len("</>")
+	text, s.pos = buf[s.pos:end], last+1
 	return text, true
 }
 

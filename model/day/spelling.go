@@ -44,7 +44,7 @@ func startsNumber(id string, i int) bool { return isDigit(id[i]) && (i == 0 || !
 // NearSpelling reports whether two ids differ only by leading zeros. Ids that
 // Fold makes equal are one id, and so are not near spellings.
 func NearSpelling(a, b string) bool {
-	return Fold(a) != Fold(b) && SpellingKey(a) == SpellingKey(b)
+	return a != b && Fold(a) != Fold(b) && SpellingKey(a) == SpellingKey(b)
 }
 
 // WithMoreZeros gives the ids that become this one when one of their numbers loses
