@@ -20,6 +20,7 @@ import (
 	"crumbs/pg"
 	"crumbs/pipeline/backup/place"
 	"crumbs/pipeline/table"
+	"crumbs/pipeline/trim"
 	"crumbs/pipeline/verify"
 )
 
@@ -136,13 +137,15 @@ type restore struct {
 	intact []pg.RowGroup
 	// pulledIn are the days that a policy has cut short since they were copied, with their new expiry.
 	pulledIn map[day.Date][]pg.RowMeta
+	// suspects are the days from which rules of collection may have taken points since they were copied.
+	suspects map[day.Date][]pg.TrimDue
 }
 
 // Restore loads the backup into an empty database that was opened with
 // pg.Location.AsFound. prepare is called once the ledger is there, before any day is judged.
 func (s *Source) Restore(ctx context.Context, db *pg.DB, takeOver bool, prepare func() error) (Restored, error) {
 	m := s.manifest
-	r := &restore{Source: s, db: db, pulledIn: map[day.Date][]pg.RowMeta{}}
+	r := &restore{Source: s, db: db, pulledIn: map[day.Date][]pg.RowMeta{}, suspects: map[day.Date][]pg.TrimDue{}}
 	r.result = Restored{Database: m.Database, DaysAt: m.Summary.DaysAt.Truncate(time.Second), RulesAt: m.Summary.RulesAt.Truncate(time.Second), Damaged: s.damaged}
 	err := db.Load(ctx, func(loader *pg.Loader) error {
 		r.loader = loader
@@ -165,7 +168,7 @@ func (s *Source) Restore(ctx context.Context, db *pg.DB, takeOver bool, prepare 
 		return loader.Finish(ctx, func(tx *pg.Tx) error { return r.finish(ctx, tx, takeOver) })
 	})
 	if err == nil {
-		err = cmp.Or(verify.NoteIntact(ctx, db, r.intact), db.Tidy(ctx))
+		err = cmp.Or(verify.NoteIntact(ctx, db, r.intact), r.trim(ctx), db.Tidy(ctx))
 	}
 	if err == nil && takeOver {
 		err = s.takeOver(ctx, db)
@@ -253,6 +256,11 @@ func (r *restore) loadDate(ctx context.Context, f *dateFile) error {
 	if len(pulledIn) > 0 {
 		r.pulledIn[f.Date] = pulledIn
 	}
+	if r.manifest.Altered {
+		for _, l := range labels {
+			r.suspects[f.Date] = append(r.suspects[f.Date], pg.TrimDue{Date: f.Date, Person: l.Person})
+		}
+	}
 	// A label that opens shows that the row is the very one that passed its check.
 	if !slices.ContainsFunc(labels, func(l label) bool { return !l.Intact }) {
 		r.intact = append(r.intact, groups...)
@@ -336,6 +344,18 @@ func (r *restore) finish(ctx context.Context, tx *pg.Tx, takeOver bool) error {
 		Kind: ledger.Restored, About: oplog.Everyone, Rows: rows, Restore: &ledger.Restore{TakeOver: takeOver, DaysAt: result.DaysAt, DamagedDates: result.LostDates()},
 	})
 	return err
+}
+
+// trim applies the rules of collection to a backup that got them, and had yet to be refreshed.
+func (r *restore) trim(ctx context.Context) error {
+	for date, days := range r.suspects {
+		counts, err := trim.Days(ctx, r.db, date, days)
+		if err != nil {
+			return err
+		}
+		r.result.Days -= counts.Emptied
+	}
+	return nil
 }
 
 // takeOver puts the place on record where it is now. Until the other backups are
