@@ -20,6 +20,8 @@ import (
 type Clock struct {
 	// BinDir stands in for the folder of PostgreSQL's programs, as in CRUMBS_PG_BIN.
 	BinDir string
+	// ServerDir is the data folder of the last server that URL started.
+	ServerDir string
 
 	t testing.TB
 }
@@ -76,7 +78,8 @@ func (c *Clock) Set(now time.Time) {
 // URL is the package's URL on a new server that follows this clock.
 func (c *Clock) URL() string {
 	c.t.Helper()
-	server, err := private.StartFrom(context.Background(), c.BinDir, DataDir(c.t), true)
+	c.ServerDir = DataDir(c.t)
+	server, err := private.StartFrom(context.Background(), c.BinDir, c.ServerDir, true)
 	check(c.t, err)
 	c.t.Cleanup(func() { check(c.t, server.Close()) })
 	check(c.t, execute(server.ConnString(), "ALTER SYSTEM SET fsync = off", "SELECT pg_reload_conf()"))

@@ -28,7 +28,7 @@ func (s *site) checkBytes() {
 	s.destroyedDays = false
 	var ids []string
 	for seen := range s.search() {
-		if id := "track:" + seen.String(); seen.date != 0 && strings.HasPrefix(seen.where, s.c.DataDir) && !slices.Contains(ids, id) {
+		if id := "track:" + seen.String(); seen.date != 0 && strings.HasPrefix(seen.where, s.databaseDir) && !slices.Contains(ids, id) {
 			ids = append(ids, id)
 		}
 	}
@@ -88,7 +88,7 @@ func (s *site) checkErasureState(e *erasure, state string, code int, output stri
 	if state == complete {
 		s.checkNoMarker(e)
 	}
-	if possible := s.possibleStates(e.person); !slices.Contains(possible, state) || (code != 0) != (state == unfinished) {
+	if possible := s.possibleStatesOf(e); !slices.Contains(possible, state) || (code != 0) != (state == unfinished) {
 		s.t.Fatalf("the erasure of %s is %q with exit code %d, want one of %v\n%s", e.person, state, code, possible, output)
 	}
 }
@@ -135,17 +135,19 @@ func (s *site) checkReport(p period) {
 		text := s.c.Run("report", "--from", p.from.String(), "--to", p.to.String())
 		s.t.Fatalf("%s to %s is %s, but %s\n%s", p.from, p.to, verdict, why, text.Output())
 	}
-	failed := verdict == "not-compliant"
+	failed, undecided := verdict == "not-compliant", s.inDoubt && strings.Contains(result.Stdout, `"maybe-overdue"`)
 	switch {
 	case (result.Code == 0) != (verdict == "compliant"):
 		fail("the exit code says otherwise")
-	case !failed && p.hasAny(s.late):
+	case !failed && !undecided && p.hasAny(s.late):
 		fail("something was overdue")
 	case !failed && slices.ContainsFunc(s.failed, func(f period) bool { return p.from <= f.from && f.to <= p.to }):
 		fail("it failed before")
 	case failed && !p.hasAny(s.maybeLate):
 		fail("nothing was overdue")
-	case verdict != "compliant" && p == s.lifetime() && len(s.maybeLate) == 0:
+	case undecided && verdict == "compliant":
+		fail("something may have been overdue")
+	case verdict != "compliant" && !undecided && p == s.lifetime() && len(s.maybeLate) == 0:
 		fail("everything was destroyed on time")
 	case failed && !slices.Contains(s.failed, p):
 		s.failed = append(s.failed, p)

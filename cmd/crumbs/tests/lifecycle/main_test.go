@@ -115,6 +115,11 @@ func (s *site) windUp() {
 			s.discard()
 		}
 		s.purge()
+		for _, e := range s.erasures {
+			if s.missesAnID(e) {
+				s.orderErasure(e.person)
+			}
+		}
 	}})
 	for _, e := range s.erasures {
 		if state := s.checkReceipt(e); state != complete {

@@ -45,6 +45,7 @@ func (m *model) noteLateness() {
 	mark(m.late, later(latest, m.judged))
 	mark(m.maybeLate, earliest)
 	m.judged = m.now
+	m.inDoubt = m.inDoubt || !m.mounted && (len(m.holds) > 0 || m.changedRules)
 }
 
 // period is a range of UTC dates.
@@ -109,7 +110,7 @@ func (m *model) possibleStates(person string) []string {
 		}
 	}
 	left = left || !m.mounted && m.swept.Before(e.at) || m.backfill != nil && m.backfill.part.person == person
-	left = left || m.killed.Before(e.at)
+	left = left || m.killed.Before(e.at) || m.missesAnID(e)
 	// The table's files are rewritten only by a purge, and only where no hold is in the way.
 	for _, h := range m.holds {
 		if h.person == "" || h.person == person {

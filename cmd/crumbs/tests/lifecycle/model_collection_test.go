@@ -17,14 +17,19 @@ type entry struct {
 // collection is the roster and the rules of collection. A day's points lie close
 // together, so each rule takes all of them or none.
 type collection struct {
-	roster     map[string]entry
-	daysOff    []time.Weekday
-	homeRadius bool
+	roster       map[string]entry
+	daysOff      []time.Weekday
+	homeRadius   bool
+	changedRules bool
+	// renamed says that the roster gives formerID as an earlier id of currentID. No later one takes that back.
+	renamed bool
 
 	// untrimmed are the forbidden days that a hold kept, with when they were last judged.
 	untrimmed map[day]time.Time
 	// trimmed is since when the bytes of removed days have awaited a purge, or never.
 	trimmed time.Time
+	// removed are those days.
+	removed map[day]bool
 }
 
 func (m *model) forbids(d day) bool {
@@ -34,6 +39,7 @@ func (m *model) forbids(d day) bool {
 
 // changeRules follows a new roster or new rules of collection.
 func (m *model) changeRules() {
+	m.changedRules = true
 	for _, f := range m.files {
 		// A raw file has points that the table lacks, so it may go whenever a rule has changed.
 		f.earliest = earlier(f.earliest, m.now)
@@ -66,9 +72,9 @@ func (m *model) trim() {
 }
 
 func (m *model) removeForbidden(d day) {
-	delete(m.rows, d)
-	delete(m.partsOf, d)
+	m.drop(d)
 	delete(m.untrimmed, d)
+	m.removed[d] = true
 	m.trimmed = earlier(m.trimmed, m.now)
 }
 
@@ -79,6 +85,7 @@ func (m *model) purgeForbidden() {
 		}
 	}
 	m.destroyedDays, m.trimmed = m.destroyedDays || m.reached(m.trimmed), never
+	clear(m.removed)
 }
 
 // forbiddenDue is from when a purge should have destroyed forbidden points.

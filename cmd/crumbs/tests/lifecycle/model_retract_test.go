@@ -25,8 +25,7 @@ func (m *model) retract(person string, p period, gpxOnly bool) (moved []*file) {
 		// That is when the date has expired in the last zone.
 		m.retracted[d] = retracted{append(m.retracted[d].parts, taken...), (d.date + date(m.retention)).start(time.UTC).Add(12 * time.Hour)}
 		if m.partsOf[d] = slices.DeleteFunc(m.partsOf[d], concerns); len(m.partsOf[d]) == 0 {
-			delete(m.rows, d)
-			m.destroyedDays = true
+			m.destroy(d)
 		}
 	}
 	return moved

@@ -59,6 +59,8 @@ type erasure struct {
 	person, receipt string
 	at              time.Time
 	through         date
+	// ids are all that the person had then. Each has an erasure with the same receipt.
+	ids []string
 }
 
 func (e *erasure) covers(d day) bool { return e.person == d.person && d.date <= e.through }
@@ -78,7 +80,8 @@ type model struct {
 	rows          map[day]time.Time // each stored day's expiry
 	partsOf       map[day][]part    // what each stored day was made of
 	retracted     map[day]retracted
-	destroyedDays bool // since the database's files were last searched for them
+	destroyedDays bool         // since the database's files were last searched for them
+	backedUp      map[day]bool // the stored days that the backup must have
 	// purged is when the table was last purged, and swept when the inbox was.
 	purged, swept time.Time
 
@@ -91,14 +94,17 @@ type model struct {
 
 	// Something was overdue on each date of late, and may have been on each of maybeLate.
 	late, maybeLate map[date]bool
-	judged          time.Time // when those were last brought up to date
+	// inDoubt says that the inbox was out of reach beside a hold or a rule of collection, so that
+	// crumbs may not have known whether its files were overdue.
+	inDoubt bool
+	judged  time.Time // when those were last brought up to date
 }
 
 func newModel(now time.Time, zone *time.Location) model {
 	return model{
 		now: now, created: now, judged: now, zone: zone, retention: 30, grace: 25 * time.Hour, mounted: true, killed: never,
-		rows: map[day]time.Time{}, partsOf: map[day][]part{}, retracted: map[day]retracted{},
-		collection: collection{untrimmed: map[day]time.Time{}, trimmed: never},
+		rows: map[day]time.Time{}, partsOf: map[day][]part{}, retracted: map[day]retracted{}, backedUp: map[day]bool{},
+		collection: collection{untrimmed: map[day]time.Time{}, removed: map[day]bool{}, trimmed: never},
 		late:       map[date]bool{}, maybeLate: map[date]bool{},
 	}
 }
@@ -196,18 +202,30 @@ func (m *model) setRetention(days int) {
 
 // erase covers the UTC date, and the local one where that has begun.
 func (m *model) erase(person, receipt string) *erasure {
-	e := &erasure{person: person, receipt: receipt, at: m.now, through: max(dateOf(m.now), m.today())}
-	m.erasures = append(m.erasures, e)
-	return e
+	ids := m.idsOf(person)
+	for _, id := range ids {
+		m.erasures = append(m.erasures, &erasure{person: id, receipt: receipt, at: m.now, through: max(dateOf(m.now), m.today()), ids: ids})
+	}
+	return m.lastErasure(person)
+}
+
+// drop takes a day out of the table, whose files may still have its bytes.
+func (m *model) drop(d day) {
+	delete(m.rows, d)
+	delete(m.partsOf, d)
+	delete(m.backedUp, d)
+}
+
+func (m *model) destroy(d day) {
+	m.drop(d)
+	m.destroyedDays = true
 }
 
 // destroyDue is what purge, erase and run have in common.
 func (m *model) destroyDue() {
 	m.purgeForbidden()
 	for _, d := range filter(m.storedDays(), func(d day) bool { return m.reached(m.due(d)) }) {
-		delete(m.rows, d)
-		delete(m.partsOf, d)
-		m.destroyedDays = true
+		m.destroy(d)
 	}
 	maps.DeleteFunc(m.retracted, func(_ day, r retracted) bool { return m.reached(r.until) })
 	m.purged, m.killed = m.now, never

@@ -19,7 +19,7 @@ import (
 
 // places are the managed ones. Each shows all that it holds, with a name for it.
 var places = []func(s *site, show func(where string, content []byte)){
-	func(s *site, show func(string, []byte)) { s.showFiles(s.c.DataDir, show) },
+	(*site).showDatabase,
 	func(s *site, show func(string, []byte)) { s.showFiles(s.inboxDir(), show) },
 	func(s *site, show func(string, []byte)) { s.showFiles(s.c.TempDir, show) },
 	(*site).showQueue,
@@ -86,6 +86,13 @@ func (s *site) showFiles(dir string, show func(string, []byte)) {
 		}
 		return err
 	}))
+}
+
+func (s *site) showDatabase(show func(string, []byte)) {
+	if s.showFiles(s.c.DataDir, show); s.c.URL != "" {
+		s.sql(`CHECKPOINT`)
+		s.showFiles(s.databaseDir, show)
+	}
 }
 
 // showQueue decrypts the backfill queue with the key that lies beside it.

@@ -15,6 +15,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"crumbs/cmd/crumbs/clitest"
+	"crumbs/pg/pgtest"
 )
 
 // An employee id is idPrefix and a digit. idMark occurs nowhere else, and has no letter case.
@@ -33,6 +34,8 @@ type site struct {
 	conn *pgx.Conn
 	// disconnect also stops the server.
 	disconnect func()
+	// databaseDir has the files in which no byte of a destroyed day may be left.
+	databaseDir string
 	// random chooses the steps. The checks have a source of their own, so that a
 	// new check changes no sequence.
 	random, sampler *rand.Rand
@@ -62,8 +65,12 @@ type site struct {
 }
 
 func newSite(t *testing.T, seed uint64) *site {
+	install := clitest.PrivateWithClock
+	if seed%5 == 0 {
+		install = clitest.ExternalWithClock
+	}
 	s := &site{
-		t: t, c: clitest.PrivateWithClock(t), tally: map[string]int{},
+		t: t, c: install(t), tally: map[string]int{},
 		random: rand.New(rand.NewPCG(seed, 0)), sampler: rand.New(rand.NewPCG(seed, 1)),
 		diligent: seed%3 == 0, watched: seed%2 == 0,
 	}
@@ -79,7 +86,7 @@ func newSite(t *testing.T, seed uint64) *site {
 	s.offset = time.Until(s.now)
 	s.c.Clock.SetOffset(s.offset)
 	s.c.Env = []string{"CRUMBS_TIMEZONE=" + zone.String(), "CRUMBS_SETTLE=0s", "CRUMBS_EMPLOYEE_PATTERN=" + idPrefix + "[0-9]"}
-	s.note("zone %s, diligent %t, watched %t", zone, s.diligent, s.watched)
+	s.note("zone %s, diligent %t, watched %t, external %t", zone, s.diligent, s.watched, s.c.URL != "")
 
 	s.crumbs([]int{0}, "migrate")
 	s.connect()
@@ -89,7 +96,15 @@ func newSite(t *testing.T, seed uint64) *site {
 
 // connect also sets a new database up for the checks.
 func (s *site) connect() {
-	s.conn, s.disconnect = s.c.Connect()
+	admin := *s.c
+	if admin.URL != "" {
+		admin.URL = pgtest.Admin(s.t, admin.URL)
+	}
+	s.conn, s.disconnect = admin.Connect()
+	// On a server of the user's own, crumbs cannot reach the write-ahead log.
+	if s.databaseDir = s.c.DataDir; admin.URL != "" {
+		s.databaseDir = filepath.Join(s.c.Clock.ServerDir, "private-db", "data", "base")
+	}
 	s.sql(`ALTER SYSTEM SET fsync = off`)
 	s.sql(`SELECT pg_reload_conf()::text`)
 	s.sql(`CREATE ROLE reader`)

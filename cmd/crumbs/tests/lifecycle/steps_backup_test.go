@@ -1,12 +1,14 @@
 package lifecycle_test
 
 import (
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"filippo.io/age"
 
@@ -16,9 +18,8 @@ import (
 
 const backupName, identityName = "backup", "backup.key"
 
-// backupCopy is what a site's backup must hold.
+// backupCopy is a site's backup.
 type backupCopy struct {
-	days       []day // as of its last refresh
 	identities []age.Identity
 }
 
@@ -28,11 +29,12 @@ func init() {
 		step{name: "back up", weight: 6, do: (*site).backUp},
 		step{name: "restore as a drill", weight: 2, when: hasBackup, do: (*site).drill},
 		step{name: "move to a restored database", weight: 1, when: isMounted, do: (*site).move},
-		step{name: "roll back, and restore instead", weight: 1, when: isMounted, do: (*site).rollBack},
+		step{name: "roll back, and restore instead", weight: 1, when: func(s *site) bool { return s.mounted && s.c.URL == "" }, do: (*site).rollBack},
 		step{name: "erase with the backup out of reach", weight: 2, when: hasBackup, do: (*site).eraseWithoutBackup},
 		step{name: "forget the backup", weight: 1, when: hasBackup, do: func(s *site) {
 			s.crumbs([]int{0}, "backup", "forget", backupName, "--yes")
 			s.backup = nil
+			clear(s.backedUp)
 			s.must(os.Remove(s.path(backupName))) // fails unless it is empty
 		}},
 	)
@@ -51,7 +53,9 @@ func (s *site) backUp() {
 		s.backup.identities, args = []age.Identity{identity}, append(args, "--encrypt-to", identity.Recipient().String())
 	}
 	s.crumbs([]int{0}, args...)
-	s.backup.days = s.keptDays()
+	for _, d := range s.keptDays() {
+		s.backedUp[d] = true
+	}
 }
 
 // keptDays are the stored days that are not due.
@@ -76,22 +80,23 @@ func (s *site) showBackup(show func(string, []byte)) {
 	})
 }
 
-// checkBackup shows that the backup has no day which the table has lost, and has lost none which it must keep.
+// checkBackup shows that the backup has no day which the table has lost, and has lost none which
+// it must keep. What the rules of collection have removed may stay until the next purge.
 func (s *site) checkBackup() {
 	if s.backup == nil {
 		return
 	}
-	s.backup.days = filter(s.backup.days, func(d day) bool { return slices.Contains(s.keptDays(), d) })
-	var found []day
+	maps.DeleteFunc(s.backedUp, func(d day, _ bool) bool { return s.reached(s.due(d)) })
+	lost := maps.Clone(s.backedUp)
 	s.showBackup(func(_ string, content []byte) {
 		for d := range sightings(content) {
-			if _, stored := s.rows[d]; d.date != 0 && !stored {
+			if _, stored := s.rows[d]; d.date != 0 && !stored && !s.removed[d] {
 				s.t.Fatalf("the backup still has %s", d)
 			}
-			found = append(found, d)
+			delete(lost, d)
 		}
 	})
-	if lost := filter(s.backup.days, func(d day) bool { return !slices.Contains(found, d) }); len(lost) > 0 {
+	if len(lost) > 0 {
 		s.t.Fatalf("the backup has lost %v", lost)
 	}
 }
@@ -99,7 +104,7 @@ func (s *site) checkBackup() {
 // restore gives a new private database.
 func (s *site) restore(flags ...string) *clitest.Crumbs {
 	restored := *s.c
-	restored.DataDir = pgtest.DataDir(s.t)
+	restored.URL, restored.DataDir = "", pgtest.DataDir(s.t)
 	if s.backup.identities != nil {
 		flags = append(flags, "--identity", identityName)
 	}
@@ -111,10 +116,18 @@ func (s *site) restore(flags ...string) *clitest.Crumbs {
 // drill shows that a restore revives nothing, and keeps every hold and receipt.
 func (s *site) drill() {
 	restored := s.restore()
-	ids := restored.IDs()
+	// A removed day that has yet to leave the backup comes back if the rules would now let it stay.
+	ids := filter(restored.IDs(), func(id string) bool {
+		for d := range s.removed {
+			if _, stored := s.rows[d]; id == "track:"+d.String() && !stored && (!s.forbids(d) || s.held(d)) {
+				return false
+			}
+		}
+		return true
+	})
 	// A purge may have refreshed the backup, so it can have more than it must.
 	s.wantDays("the restored table", ids, filter(s.keptDays(), func(d day) bool {
-		return slices.Contains(s.backup.days, d) || slices.Contains(ids, "track:"+d.String())
+		return s.backedUp[d] || slices.Contains(ids, "track:"+d.String())
 	}))
 	if got, want := restored.Expect(0, "hold", "list").Stdout, s.ask([]int{0}, "hold", "list").Stdout; got != want {
 		s.t.Fatalf("the restored holds are\n%s\nwant\n%s", got, want)
@@ -156,7 +169,7 @@ func (s *site) takeOver() {
 	s.must(err)
 	s.must(os.WriteFile(filepath.Join(restored.DataDir, "signing-key.pem"), key, 0o600))
 	s.disconnect()
-	s.c.DataDir = restored.DataDir
+	s.c.URL, s.c.DataDir = "", restored.DataDir
 	s.connect()
 	s.destroyDue()
 	s.purgeJob = s.now
@@ -181,10 +194,17 @@ func TestBackfillOutlastsARestore(t *testing.T) {
 	s := newSite(t, 1)
 	s.take(step{name: "pause a backfill", do: (*site).pauseBackfill})
 	s.take(step{name: "move", do: (*site).move})
-	s.take(step{name: "resume", do: func(s *site) {
-		s.crumbs([]int{0}, s.backfill.args...)
-		s.store(s.backfill.part)
-		s.backfill = nil
-	}})
+	s.take(step{name: "resume", do: (*site).resumeBackfill})
 	s.windUp()
+}
+
+func TestARestoreRevivesNoDayThatStricterRulesRemoved(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, 1)
+	p := part{day: day{people[0], s.today() - 1}}
+	s.importFile(".jsonl", s.export(p), []part{p})
+	s.backUp()
+	s.setDayOff(p.date.start(time.UTC).Weekday())
+	s.take(step{name: "drill", do: (*site).drill})
+	s.take(step{name: "purge", do: (*site).purge})
 }

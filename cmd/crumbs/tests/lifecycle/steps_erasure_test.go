@@ -1,5 +1,7 @@
 package lifecycle_test
 
+import "slices"
+
 func init() {
 	register(
 		step{name: "erase", weight: 5, do: func(s *site) { s.orderErasure(pick(s, people...)) }},
@@ -12,7 +14,7 @@ func init() {
 		step{name: "verify an old receipt", weight: 1, when: func(s *site) bool { return len(s.erasures) > 0 }, do: func(s *site) {
 			e := pick(s, s.erasures...)
 			s.checkReceipt(e)
-			other := pick(s, filter(people, func(person string) bool { return person != e.person })...)
+			other := pick(s, filter(people, func(person string) bool { return !slices.Contains(e.ids, person) })...)
 			s.crumbs([]int{4}, "verify", "--receipt", e.receipt, "--employee", other)
 		}},
 	)

@@ -8,7 +8,7 @@ func init() {
 }
 
 func (s *site) placeHold() {
-	h := &hold{ref: s.newName("case"), to: dateOf(never)}
+	h := hold{ref: s.newName("case"), to: dateOf(never)}
 	args := []string{"hold", "add", "--case", h.ref, "--yes"}
 	if s.oneIn(6) {
 		args = append(args, "--everyone")
@@ -22,11 +22,13 @@ func (s *site) placeHold() {
 		args = append(args, "--from", h.from.String(), "--to", h.to.String())
 	}
 	s.crumbs([]int{0}, args...)
-	s.holds = append(s.holds, h)
+	s.addHold(h)
 }
 
 func (s *site) release() {
-	h := pick(s, s.holdsInForce()...)
-	s.crumbs([]int{0}, "hold", "release", "--case", h.ref, "--yes")
-	h.released = s.now
+	ref := pick(s, s.holdsInForce()...).ref
+	s.crumbs([]int{0}, "hold", "release", "--case", ref, "--yes")
+	for _, h := range filter(s.holds, func(h *hold) bool { return h.ref == ref }) {
+		h.released = s.now
+	}
 }

@@ -13,7 +13,7 @@ func (s *site) list() {
 	}
 	listed := decode[struct{ Employees []employee }](s, s.crumbs([]int{0}, "list", "--json")).Employees
 	for _, person := range people {
-		isTheirs := func(d day) bool { return d.person == person }
+		isTheirs := func(d day) bool { return s.idsOf(d.person)[0] == person }
 		var stored, live int
 		for _, e := range filter(listed, func(e employee) bool { return strings.EqualFold(e.Employee, person) }) {
 			stored, live = stored+e.Days, live+e.Days-e.DaysHeld-e.DaysAwaitingPurge

@@ -29,8 +29,8 @@ func (s *site) get() {
 func (s *site) status() {
 	result := s.crumbs([]int{0, 4}, "status")
 	surely, maybe := s.overdue()
-	mayHaveStopped := s.now.Sub(s.purgeJob) > s.grace
-	if red := result.Code != 0; !red && surely || red && !maybe && !mayHaveStopped {
+	mayHaveStopped, undecided := s.now.Sub(s.purgeJob) > s.grace, s.inDoubt && !s.mounted
+	if red := result.Code != 0; !red && surely || red && !maybe && !mayHaveStopped && !undecided {
 		s.t.Fatalf("status exits with %d, and the model says overdue: %t\n%s", result.Code, surely, result.Output())
 	}
 }

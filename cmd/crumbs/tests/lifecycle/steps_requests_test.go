@@ -14,7 +14,8 @@ func init() {
 		step{name: "retract", weight: 4, when: func(s *site) bool { return len(s.rows) > 0 }, do: (*site).retractSome},
 		step{name: "export a person", weight: 1, do: func(s *site) {
 			person := pick(s, people...)
-			s.checkPackage(s.someSpelling(person), func(who string) bool { return who == person }, func(d day) bool { return d.person == person })
+			isTheirs := func(id string) bool { return slices.Contains(s.idsOf(person), id) }
+			s.checkPackage(s.someSpelling(person), isTheirs, func(d day) bool { return isTheirs(d.person) })
 		}},
 		step{name: "export a case", weight: 1, when: func(s *site) bool { return len(s.holdsInForce()) > 0 }, do: func(s *site) {
 			ref := pick(s, s.holdsInForce()...).ref
