@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"crumbs/model/day"
@@ -120,8 +121,11 @@ func ReleaseHolds(ctx context.Context, db *pg.DB, caseRef string, dryRun bool) (
 		after, err = release(ctx, tx, holds, !dryRun)
 		return err
 	})
-	if err == nil {
-		next, err = PreviewPurge(ctx, db, after)
+	if err != nil {
+		return nil, Purged{}, err
+	}
+	if next, err = PreviewPurge(ctx, db, after); err != nil && !dryRun {
+		err = fmt.Errorf("the holds are released, but what the next purge will destroy could not be counted: %w", err)
 	}
 	return holds, next, err
 }

@@ -76,7 +76,7 @@ func coverageOf(entries []staff.Entry) (c Coverage) {
 // GroupSize shows a name that the policy spells in another way.
 type GroupSize struct {
 	Name      string `json:"name"`
-	People    int    `json:"people"`
+	People    int    `json:"members"`
 	HasPolicy bool   `json:"hasPolicy"`
 }
 

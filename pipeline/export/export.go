@@ -39,7 +39,7 @@ type Result struct {
 	Fingerprint ledger.Fingerprint `json:"keyFingerprint"`
 	NewKey      bool               `json:"newKey,omitempty"`
 
-	People int `json:"people"`
+	People int `json:"employees"`
 	Days   int `json:"days"`
 	Points int `json:"points"`
 	// HeldDays are those among Days that a hold keeps, which the package tells its reader.

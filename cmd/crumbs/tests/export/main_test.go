@@ -15,9 +15,10 @@ import (
 func TestMain(m *testing.M) { os.Exit(clitest.Main(m)) }
 
 type result struct {
-	SHA256, PublicKey    string
-	People, Days, Points int
-	RawFiles             []string
+	SHA256, PublicKey string
+	People            int `json:"employees"`
+	Days, Points      int
+	RawFiles          []string
 }
 
 // pack is a package's files, by name.

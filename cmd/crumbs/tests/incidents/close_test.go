@@ -69,7 +69,7 @@ func TestAPreviewRepairsNothing(t *testing.T) {
 	c.Expect(0, "incident", "close", "--ref", "INC-7", "--yes").Says(t, "No fault is open")
 	c.SQL(moveExpiry("1 year") + ofE1)
 	c.Expect(2, "incident", "close", "--yes")
-	c.Expect(0, "incident", "close", "--ref", "INC-7").Says(t, ":E-1", "destroy the edited", "Add --yes")
+	c.Expect(0, "incident", "close", "--ref", "INC-7").Says(t, ":E-1", "destroy the edited", "add --yes")
 	wantEmployees(c, "E-1", "E-2")
 	wantOpen(c, "rows-edited")
 }
