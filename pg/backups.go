@@ -64,8 +64,15 @@ func (db *DB) ForgetBackup(ctx context.Context, backup *Backup, event ledger.Eve
 // WithBackupLock runs work while nobody else changes a backup. It gives ErrBusy if
 // someone still does after wait.
 func (db *DB) WithBackupLock(ctx context.Context, wait time.Duration, work func() error) (workErr error) {
-	err := db.inTx(ctx, func(tx pgx.Tx) error {
-		err := awaitLock(ctx, tx, wait, `SELECT  pg_advisory_xact_lock($1)`, backupLock)
+	// The lock's session only idles, so the one that has read the catalog is kept for the work.
+	used, err := db.pool.Acquire(ctx)
+	if err != nil {
+		return safe(err)
+	}
+	defer used.Release()
+	err = db.inTx(ctx, func(tx pgx.Tx) error {
+		used.Release()
+		err := awaitLock(ctx, tx, wait, `SELECT pg_advisory_xact_lock($1)`, backupLock)
 		if err == nil {
 			workErr = work()
 		}

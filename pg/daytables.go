@@ -115,16 +115,16 @@ func (v *View) RowGroups(ctx context.Context, tables []DayTable) (groups []RowGr
 	for some := range slices.Chunk(tables, partitionsAtOnce) {
 		var selects []string
 		for i, table := range some {
-			selects = append(selects, fmt.Sprintf(`
-				SELECT %d, pg_relation_filenode(min(tableoid)), xmin, count(*), sum(hashtid(ctid)), coalesce(bit_xor(seal), 0)
-				FROM ONLY %s GROUP BY xmin`, i, table.Name))
+			selects = append(selects, fmt.Sprintf(`SELECT %d, tableoid, xmin, ctid, seal FROM ONLY %s`, i, table.Name))
 		}
 		var (
 			i     int
 			group RowGroup
 		)
 		err := briefly(ctx, v.q, longLockWait, func(tx pgx.Tx) error {
-			return forEach(ctx, tx, strings.Join(selects, " UNION ALL "), []any{pgx.QueryExecModeDescribeExec},
+			return forEach(ctx, tx, `
+				SELECT number, pg_relation_filenode(min(relation)), writer, count(*), sum(hashtid(place)), coalesce(bit_xor(seal), 0)
+				FROM (`+strings.Join(selects, " UNION ALL ")+`) stored (number, relation, writer, place, seal) GROUP BY number, writer`, []any{pgx.QueryExecModeDescribeExec},
 				[]any{&i, &group.File, &group.XMin, &group.Rows, &group.Places, &group.Seal}, func() error {
 					group.Table = some[i]
 					groups = append(groups, group)

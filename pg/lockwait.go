@@ -1,6 +1,7 @@
 package pg
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -79,9 +80,33 @@ func applyBudget(ctx context.Context, conn *pgx.Conn) (usable bool, err error) {
 	return err == nil, err
 }
 
+// lockWaitSQL limits each wait for a lock, until the transaction ends.
+func lockWaitSQL(ctx context.Context, wait time.Duration) string {
+	return fmt.Sprintf(`SET LOCAL lock_timeout = %d`, budgetOf(ctx).timeout(wait))
+}
+
 func limitLockWait(ctx context.Context, tx pgx.Tx, wait time.Duration) error {
-	_, err := tx.Exec(ctx, fmt.Sprintf(`SET LOCAL lock_timeout = %d`, budgetOf(ctx).timeout(wait)))
+	_, err := tx.Exec(ctx, lockWaitSQL(ctx, wait))
 	return err
+}
+
+// briefly reads in a transaction or savepoint, and rolls it back to let go of the locks.
+func briefly(ctx context.Context, q querier, wait time.Duration, read func(pgx.Tx) error) error {
+	if conn, ok := q.(*pgx.Conn); ok {
+		tx, err := conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: `BEGIN; ` + lockWaitSQL(ctx, wait)})
+		if err != nil {
+			return err
+		}
+		return cmp.Or(read(tx), tx.Rollback(ctx))
+	}
+	// pgx would leave each savepoint open, so that a scan of many dates nested them ever deeper.
+	tx := q.(pgx.Tx)
+	if _, err := tx.Exec(ctx, `SAVEPOINT briefly; `+lockWaitSQL(ctx, wait)); err != nil {
+		return err
+	}
+	err := read(tx)
+	_, undone := tx.Exec(ctx, `ROLLBACK TO briefly; RELEASE briefly`)
+	return cmp.Or(err, undone)
 }
 
 // awaitLock runs a statement whose time goes into waiting for a lock.

@@ -110,15 +110,19 @@ func (db *DB) ChangedObjects(ctx context.Context) ([]ChangedObject, error) {
 		if err != nil {
 			return err
 		}
-		var tables []string
+		var (
+			ofPartition []Object
+			tables      []string
+		)
 		for _, object := range reference {
-			if object.Table != partitionName(referenceDate)[1] {
+			if object.Table == partitionName(referenceDate)[1] {
+				ofPartition = append(ofPartition, object)
+			} else {
 				want = append(want, object)
-				continue
 			}
-			for _, date := range dates {
-				want = append(want, object.on(date))
-			}
+		}
+		for _, date := range dates {
+			want = append(want, onDate(ofPartition, date)...)
 		}
 		for _, object := range want {
 			tables = append(tables, object.Table)
@@ -139,7 +143,7 @@ func compareObjects(want, have []Object) (changed []ChangedObject) {
 	key := func(o Object) [3]string { return [3]string{o.Table, o.Kind, o.Name} }
 	// PostgreSQL leaves the schema out of the names of the reference's temporary tables.
 	text := func(o Object) string { return strings.ReplaceAll(o.Install, "crumbs.", "") }
-	present := map[[3]string]*Object{}
+	present := make(map[[3]string]*Object, len(have))
 	for i := range have {
 		present[key(have[i])] = &have[i]
 	}

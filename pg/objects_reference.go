@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -30,14 +31,16 @@ const referenceDate day.Date = 11356
 
 var schemaName = regexp.MustCompile(`\bcrumbs\b`)
 
-// on gives the object of the reference partition as that of another date has it.
-func (o Object) on(date day.Date) Object {
-	rename := func(text string) string {
-		text = strings.ReplaceAll(text, partitionName(referenceDate)[1], partitionName(date)[1])
-		return strings.ReplaceAll(text, referenceDate.String(), date.String())
+// onDate gives the reference partition's objects as the partition of another date has them.
+func onDate(reference []Object, date day.Date) []Object {
+	oldName, name := partitionName(referenceDate)[1], partitionName(date)[1]
+	oldDate, newDate := referenceDate.String(), date.String()
+	objects := slices.Clone(reference)
+	for i := range objects {
+		objects[i].Table = name
+		objects[i].Install = strings.ReplaceAll(strings.ReplaceAll(objects[i].Install, oldName, name), oldDate, newDate)
 	}
-	o.Table, o.Install = rename(o.Table), rename(o.Install)
-	return o
+	return objects
 }
 
 // reference gives the objects that the migrations install.

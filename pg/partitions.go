@@ -1,7 +1,6 @@
 package pg
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -109,16 +108,4 @@ func (f Filter) lockWait() time.Duration {
 		return briefLockWait
 	}
 	return longLockWait
-}
-
-// briefly reads in a transaction or savepoint, and rolls it back to let go of the locks.
-func briefly(ctx context.Context, q querier, wait time.Duration, read func(pgx.Tx) error) error {
-	tx, err := q.Begin(ctx)
-	if err != nil {
-		return err
-	}
-	if err = limitLockWait(ctx, tx, wait); err == nil {
-		err = read(tx)
-	}
-	return cmp.Or(err, tx.Rollback(ctx))
 }

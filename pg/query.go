@@ -53,7 +53,6 @@ func readNow[T any](ctx context.Context, db *DB, read func(*View, context.Contex
 type querier interface {
 	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
 	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
-	Begin(ctx context.Context) (pgx.Tx, error)
 }
 
 // forEach runs a query, and for each row fills into and calls visit.

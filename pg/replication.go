@@ -35,6 +35,11 @@ func emptyOnSubscribers(ctx context.Context, tx pgx.Tx, table string) error {
 // ForeignPublications lists the publications of crumbs' tables other than the one
 // kind that is safe: every change to id, doc and expires_at, sent through the parent.
 func (db *DB) ForeignPublications(ctx context.Context) ([]Exposure, error) {
+	// Planning the query below takes longer than all the other checks of the catalog.
+	var published bool
+	if err := db.queryRow(ctx, `SELECT EXISTS (SELECT FROM pg_publication)`).Scan(&published); err != nil || !published {
+		return nil, err
+	}
 	// PostgreSQL 14 has no column lists or row filters, so they are read by name from JSON.
 	return db.exposures(ctx, `
 		WITH ours AS (

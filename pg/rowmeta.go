@@ -32,6 +32,7 @@ func (r RowMeta) IsIn(table DayTable) bool { return r.table == table.oid }
 // Lister is a *DB or a *View.
 type Lister interface {
 	EachRow(ctx context.Context, filter Filter, visit func(RowMeta)) error
+	EachRowOf(ctx context.Context, filter Filter, wanted func(employee string) bool, visit func(RowMeta)) error
 	EachStrayRow(ctx context.Context, visit func(DayTable, RowMeta)) error
 	FetchFrom(ctx context.Context, table DayTable, ids []string) ([]StoredRow, error)
 }

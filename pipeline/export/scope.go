@@ -105,8 +105,12 @@ func (s *scope) findCase(ctx context.Context, view *pg.View) error {
 	s.caseRules = new(*s.rules)
 	s.caseRules.Holds = slices.DeleteFunc(slices.Clone(s.rules.Holds), func(h retention.Hold) bool { return !s.isOfCase(h.Number) })
 	var covered []pg.RowMeta
-	err = view.EachRow(ctx, pg.Filter{}, func(row pg.RowMeta) {
-		if s.covers(s.rules.Key.Person(row.ID.Employee), row.ID.Date) {
+	isNamed := func(employee string) bool {
+person := s.rules.Key.Person(employee)
+return slices.ContainsFunc(s.caseRules.Holds, func(h retention.Hold) bool { return h.Everyone || h.Person == person })
+}
+err = view.EachRowOf(ctx, pg.Filter{}, isNamed, func(row pg.RowMeta) {
+if s.covers(s.rules.Key.Person(row.ID.Employee), row.ID.Date) {
 			covered = append(covered, row)
 		}
 	})

@@ -28,28 +28,30 @@ func Find(ctx context.Context, rows pg.Lister, filter pg.Filter, employees ...st
 	var (
 		matches = make([]Match, len(employees))
 		byKey   = map[string][]int{}
-		sameAs  = map[string][]int{} // for each id met so far, the employees that it is
+		sameAs  = map[string][]int{} // for a stored id, the employees that it is
 	)
 	for i, employee := range employees {
 		key := day.SpellingKey(employee)
 		byKey[key] = append(byKey[key], i)
 	}
-	err := rows.EachRow(ctx, filter, func(row pg.RowMeta) {
-		stored := row.ID.Employee
-		if _, met := sameAs[stored]; !met {
-			sameAs[stored] = nil
-			for _, i := range byKey[day.SpellingKey(stored)] {
-				if day.NearSpelling(stored, employees[i]) {
-					matches[i].NearSpellings = append(matches[i].NearSpellings, stored)
-				} else {
-					sameAs[stored] = append(sameAs[stored], i)
-				}
+	isWanted := func(stored string) bool {
+		for _, i := range byKey[day.SpellingKey(stored)] {
+			if !day.NearSpelling(stored, employees[i]) {
+				sameAs[stored] = append(sameAs[stored], i)
+			} else {
+				matches[i].NearSpellings = append(matches[i].NearSpellings, stored)
 			}
 		}
-		for _, i := range sameAs[stored] {
+		return len(sameAs[stored]) > 0
+	}
+	err := rows.EachRowOf(ctx, filter, isWanted, func(row pg.RowMeta) {
+		for _, i := range sameAs[row.ID.Employee] {
 			matches[i].Days = append(matches[i].Days, row)
 		}
 	})
+	for i := range matches {
+		slices.Sort(matches[i].NearSpellings)
+	}
 	return matches, err
 }
 
