@@ -153,6 +153,21 @@ ALTER TABLE crumbs.phones
 
 ---- The ledger, the operator log and checks
 
+-- Only COPY can write frozen rows, and only a client can feed it. This trigger puts
+-- the next survivor in place of each row that the client sends. The first has the id 1
+-- and opens the cursor, since COPY FREEZE refuses to start while one is open.
+CREATE OR REPLACE FUNCTION crumbs.fetch_survivor() RETURNS trigger LANGUAGE plpgsql AS $$
+DECLARE
+    survivors refcursor := 'survivors';
+BEGIN
+    IF NEW.id = '1' THEN
+        OPEN survivors NO SCROLL FOR SELECT * FROM crumbs.survivors;
+    END IF;
+    FETCH survivors INTO NEW;
+    RETURN NEW;
+END
+$$;
+
 -- Every command that writes looks up the ledger's latest time.
 CREATE INDEX ON crumbs.ledger (at);
 

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 	"github.com/riverqueue/river"
 
 	"crumbs/model/ledger"
@@ -85,19 +84,21 @@ func (db *DB) RemoveEndedBackfills(ctx context.Context) error {
 		if _, err := tx.Exec(ctx, `LOCK TABLE crumbs.backfills, crumbs.backfill_batches, crumbs.backfill_results`); err != nil {
 			return err
 		}
-		var kept []pgtype.TID
+		const unended = `SELECT id FROM crumbs.backfills WHERE token IS NOT NULL`
+		var anyLeft bool
+		err := tx.QueryRow(ctx, `SELECT EXISTS (`+unended+`)`).Scan(&anyLeft)
 		for _, table := range [][2]string{{"crumbs.backfill_batches", "backfill"}, {"crumbs.backfill_results", "backfill"}, {"crumbs.backfills", "id"}} {
-			err := tx.QueryRow(ctx, `SELECT array_agg(ctid) FROM `+table[0]+` WHERE `+table[1]+` IN (SELECT id FROM crumbs.backfills WHERE token IS NOT NULL)`).Scan(&kept)
-			if err == nil {
-				err = rewrite(ctx, tx, table[0], kept)
-			}
-			if err != nil {
-				return err
+			switch {
+			case err != nil:
+			case anyLeft:
+				err = rewrite(ctx, tx, table[0], table[1]+` IN (`+unended+`)`)
+			default:
+				err = truncate(ctx, tx, table[0])
 			}
 		}
-		if len(kept) > 0 {
-			return nil
+		if err != nil || anyLeft {
+			return err
 		}
-		return rewrite(ctx, tx, `crumbs.backfill_inputs`, nil)
+		return truncate(ctx, tx, `crumbs.backfill_inputs`)
 	})
 }

@@ -34,7 +34,10 @@ func (t *Tx) RewriteTable(ctx context.Context, table DayTable, wait time.Duratio
 	if err != nil {
 		return err
 	}
-	return rewrite(ctx, t.tx, table.Name, survivors)
+	if len(survivors) == 0 {
+		return truncate(ctx, t.tx, table.Name)
+	}
+	return rewrite(ctx, t.tx, table.Name, `ctid = ANY($1)`, survivors)
 }
 
 // UnfinishedDates are those on which an import that was rolled back may have

@@ -45,11 +45,7 @@ func (db *DB) ForgetReleasedHolds(ctx context.Context, wait time.Duration) error
 		if err := lockTable(ctx, tx, `crumbs.holds`, wait); err != nil {
 			return err
 		}
-		var all []pgtype.TID
-		if err := tx.QueryRow(ctx, `SELECT array_agg(ctid) FROM crumbs.holds`).Scan(&all); err != nil {
-			return err
-		}
-		return rewrite(ctx, tx, `crumbs.holds`, all)
+		return rewrite(ctx, tx, `crumbs.holds`, `true`)
 	})
 }
 

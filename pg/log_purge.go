@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"crumbs/model/ledger"
 	"crumbs/model/oplog"
@@ -44,16 +43,6 @@ func (t *Tx) DestroyLogRows(ctx context.Context, seqs []int64, wait time.Duratio
 		return err
 	}
 	return rewriteWithout(ctx, t.tx, `crumbs.log`, seqs)
-}
-
-// rewriteWithout is rewrite for a table whose ids are numbers.
-func rewriteWithout(ctx context.Context, tx pgx.Tx, table string, ids []int64) error {
-	var survivors []pgtype.TID
-	err := tx.QueryRow(ctx, `SELECT array_agg(ctid) FROM `+table+` WHERE id <> ALL(coalesce($1::bigint[], '{}'))`, ids).Scan(&survivors)
-	if err != nil {
-		return err
-	}
-	return rewrite(ctx, tx, table, survivors)
 }
 
 // DateLogRows gives rows of the operator log the times of their entries, and the holds that those placed.
