@@ -134,7 +134,7 @@ func (r restoreResult) write(w io.Writer) {
 	}
 	if !r.TakeOver {
 		fmt.Fprintln(w, "\nThis is a drill: the inboxes and backups stay with the original database.")
-		fmt.Fprintln(w, "The original's purges and erasures do not reach this copy, so destroy it when you are done.\n"+howToDestroy)
+		fmt.Fprintln(w, "It is still a copy of every trail, which the original's purges and erasures do not reach. Destroy it when you are done.\n"+howToDestroy)
 		return
 	}
 	if files := r.Reimported; files.Done+files.Failed > 0 {
