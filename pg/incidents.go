@@ -27,7 +27,7 @@ func (v *View) ClosedSince(ctx context.Context, seq int64) (bool, error) {
 }
 
 // RecordedHolds gives the holds that the ledger has in force.
-func (db *DB) RecordedHolds(ctx context.Context) ([]ledger.SealedHold, error) {
+func (db *DB) RecordedHolds(ctx context.Context) ([]ledger.RecordedHold, error) {
 	return readNow(ctx, db, (*View).RecordedHolds)
 }
 
@@ -37,7 +37,7 @@ func (v *View) HoldsPlaced(ctx context.Context) ([]ledger.Entry, error) {
 }
 
 // RecordedHolds gives the holds that the ledger has in force. It reads only the entries about holds.
-func (v *View) RecordedHolds(ctx context.Context) ([]ledger.SealedHold, error) {
+func (v *View) RecordedHolds(ctx context.Context) ([]ledger.RecordedHold, error) {
 	entries, err := v.entriesWhere(ctx, `kind = ANY($1)`,
 		[]string{ledger.HoldPlaced.String(), ledger.HoldReleased.String(), ledger.IncidentClosed.String()})
 	return ledger.HoldsInForce(entries), err

@@ -79,13 +79,13 @@ func (t *Tx) LastPoints(ctx context.Context, date day.Date) (map[day.ID]*day.Poi
 
 // readHistory gives the policies that the ledger records. An entry that has lost
 // its policy is left out; the check of the ledger reports it.
-func readHistory(ctx context.Context, q querier) (terms []retention.Term, err error) {
+func readHistory(ctx context.Context, q querier) (terms []retention.PolicyPeriod, err error) {
 	entries, err := (&View{q: q}).entriesWhere(ctx, `kind = ANY($1)`,
 		[]string{ledger.Created.String(), ledger.PolicyChanged.String(), ledger.TimesCorrected.String()})
 	ledger.CorrectTimes(entries)
 	for _, entry := range entries {
 		if entry.Policy != nil && entry.Policy.Check() == nil {
-			terms = append(terms, retention.Term{Since: entry.At, Days: entry.Policy.RetentionDays, LogDays: entry.Policy.LogDays, Groups: entry.Groups})
+			terms = append(terms, retention.PolicyPeriod{Since: entry.At, Days: entry.Policy.RetentionDays, LogDays: entry.Policy.LogDays, Groups: entry.Groups})
 		}
 	}
 	return terms, err

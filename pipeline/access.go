@@ -52,7 +52,7 @@ func Grant(ctx context.Context, db *pg.DB, role string, revoke bool) (Granted, e
 		_, err = tx.Record(ctx, ledger.Event{Kind: kind, About: oplog.Everyone})
 		return err
 	})
-	return granted, db.ExplainBusy(ctx, err)
+	return granted, err
 }
 
 // Psql gives the command that opens psql, once that is on record. Nothing tells

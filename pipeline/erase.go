@@ -22,7 +22,8 @@ import (
 // EraseRequest says whom to erase.
 type EraseRequest struct {
 	Employees []string
-	// Exact goes on with an id that has nothing stored although a near spelling has days.
+	// Exact confirms an id that has nothing stored, although one that is spelled nearly alike has
+	// days.
 	Exact  bool
 	DryRun bool
 }
@@ -68,8 +69,8 @@ func (e *Erased) IsEmpty() bool {
 	return e.Days+e.Left+e.Files.Destroyed+e.Files.Held+e.Files.Left+e.Files.AwaitingRun == 0 && len(e.Held) == 0
 }
 
-// ErrErasureUnfinished says that something is left which no hold keeps.
-var ErrErasureUnfinished = errors.New("the erasure is unfinished; it is on record, and needs no second `crumbs erase`")
+// errErasureUnfinished says that something is left which no hold keeps.
+var errErasureUnfinished = errors.New("the erasure is unfinished; it is on record, and needs no second `crumbs erase`")
 
 // Erase destroys the employees' days in every managed copy, in one pass for all,
 // and bars them from later imports. It gives no results if nothing was changed.
@@ -80,7 +81,7 @@ func Erase(ctx context.Context, db *pg.DB, request EraseRequest) ([]Erased, erro
 		err = orderErasures(ctx, db, all)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("nothing was erased: %w", db.ExplainBusy(ctx, err))
+		return nil, fmt.Errorf("nothing was erased: %w", err)
 	} else if request.DryRun {
 		return all, nil
 	}
@@ -94,13 +95,13 @@ func Erase(ctx context.Context, db *pg.DB, request EraseRequest) ([]Erased, erro
 		} else {
 			erased.Left, erased.Days = erased.Days, 0
 			erased.Files.Left, erased.Files.Destroyed = erased.Files.Destroyed, 0
-			erased.Progress = &Progress{State: retention.ErasureUnfinished, Remaining: []Remainder{}}
+			erased.Progress = &Progress{State: retention.ErasureUnfinished, Remaining: []Leftover{}}
 		}
 		totals := ledger.Totals{Destroyed: erased.Days, Held: int64(len(erased.Held)), Left: erased.Left}
 		err = recordEnd(ctx, db, ledger.Event{Kind: ledger.Erasure, Erasure: erased.number, Totals: &totals}, cmp.Or(err, unsurveyed))
 	}
 	if err == nil && slices.ContainsFunc(all, func(e Erased) bool { return e.State == retention.ErasureUnfinished }) {
-		err = ErrErasureUnfinished
+		err = errErasureUnfinished
 	}
 	return all, err
 }
@@ -191,7 +192,8 @@ func previewErasures(ctx context.Context, db *pg.DB, request EraseRequest) (all 
 // them from imports. So an erasure that is interrupted is finished by the next purge.
 func orderErasures(ctx context.Context, db *pg.DB, all []Erased) error {
 	return db.Exclusively(ctx, func(tx *pg.Tx) error {
-		// A day that is dated ahead of today is erased if it is stored by now.
+		// An erasure covers dates up to today, and later ones that are already stored. So imports of
+		// those must finish first.
 		today := day.DateOf(tx.Rules.Now, time.UTC)
 		if err := tx.AwaitImportsOf(ctx, today+1, today+day.MaxDaysAhead); err != nil {
 			return err

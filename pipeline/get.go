@@ -91,13 +91,13 @@ func otherSpellings(ctx context.Context, db *pg.DB, rules *retention.Rules, empl
 	if err != nil {
 		return nil, err
 	}
-	matches, err := table.FindPeople(ctx, db, pg.Filter{}, ids)
-	for _, row := range matches[0].Days {
+	match, err := table.Find(ctx, db, pg.Filter{}, ids...)
+	for _, row := range match.Days {
 		if row.ID.Employee != employee && !slices.Contains(others, row.ID.Employee) {
 			others = append(others, row.ID.Employee)
 		}
 	}
-	return append(others, matches[0].NearSpellings...), err
+	return append(others, match.NearSpellings...), err
 }
 
 func findDays(ctx context.Context, db *pg.DB, rules *retention.Rules, query Query) (shown []day.ID, found Found, err error) {

@@ -42,7 +42,7 @@ var ErrFutureHold = errors.New("the hold would start in the future, and keep non
 func PlaceHold(ctx context.Context, db *pg.DB, hold retention.NamedHold, confirmed bool) (PlacedHold, error) {
 	placed := PlacedHold{NamedHold: hold}
 	if err := recordOverdue(ctx, db); err != nil {
-		return placed, db.ExplainBusy(ctx, err)
+		return placed, err
 	}
 	err := db.Exclusively(ctx, func(tx *pg.Tx) error {
 		// The host's clock counts too, since a wrong one in the database must not stop a hold.
@@ -68,13 +68,13 @@ func PlaceHold(ctx context.Context, db *pg.DB, hold retention.NamedHold, confirm
 		placed.NamedHold, placed.OtherIDs = holds[0], holds[1:]
 		return err
 	})
-	return placed, db.ExplainBusy(ctx, err)
+	return placed, err
 }
 
 // placeHolds fills in their numbers. Unless apply is set, it changes only tx.Rules.
 func placeHolds(ctx context.Context, tx *pg.Tx, holds []retention.NamedHold, apply bool) error {
 	if !apply {
-		tx.Rules = tx.Rules.Holding(holds)
+		tx.Rules = tx.Rules.WithHolds(holds)
 		return nil
 	}
 	// Each hold is recorded as a change of its own, so that the ledger has a digest of each.
@@ -95,15 +95,15 @@ func (h *PlacedHold) countDays(ctx context.Context, rows pg.Lister, ids []string
 	if h.Everyone {
 		return rows.EachRow(ctx, pg.Filter{Dates: h.Spans}, func(pg.RowMeta) { h.StoredDays++ })
 	}
-	matches, err := table.FindPeople(ctx, rows, pg.Filter{}, ids)
-	for _, row := range matches[0].Days {
+	match, err := table.Find(ctx, rows, pg.Filter{}, ids...)
+	for _, row := range match.Days {
 		if h.Spans(row.ID.Date) {
 			h.StoredDays++
 		} else {
 			h.OtherDays++
 		}
 	}
-	h.NearSpellings = matches[0].NearSpellings
+	h.NearSpellings = match.NearSpellings
 	return err
 }
 

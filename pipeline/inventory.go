@@ -72,8 +72,8 @@ func (inv *Inventory) recordOverdue(ctx context.Context, db *pg.DB) (err error) 
 	return err
 }
 
-// Remainder is something that keeps an erasure from being complete.
-type Remainder struct {
+// Leftover is something that keeps an erasure from being complete.
+type Leftover struct {
 	Place retention.Place `json:"place"`
 	Count int64           `json:"count"`
 	Held  bool            `json:"held"`
@@ -84,15 +84,15 @@ type Remainder struct {
 // Progress says how far an erasure has come.
 type Progress struct {
 	State     retention.ErasureState `json:"state"`
-	Remaining []Remainder            `json:"remaining"`
+	Remaining []Leftover             `json:"remaining"`
 }
 
 func (inv *Inventory) progressOf(people ...retention.Person) Progress {
-	progress := Progress{State: inv.Copies.ErasureState(people...), Remaining: []Remainder{}}
+	progress := Progress{State: inv.Copies.ErasureState(people...), Remaining: []Leftover{}}
 	for _, c := range managedCopies {
 		add := func(count int64, held bool, a advice) {
 			if count > 0 {
-				progress.Remaining = append(progress.Remaining, Remainder{c.place, count, held, a.what, a.fix})
+				progress.Remaining = append(progress.Remaining, Leftover{c.place, count, held, a.what, a.fix})
 			}
 		}
 		remains := inv.Copies[c.place].RemainsOf(people)

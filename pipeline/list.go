@@ -83,12 +83,12 @@ func List(ctx context.Context, db *pg.DB, query ListQuery) (Listing, error) {
 		_, err = surveyPhones(ctx, db, &inv)
 	}
 	if err != nil {
-		return Listing{}, db.ExplainBusy(ctx, err)
+		return Listing{}, err
 	}
 	list := employeeList{rules: inv.Rules, byPerson: map[retention.Person]*ListedEmployee{}, bySpelling: map[string]*ListedEmployee{}}
 	list.onEveryone = slices.DeleteFunc(slices.Clone(holds), func(hold retention.NamedHold) bool { return !hold.Everyone })
 	if err := db.EachRow(ctx, pg.Filter{}, list.addRow); err != nil {
-		return Listing{}, db.ExplainBusy(ctx, err)
+		return Listing{}, err
 	}
 	for _, hold := range holds {
 		if !hold.Everyone {
@@ -98,7 +98,7 @@ func List(ctx context.Context, db *pg.DB, query ListQuery) (Listing, error) {
 	}
 	current, err := db.Roster(inv.Rules).CurrentIDs(ctx, list.ids())
 	if err != nil {
-		return Listing{}, db.ExplainBusy(ctx, err)
+		return Listing{}, err
 	}
 	listing := Listing{Employees: []ListedEmployee{}}
 	for _, check := range inv.phones {

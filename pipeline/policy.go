@@ -98,15 +98,14 @@ func ChangeGroupPolicy(ctx context.Context, db *pg.DB, name string, edit func(*r
 }
 
 // changeRules runs a change of the policy or the roster, or its preview.
-func changeRules(ctx context.Context, db *pg.DB, apply bool, change func(*pg.Tx) error) (err error) {
+func changeRules(ctx context.Context, db *pg.DB, apply bool, change func(*pg.Tx) error) error {
 	if apply {
-		// Stricter terms destroy points, unless a hold keeps them.
-		err = cmp.Or(verify.RequireHolds(ctx, db), recordOverdue(ctx, db))
+		// Stricter terms destroy points, so every hold must be known.
+		if err := cmp.Or(verify.RequireHolds(ctx, db), recordOverdue(ctx, db)); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		err = db.WithoutImports(ctx, change)
-	}
-	return db.ExplainBusy(ctx, err)
+	return db.WithoutImports(ctx, change)
 }
 
 func (c *PolicyChange) commit(ctx context.Context, tx *pg.Tx, after *retention.Rules, entries []staff.Entry, apply bool) (err error) {

@@ -51,7 +51,7 @@ func Purge(ctx context.Context, db *pg.DB) (Purged, error) {
 	ctx = pg.WithLockBudget(ctx, lockBudget)
 	rules, err := db.Rules(ctx)
 	if err != nil {
-		return Purged{}, db.ExplainBusy(ctx, err)
+		return Purged{}, err
 	}
 	purged, err := destroyCopies(ctx, db)
 	purged.HoldsInForce = rules.HoldsInForce()
@@ -62,14 +62,14 @@ func Purge(ctx context.Context, db *pg.DB) (Purged, error) {
 // destroyCopies does what it can in every place, and gives the first error.
 func destroyCopies(ctx context.Context, db *pg.DB) (purged Purged, err error) {
 	if err := verify.RequireHolds(ctx, db); err != nil {
-		return purged, db.ExplainBusy(ctx, err)
+		return purged, err
 	}
 	if open, err := db.OpenIncident(ctx); err != nil {
-		return purged, db.ExplainBusy(ctx, err)
+		return purged, err
 	} else if open.Has(ledger.RolledBack) {
 		// Holds may have been lost, so nothing goes but the days that were erased by name.
 		purged.Purged, err = table.PurgeErased(ctx, db, recordEdits(ctx, db))
-		return purged, db.ExplainBusy(ctx, err)
+		return purged, err
 	}
 	for _, c := range managedCopies {
 		if !c.recordsLateness {
@@ -77,7 +77,7 @@ func destroyCopies(ctx context.Context, db *pg.DB) (purged Purged, err error) {
 		}
 		err = cmp.Or(err, c.destroy(ctx, db, &purged))
 	}
-	return purged, db.ExplainBusy(ctx, err)
+	return purged, err
 }
 
 // recordOverdue surveys this place alone.

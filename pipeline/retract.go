@@ -66,7 +66,7 @@ func Retract(ctx context.Context, db *pg.DB, request RetractRequest) (*Retracted
 	result := &Retracted{Days: []table.RetractedDay{}, Files: []inbox.FileInfo{}}
 	open, err := result.prepare(ctx, db, &request)
 	if err != nil {
-		return nil, fmt.Errorf("nothing was retracted: %w", db.ExplainBusy(ctx, err))
+		return nil, fmt.Errorf("nothing was retracted: %w", err)
 	} else if request.DryRun {
 		return result, nil
 	}
@@ -79,7 +79,7 @@ func Retract(ctx context.Context, db *pg.DB, request RetractRequest) (*Retracted
 	if result.Count(table.Edited) > 0 {
 		err = cmp.Or(err, errEditedDays)
 	} else {
-		err = cmp.Or(db.ExplainBusy(ctx, err), undestroyed)
+		err = cmp.Or(err, undestroyed)
 	}
 	end := request.Retraction
 	result.Unfinished = nil
@@ -111,8 +111,8 @@ func (r *Retracted) prepare(ctx context.Context, db *pg.DB, request *RetractRequ
 		}
 	}
 	open := ledger.UnfinishedRetractions(entries)
-	matches, err := table.Find(ctx, db, pg.Filter{Dates: request.spans, OnBusy: func(day.Date) {}}, request.Employee)
-	if r.NearSpellings = matches[0].NearSpellings; err != nil {
+	match, err := table.Find(ctx, db, pg.Filter{Dates: request.spans, OnBusy: func(day.Date) {}}, request.Employee)
+	if r.NearSpellings = match.NearSpellings; err != nil {
 		return nil, err
 	}
 	if request.DryRun {

@@ -54,7 +54,7 @@ func placeStandIns(ctx context.Context, tx *pg.Tx, sightings []ledger.Sighting) 
 // releaseStandIns releases those whose lost hold is among the new ones.
 func releaseStandIns(ctx context.Context, tx *pg.Tx, added []retention.NamedHold) error {
 	repeated := map[string]bool{}
-	for _, scope := range retention.ScopesInForce((&retention.Rules{Key: tx.Rules.Key}).Holding(added).Holds) {
+	for _, scope := range retention.ScopesInForce((&retention.Rules{Key: tx.Rules.Key}).WithHolds(added).Holds) {
 		repeated[standInCase(scope)] = true
 	}
 	holds, err := tx.Holds(ctx)

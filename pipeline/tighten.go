@@ -32,7 +32,7 @@ func (r regime) termsOf(_ context.Context, employee string) (day.Terms, error) {
 	return r.rules.TermsOf(employee, r.roster.Find(employee))
 }
 
-// termsChange is one employee's.
+// termsChange is how one employee's terms change.
 type termsChange struct {
 	before, after day.Terms
 	person        retention.Person
@@ -48,7 +48,8 @@ type tightening struct {
 	changes   map[string]*termsChange
 	toShorten map[day.Date][]pg.RowMeta
 	toTrim    map[day.Date][]string
-	// people are those whose terms become stricter, by retention.Tightening.Days.
+	// people are those whose terms become stricter, by their new retention. Under 0 are those
+	// whose rules of collection do.
 	people map[int]map[retention.Person]bool
 }
 
@@ -79,7 +80,8 @@ func tighten(ctx context.Context, tx *pg.Tx, before, after regime, apply bool) (
 
 // findDays reads no document.
 func (t *tightening) findDays(ctx context.Context) error {
-	// What a hold has kept is judged again, since the new terms may allow it.
+	// Days whose forbidden points a hold has kept are judged again, since the new terms may allow
+	// those points.
 	due, failure := t.tx.TrimsDue(ctx)
 	err := t.tx.EachRow(ctx, pg.Filter{}, func(row pg.RowMeta) {
 		change, err := t.changeOf(ctx, row.ID.Employee)
@@ -90,7 +92,7 @@ func (t *tightening) findDays(ctx context.Context) error {
 		date, days := row.ID.Date, change.after.RetentionDays
 		if days < change.before.RetentionDays && days < row.Basis.Days() {
 			t.toShorten[date] = append(t.toShorten[date], row)
-			// Raw files follow the default by themselves.
+			// Raw files already expire by the default retention, so only a shorter one needs a note.
 			if days < t.after.rules.Policy.RetentionDays {
 				t.note(days, change.person)
 			}
@@ -172,7 +174,7 @@ func (e *Effect) count(state retention.State) {
 // notePeople has the next sweep destroy the raw files that the old terms allowed.
 func (t *tightening) notePeople(ctx context.Context) (err error) {
 	rules := t.tx.Rules
-	// A file has expired one retention period after it came.
+	// A file expires within one retention period of its arrival, so notes older than two can go.
 	forgetBefore := rules.Now.AddDate(0, 0, -2*rules.LongestEver())
 	for days, people := range t.people {
 		if err == nil {

@@ -65,6 +65,7 @@ func (a *app) connect(ctx context.Context, open opener, onClockJump func(error),
 	if err == nil {
 		err = a.guardAgainstRollback(ctx, db, work)
 	}
+	err = db.ExplainBusy(ctx, err)
 	if db.ChangedRules() && ctx.Err() == nil {
 		a.saveRules(ctx, db)
 	}

@@ -131,7 +131,7 @@ type Baseline struct {
 	// so a further edit shows again.
 	Past Hash `json:"past"`
 	// Holds are those in force.
-	Holds []SealedHold `json:"holds,omitempty"`
+	Holds []RecordedHold `json:"holds,omitempty"`
 	// Kept are keyed hashes of the edited rows that a hold kept.
 	Kept []int64 `json:"kept,omitempty"`
 }

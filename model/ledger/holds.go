@@ -6,32 +6,33 @@ import (
 	"crumbs/model/retention"
 )
 
-// SealedHold is a hold in force, with a keyed hash of whom and what it covers.
-type SealedHold struct {
+// RecordedHold is a hold in force as the ledger has it, with a digest of whom and what it
+// covers.
+type RecordedHold struct {
 	Hold
 	Digest int64 `json:"seal,string"`
 }
 
-// SealHolds gives the holds that are in force under the rules.
-func SealHolds(rules *retention.Rules) (holds []SealedHold) {
+// HoldsToRecord gives the holds that are in force under the rules.
+func HoldsToRecord(rules *retention.Rules) (holds []RecordedHold) {
 	for _, hold := range rules.Holds {
 		if hold.ReleasedAt.IsZero() {
 			alone := retention.Rules{Key: rules.Key, Holds: []retention.Hold{hold}}
-			holds = append(holds, SealedHold{Hold{hold.Number, hold.Everyone}, alone.Digest()})
+			holds = append(holds, RecordedHold{Hold{hold.Number, hold.Everyone}, alone.Digest()})
 		}
 	}
 	return holds
 }
 
 // HoldsInForce gives the holds that the entries place and do not release.
-func HoldsInForce(entries []Entry) (holds []SealedHold) {
+func HoldsInForce(entries []Entry) (holds []RecordedHold) {
 	for i := range entries {
 		switch entry := &entries[i]; {
 		case entry.Baseline != nil:
 			holds = slices.Clone(entry.Baseline.Holds)
 		case entry.Hold == nil:
 		case entry.Kind == HoldPlaced:
-			holds = append(holds, SealedHold{*entry.Hold, entry.RulesDigest})
+			holds = append(holds, RecordedHold{*entry.Hold, entry.RulesDigest})
 		default:
 			// A hold that was deleted by hand may have left its number to a later one.
 			for j, hold := range slices.Backward(holds) {
@@ -47,7 +48,7 @@ func HoldsInForce(entries []Entry) (holds []SealedHold) {
 
 // LostHolds gives those of the recorded holds that the rules lack, or have with
 // another person or other dates.
-func LostHolds(recorded []SealedHold, rules *retention.Rules) []SealedHold {
-	present := SealHolds(rules)
-	return slices.DeleteFunc(slices.Clone(recorded), func(hold SealedHold) bool { return slices.Contains(present, hold) })
+func LostHolds(recorded []RecordedHold, rules *retention.Rules) []RecordedHold {
+	present := HoldsToRecord(rules)
+	return slices.DeleteFunc(slices.Clone(recorded), func(hold RecordedHold) bool { return slices.Contains(present, hold) })
 }

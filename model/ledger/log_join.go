@@ -55,5 +55,5 @@ func (j *LogJoin) Match(entry *Entry) (LogEntry, bool) {
 	return joined, true
 }
 
-// Strays gives, once every entry was matched, the numbers of the rows that belong to none.
-func (j *LogJoin) Strays() []int64 { return slices.Sorted(maps.Keys(j.unmatched)) }
+// Unmatched gives, once every entry was matched, the numbers of the rows that belong to none.
+func (j *LogJoin) Unmatched() []int64 { return slices.Sorted(maps.Keys(j.unmatched)) }

@@ -12,7 +12,7 @@ import (
 func TestHistoryOfPolicies(t *testing.T) {
 	const date day.Date = 20_000
 	on := func(days day.Date) time.Time { return (date + days).UTC() }
-	rules := &retention.Rules{Now: on(50), Policy: retention.Policy{RetentionDays: 14}, History: []retention.Term{
+	rules := &retention.Rules{Now: on(50), Policy: retention.Policy{RetentionDays: 14}, History: []retention.PolicyPeriod{
 		{Since: on(0), Days: 30}, {Since: on(10), Days: 3}, {Since: on(20), Days: 60}, {Since: on(40), Days: 14},
 	}}
 	for _, c := range []struct {

@@ -75,8 +75,8 @@ func (r *Rules) HoldsByName(ids []string) bool {
 	})
 }
 
-// Holding gives the rules as they will be with more holds.
-func (r *Rules) Holding(holds []NamedHold) *Rules {
+// WithHolds gives the rules as they will be with more holds.
+func (r *Rules) WithHolds(holds []NamedHold) *Rules {
 	after := *r
 	after.Holds = slices.Clone(r.Holds)
 	for _, hold := range holds {

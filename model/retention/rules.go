@@ -18,7 +18,7 @@ type Rules struct {
 	Roster       RosterState
 	Tightenings  []Tightening // oldest first
 	// History lists every policy that has been in force, oldest first.
-	History []Term
+	History []PolicyPeriod
 	// ShortenedAt is when retention was last cut, if ever.
 	ShortenedAt time.Time
 	Holds       []Hold // released ones too

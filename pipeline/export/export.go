@@ -63,7 +63,7 @@ func Write(ctx context.Context, db *pg.DB, signer keys.Signer, request Request) 
 	}
 	scope, err := findScope(ctx, db, &request)
 	if err != nil {
-		return nil, db.ExplainBusy(ctx, err)
+		return nil, err
 	}
 	result := &Result{
 		Package: out, Signature: out + signing.Suffix, PublicKey: publicPath, Fingerprint: signer.Key.Public.Fingerprint, NewKey: signer.IsNew,
@@ -74,7 +74,7 @@ func Write(ctx context.Context, db *pg.DB, signer keys.Signer, request Request) 
 	space := ingest.RecordedSpace(ctx, db, filepath.Dir(out))
 	draftDir, err := space.Dir()
 	if err != nil {
-		return nil, fmt.Errorf("no package was written: %w", cmp.Or(db.ExplainBusy(ctx, err), space.Close()))
+		return nil, fmt.Errorf("no package was written: %w", cmp.Or(err, space.Close()))
 	}
 	err = signer.Key.PublishPrivate(out, draftDir, func(file io.Writer) error {
 		reading := ledger.Access{Days: scope.days(), All: request.Case == "", IncludeHeld: true}
@@ -93,7 +93,7 @@ func Write(ctx context.Context, db *pg.DB, signer keys.Signer, request Request) 
 	})
 	unremoved := space.Close()
 	if err != nil {
-		return nil, fmt.Errorf("no package was written: %w", db.ExplainBusy(ctx, err))
+		return nil, fmt.Errorf("no package was written: %w", err)
 	}
 	return result, unremoved
 }

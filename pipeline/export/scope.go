@@ -75,15 +75,11 @@ func (s *scope) findEmployee(ctx context.Context, view *pg.View) error {
 	if err != nil {
 		return err
 	}
-	matches, err := table.Find(ctx, view, pg.Filter{}, subject.ids()...)
-	for _, match := range matches {
-		for _, row := range match.Days {
-			s.addDay(subject, row)
-		}
-		s.nearSpellings = append(s.nearSpellings, slices.DeleteFunc(match.NearSpellings, func(id string) bool {
-			return s.byPerson[s.rules.Key.Person(id)] != nil
-		})...)
+	match, err := table.Find(ctx, view, pg.Filter{}, subject.ids()...)
+	for _, row := range match.Days {
+		s.addDay(subject, row)
 	}
+	s.nearSpellings = match.NearSpellings
 	// The id may have been typed in another letter case than it is stored in.
 	if len(subject.days) > 0 && !slices.ContainsFunc(subject.days, func(id day.ID) bool { return id.Employee == subject.Employee }) {
 		if i := slices.IndexFunc(subject.OtherIDs, func(id string) bool { return day.Fold(id) == day.Fold(subject.Employee) }); i >= 0 {
@@ -106,11 +102,11 @@ func (s *scope) findCase(ctx context.Context, view *pg.View) error {
 	s.caseRules.Holds = slices.DeleteFunc(slices.Clone(s.rules.Holds), func(h retention.Hold) bool { return !s.isOfCase(h.Number) })
 	var covered []pg.RowMeta
 	isNamed := func(employee string) bool {
-person := s.rules.Key.Person(employee)
-return slices.ContainsFunc(s.caseRules.Holds, func(h retention.Hold) bool { return h.Everyone || h.Person == person })
-}
-err = view.EachRowOf(ctx, pg.Filter{}, isNamed, func(row pg.RowMeta) {
-if s.covers(s.rules.Key.Person(row.ID.Employee), row.ID.Date) {
+		person := s.rules.Key.Person(employee)
+		return slices.ContainsFunc(s.caseRules.Holds, func(h retention.Hold) bool { return h.Everyone || h.Person == person })
+	}
+	err = view.EachRowOf(ctx, pg.Filter{}, isNamed, func(row pg.RowMeta) {
+		if s.covers(s.rules.Key.Person(row.ID.Employee), row.ID.Date) {
 			covered = append(covered, row)
 		}
 	})

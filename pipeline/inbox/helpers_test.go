@@ -36,7 +36,7 @@ func newFixture(t *testing.T) *fixture {
 	}
 	t.Cleanup(ib.Close)
 	f := &fixture{Inbox: ib, t: t, sweepNumber: 1, rules: &retention.Rules{
-		Now: time.Now().Add(time.Minute), Policy: retention.Default(), Key: retention.Key{2}, History: []retention.Term{{Days: 30}},
+		Now: time.Now().Add(time.Minute), Policy: retention.Default(), Key: retention.Key{2}, History: []retention.PolicyPeriod{{Days: 30}},
 	}}
 	ib.hostNow = func() time.Time { return f.rules.Now.Add(-f.skew) }
 	return f
@@ -50,7 +50,7 @@ func (f *fixture) skewDatabase(d time.Duration) {
 
 func (f *fixture) setRetention(days int) {
 	f.pass(time.Second)
-	f.rules.Policy.RetentionDays, f.rules.History = days, append(f.rules.History, retention.Term{Since: f.rules.Now, Days: days})
+	f.rules.Policy.RetentionDays, f.rules.History = days, append(f.rules.History, retention.PolicyPeriod{Since: f.rules.Now, Days: days})
 }
 
 func (f *fixture) erase(employee string) {

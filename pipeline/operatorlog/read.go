@@ -67,7 +67,7 @@ func Read(ctx context.Context, db *pg.DB, query Query) (log Log, err error) {
 		})
 		return err
 	})
-	return log, db.ExplainBusy(ctx, err)
+	return log, err
 }
 
 func (q *Query) spans(date day.Date) bool {

@@ -46,12 +46,12 @@ type Retraction struct {
 
 // Preview says what Apply would do on a date.
 func (r Retraction) Preview(ctx context.Context, rows pg.Lister, rules *retention.Rules, date day.Date) (days []RetractedDay, err error) {
-	matches, err := Find(ctx, rows, pg.Filter{Dates: func(other day.Date) bool { return other == date }}, r.Employee)
-	if err != nil || len(matches[0].Days) == 0 {
+	match, err := Find(ctx, rows, pg.Filter{Dates: func(other day.Date) bool { return other == date }}, r.Employee)
+	if err != nil || len(match.Days) == 0 {
 		return nil, err
 	}
 	var ids []string
-	for _, row := range matches[0].Days {
+	for _, row := range match.Days {
 		ids = append(ids, row.RawID)
 	}
 	whole, err := rows.FetchFrom(ctx, pg.PartitionOf(date), ids)

@@ -146,7 +146,7 @@ func startBaseline(ctx context.Context, tx *pg.Tx, check *Result, ref string) (e
 	if err != nil {
 		return 0, err
 	}
-	holds := ledger.SealHolds(tx.Rules)
+	holds := ledger.HoldsToRecord(tx.Rules)
 	if err := recordHoldsAsTheyAre(ctx, tx, holds); err != nil {
 		return 0, err
 	}
@@ -165,11 +165,11 @@ func startBaseline(ctx context.Context, tx *pg.Tx, check *Result, ref string) (e
 
 // recordHoldsAsTheyAre gives the holds that were added or ended by hand their entries, so that
 // reports show them.
-func recordHoldsAsTheyAre(ctx context.Context, tx *pg.Tx, present []ledger.SealedHold) error {
+func recordHoldsAsTheyAre(ctx context.Context, tx *pg.Tx, present []ledger.RecordedHold) error {
 	recorded, err := tx.RecordedHolds(ctx)
-	record := func(kind ledger.Kind, holds, except []ledger.SealedHold) {
+	record := func(kind ledger.Kind, holds, except []ledger.RecordedHold) {
 		for _, hold := range holds {
-			if err == nil && !slices.ContainsFunc(except, func(other ledger.SealedHold) bool { return other.Number == hold.Number }) {
+			if err == nil && !slices.ContainsFunc(except, func(other ledger.RecordedHold) bool { return other.Number == hold.Number }) {
 				_, err = tx.Record(ctx, ledger.Event{Kind: kind, About: oplog.Nobody, Hold: &hold.Hold})
 			}
 		}

@@ -86,7 +86,7 @@ type Result struct {
 	Blocked bool `json:"-"`
 
 	repairs   []Repair
-	lostHolds []ledger.SealedHold
+	lostHolds []ledger.RecordedHold
 	// kept is for the next ledger.Baseline. Repairs add to it.
 	kept []int64
 }
@@ -124,10 +124,10 @@ type check struct {
 	tables  []pg.DayTable
 	groups  []pg.RowGroup
 	checked pg.Checked
-	// faultyLog are the faulty entries of the operator log, and strayLog its rows without an entry.
-	faultyLog []ledger.LogEntry
-	strayLog  []int64
-	future    futureTimes
+	// faultyLog are the faulty entries of the operator log, and unmatchedLog its rows without an entry.
+	faultyLog    []ledger.LogEntry
+	unmatchedLog []int64
+	future       futureTimes
 }
 
 // found notes one case of a fault.
@@ -222,7 +222,7 @@ func (c *check) readLedger(ctx context.Context, view *pg.View) error {
 		return cmp.Or(unready, err)
 	}
 	if c.rules = view.Rules; unready == nil {
-		c.strayLog = log.Strays()
+		c.unmatchedLog = log.Unmatched()
 	}
 	return unready
 }
