@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// A refresh or a purge waits its turn. A change of the rules hardly does, since
-	// whoever has the lock looks for such changes afterwards.
+	// A refresh or a purge waits for the lock. A change of the rules gives up soon, since
+	// whoever has the lock writes that change afterwards.
 	refreshLockWait = 12 * time.Hour
 	saveRulesWait   = time.Second
 )
@@ -169,7 +169,8 @@ func start(ctx context.Context, db *pg.DB, at place.Place, known []pg.Backup, fo
 	return m, m.write(ctx, at)
 }
 
-// withLock also writes the changes of the rules that others made meanwhile, and could not write themselves.
+// withLock does the work under the backups' lock. A command that changes the rules meanwhile does
+// not wait for that lock, so withLock then writes its change to the backups.
 func withLock(ctx context.Context, db *pg.DB, wait time.Duration, work func() error) error {
 	for {
 		before, err := db.Rules(ctx)

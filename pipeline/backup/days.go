@@ -31,8 +31,8 @@ type dayCopier struct {
 
 	mutex sync.Mutex
 	files map[day.Date]dateFile // the newest that is whole
-	// edited are the versions of the rows that failed their check before the whole check passed.
-	// An incident has accepted those.
+	// edited are the versions of the rows that copyAhead found edited. If the check that follows
+	// passes, a closed incident has accepted them. An edited row that is not among them is a new fault.
 	edited map[uint64]bool
 	intact []pg.RowGroup
 }

@@ -268,7 +268,7 @@ func (r *restore) loadDate(ctx context.Context, f *dateFile) error {
 	return err
 }
 
-// noteDamage does not take a file for damaged that a refresh has replaced meanwhile.
+// noteDamage counts a date as lost, unless its file is missing because a refresh has just replaced it.
 func (r *restore) noteDamage(ctx context.Context, f *dateFile) error {
 	if m, _, err := readManifest(ctx, r.place); err != nil {
 		return err
@@ -281,18 +281,19 @@ func (r *restore) noteDamage(ctx context.Context, f *dateFile) error {
 	return nil
 }
 
-// shortened gives a row the expiry that the table's own got from the cuts since it was copied.
+// shortened applies each cut of the retention since the row was copied, as the original table has.
 func (r *restore) shortened(ctx context.Context, row *pg.StoredRow) (pg.RowMeta, error) {
 	if !r.manifest.Cut && !r.manifest.Altered {
 		return row.RowMeta, nil
 	}
-	days := r.rules.ShortestSince(r.manifest.Summary.DaysAt)
+	var terms day.Terms
 	if len(r.rules.Groups) > 0 {
-		terms, err := r.roster.TermsOf(ctx, row.ID.Employee)
-		if days = terms.RetentionDays; err != nil {
+		var err error
+		if terms, err = r.roster.TermsOf(ctx, row.ID.Employee); err != nil {
 			return row.RowMeta, err
 		}
 	}
+	days := r.rules.ShortestOf(terms.Group, r.manifest.Summary.DaysAt)
 	var near *day.Point
 	if row.Basis == "" {
 		var doc struct{ Last []float64 }

@@ -90,7 +90,7 @@ func trimmedSince(ctx context.Context, db *pg.DB, backup *retention.BackupSummar
 	return db.TrimsSince(ctx, backup.DaysAt)
 }
 
-// describe corrects the record's summary by what it finds.
+// describe gives the backup's state and days. It puts the manifest's summary into the record, if that is as new.
 func (r *reached) describe(ctx context.Context, rules *retention.Rules, record *pg.Backup, removals []retention.Removal) (Info, retention.Holdings) {
 	if r.manifest == nil {
 		return newInfo(rules, record, r.state, removals)
@@ -99,7 +99,7 @@ func (r *reached) describe(ctx context.Context, rules *retention.Rules, record *
 	if len(r.damaged) > 0 || !r.hasEveryFile(ctx) {
 		state = retention.BackupDamaged
 	}
-	// The record is written after replaced files are gone. Until then, it says more than the manifest.
+	// The record is written only once replaced files are gone. If it differs, they may still be there.
 	if stored := r.manifest.Summary; stored.RulesAt.Equal(record.Summary.RulesAt) && len(r.manifest.Days) == len(record.Summary.Dates) {
 		record.Summary = *regrouped(ctx, r.place, r.manifest, rules)
 	}

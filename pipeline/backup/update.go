@@ -52,7 +52,7 @@ func (u *update) findDamage(ctx context.Context) error {
 	return nil
 }
 
-// run does some work, and then removes whatever that has left unlisted and records what the backup holds.
+// run does the work, removes the files that it has replaced, and records what the backup then holds.
 func (u *update) run(ctx context.Context, work func(*update, context.Context) error) error {
 	rules, err := u.db.Rules(ctx)
 	if err != nil {
@@ -80,7 +80,8 @@ func (u *update) run(ctx context.Context, work func(*update, context.Context) er
 	return cmp.Or(err, u.db.SaveBackup(ctx, &u.record))
 }
 
-// tidy goes by the stored manifest, since a write that failed may or may not have replaced that.
+// tidy removes the files that the manifest does not list. It reads that again, since a write that
+// failed may still have replaced it.
 func (u *update) tidy(ctx context.Context) error {
 	stored, _, err := readManifest(ctx, u.place)
 	if err != nil {
@@ -100,7 +101,7 @@ func (u *update) refresh(ctx context.Context) error {
 	return err
 }
 
-// purge goes no further than the rules, unless the table has lost or changed days for another reason.
+// purge removes the expired and erased days. If the table has lost or changed others, it makes a whole refresh.
 func (u *update) purge(ctx context.Context) error {
 	differs, err := u.applyRules(ctx)
 	if err == nil && (differs || u.old.Cut || u.needsRefresh()) {
@@ -195,7 +196,8 @@ func (u *update) tryTables(ctx context.Context, view *pg.View, next *manifest) (
 	return true, u.copyTables(ctx, view, plan, next)
 }
 
-// stillMentioned takes in every erasure that awaits a purge, which has yet to clear the other tables.
+// stillMentioned gives the erased people whom tables other than the days may still name: those in
+// the backfill queue, and those whose erasure no purge has finished.
 func (u *update) stillMentioned(rules *retention.Rules) []retention.Person {
 	people := slices.Clone(u.mentioned)
 	for person, erasure := range rules.Erasures {

@@ -98,8 +98,8 @@ func (r *record) firstExpiryUnder(days int) int64 {
 // start is when the upload's retention period began.
 func (r *record) start() time.Time { return retention.Later(r.Arrived, r.AgeFrom).UTC() }
 
-// expiry is never before the upload was imported: one that came with expired
-// days was not kept late.
+// expiry is that of the upload's first day, or the end of its retention period. It is never before
+// the import, so that an upload which came with expired days does not count as kept too long.
 func (r *record) expiry() time.Time {
 	expiry := r.start().AddDate(0, 0, r.RetentionDays)
 	if r.FirstExpiry != 0 {

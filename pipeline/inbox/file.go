@@ -57,6 +57,22 @@ func (in *Intake) File(rules *retention.Rules) (filed Filed, err error) {
 	return filed, stepError("move files in", err)
 }
 
+// WouldFile counts where File would leave the files, and moves none.
+func (in *Intake) WouldFile() Filed {
+	filed := Filed{Waiting: in.waiting}
+	for _, a := range in.attempts {
+		switch {
+		case a.unread > 0:
+			filed.Waiting++
+		case a.failed:
+			filed.Failed++
+		default:
+			filed.Done++
+		}
+	}
+	return filed
+}
+
 func (in *Intake) moveAll(to *section, attempts []*attempt, rules *retention.Rules) (moved int64, err error) {
 	for _, a := range attempts {
 		in.complete(a, to, rules.Now)
@@ -79,6 +95,7 @@ func (in *Intake) moveAll(to *section, attempts []*attempt, rules *retention.Rul
 	return int64(len(to.records)), err
 }
 
+// complete fills in the record that an upload has in its new batch.
 func (in *Intake) complete(a *attempt, to *section, now time.Time) {
 	r := a.record
 	r.Version, r.Names, r.contents = recordVersion, to.nameHashes(a.upload, &in.key), a.contents()
@@ -87,19 +104,19 @@ func (in *Intake) complete(a *attempt, to *section, now time.Time) {
 		r.AgeFrom = time.Time{}
 	}
 	if r.Content = (hash{}); a.failed {
-		r.Content = in.contentOf(a.upload)
+		r.Content = in.inbox.contentOf(a.upload, &in.key)
 		if first, seen := in.arrivals[r.Content]; seen {
 			r.Arrived, r.AgeFrom, r.Retried = retention.Earlier(r.Arrived, first), retention.Earlier(r.AgeFrom, first), true
 		}
 	}
 }
 
-// contentOf falls back on sizes and times for what cannot be read.
-func (in *Intake) contentOf(u *upload) hash {
+// contentOf hashes an upload's bytes, or the sizes and times of what cannot be read.
+func (ib *Inbox) contentOf(u *upload, key *retention.Key) hash {
 	sum := sha256.New()
-	files := in.inbox.filesOf(u)
+	files := ib.filesOf(u)
 	for _, name := range files {
-		file, err := in.inbox.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+		file, err := ib.root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 		if err == nil {
 			_, err = io.Copy(sum, file)
 			file.Close()
@@ -111,7 +128,7 @@ func (in *Intake) contentOf(u *upload) hash {
 	if len(files) == 0 {
 		fmt.Fprint(sum, u.inode)
 	}
-	return hash(in.key.Token(sum.Sum(nil)))
+	return hash(key.Token(sum.Sum(nil)))
 }
 
 func (in *Intake) move(a *attempt, to *section, rules *retention.Rules) (moved bool, err error) {

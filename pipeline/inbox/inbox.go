@@ -153,3 +153,6 @@ func (ib *Inbox) Close() { _ = ib.root.Close() }
 
 // OwnFolder is where crumbs keeps its own files in the inbox dir.
 func OwnFolder(dir string) string { return filepath.Join(dir, ownFolder) }
+
+// Encloses reports whether a path is an inbox, or lies in one.
+func Encloses(path string) bool { return liesInInbox(filepath.Join(path, "file")) }

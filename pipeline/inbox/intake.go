@@ -112,6 +112,28 @@ func (ib *Inbox) Take(ctx context.Context, rules *retention.Rules, choice Choice
 	return in, nil
 }
 
+// TakeAgain chooses the files that were imported at since or later, for a database
+// that has lost their days. A failed file may have had good days too.
+func (ib *Inbox) TakeAgain(rules *retention.Rules, since time.Time) (*Intake, error) {
+	in := ib.newIntake(rules)
+	sections, err := ib.sections()
+	for i := 0; err == nil && i < len(sections); i++ {
+		s := &sections[i]
+		if !s.isBatch() {
+			continue
+		}
+		err = ib.load(s, rules)
+		for _, u := range s.uploads {
+			if !u.record.Read.Before(since) && !u.needsImport() && !u.irregular && !u.hasTemporaryName() {
+				u.copyRecord()
+				in.accept(u)
+			}
+		}
+		*s = section{dir: s.dir} // each upload that was chosen would keep all of the section in memory
+	}
+	return in, stepError("read", err)
+}
+
 func (ib *Inbox) newIntake(rules *retention.Rules) *Intake {
 	in := &Intake{inbox: ib, key: rules.Key, byInput: map[string]*attempt{}, arrivals: map[hash]time.Time{}}
 	if len(rules.Tightenings) > 0 {
@@ -152,13 +174,11 @@ func (in *Intake) candidates(rules *retention.Rules, retry bool) (uploads []*upl
 				u.record.contents = contents{} // the import knows better, since it has the roster
 				uploads = append(uploads, u)
 			case s.isFailed() && retry || s.isBatch() && u.needsImport():
-				// Copy the record: both halves of a half-moved upload point to it.
-				u.record = new(*u.record)
-				u.record.Days = slices.Clone(u.record.Days)
+				u.copyRecord()
 				uploads = append(uploads, u)
 			}
 		}
-		s = section{dir: s.dir} // free the rest, since each upload points to its section
+		s = section{dir: s.dir} // each upload that was chosen would keep all of the section in memory
 	}
 	return uploads, err
 }
@@ -195,7 +215,7 @@ func (in *Intake) IsEmpty() bool { return len(in.attempts) == 0 }
 // Inputs are what to import.
 func (in *Intake) Inputs() iter.Seq[source.Input] { return slices.Values(in.inputs) }
 
-// Finished is for ingest.Options.
+// Finished takes in what the import made of one input. It is for ingest.Options.
 func (in *Intake) Finished(result ingest.Result) error {
 	a := in.byInput[result.Input.Path]
 	a.unread--
@@ -219,7 +239,7 @@ func (in *Intake) Finished(result ingest.Result) error {
 	return nil
 }
 
-// contents gives what the attempt has shown, with what earlier ones did.
+// contents gives what this reading of the upload has found, together with earlier ones.
 func (a *attempt) contents() contents {
 	found := a.record.contents
 	found.Stamp, found.Days, found.AllKnown = a.stamp, mergeDays(found.Days), !a.partial

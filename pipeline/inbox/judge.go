@@ -8,7 +8,7 @@ import (
 	"crumbs/model/retention"
 )
 
-// group describes the upload to the rules. It goes with its first day, unless any day is held.
+// group describes the upload to the rules. It expires with its first day, and a hold on any of its days keeps it.
 func (r *record) group(rules *retention.Rules) retention.FileGroup {
 	g := retention.FileGroup{Files: 1, Expires: r.expiryUnder(rules), LastHold: rules.LastHold()}
 	g.ErasedAt, g.Erased = r.erasures(rules)
@@ -47,8 +47,8 @@ func (r *record) judge(rules *retention.Rules) retention.State {
 	return rules.JudgeFiles(new(r.group(rules)))
 }
 
-// isCoveredBy takes what could not be read for anyone's days of the retention
-// period before the upload arrived. Zones add a date at each end.
+// isCoveredBy reports whether a hold keeps the upload. One that was not wholly read may have anyone's
+// days from the retention period before its arrival, and zones add a date at each end.
 func (r *record) isCoveredBy(hold *retention.Hold, rules *retention.Rules) bool {
 	if !r.AllKnown {
 		first := day.DateOf(r.Arrived, time.UTC) - day.Date(rules.DaysAt(r.Arrived)) - 1
@@ -100,9 +100,9 @@ func (s *section) isSpared(r *record, state retention.State, rules *retention.Ru
 	return s.isFailed() && !state.Erased && rules.Now.Before(r.retryUntil(rules))
 }
 
-// retryUntil lets a failed upload use most of the grace period, or is zero. Nearly
-// every phone export brings an expired day, and could otherwise never be retried.
-// The next night's run is still in time.
+// retryUntil is how long a failed upload stays although it is due. Nearly every phone export brings
+// an expired day, and could otherwise never be retried. The next night's run then destroys it within
+// the grace period. If that period is too short for this, the time is zero.
 func (r *record) retryUntil(rules *retention.Rules) time.Time {
 	const reprieve, night, mostWithRetries = 20 * time.Hour, 24 * time.Hour, 48 * time.Hour
 	switch {

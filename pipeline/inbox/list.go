@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"crumbs/model/day"
 	"crumbs/model/redact"
 	"crumbs/model/retention"
 )
@@ -39,6 +40,22 @@ func (ib *Inbox) List(rules *retention.Rules) (files []FileInfo, err error) {
 		}
 	}
 	return files, stepError("read", err)
+}
+
+// EachUpload describes every upload, with the people and dates that it is known to hold.
+func (ib *Inbox) EachUpload(rules *retention.Rules, visit func(FileInfo, map[retention.Person][]day.Date)) error {
+	sections, err := ib.sections()
+	for _, s := range sections {
+		err = cmp.Or(err, ib.load(&s, rules))
+		for _, u := range s.uploads {
+			dates := map[retention.Person][]day.Date{}
+			for _, days := range u.record.Days {
+				dates[retention.Person(days.Person)] = days.Dates
+			}
+			visit(ib.describe(u, rules), dates)
+		}
+	}
+	return stepError("read", err)
 }
 
 func (ib *Inbox) describe(u *upload, rules *retention.Rules) FileInfo {

@@ -34,6 +34,13 @@ func (u *upload) name() string { return path.Join(u.dir, u.names[0]) }
 
 func (u *upload) folder() string { return path.Join(u.section.dir, u.dir) }
 
+// copyRecord comes before an import changes the record. After a crash in the middle
+// of a move, a database and its logs are two uploads that share one.
+func (u *upload) copyRecord() {
+	u.record = new(*u.record)
+	u.record.Days = slices.Clone(u.record.Days)
+}
+
 // emptyFolder may still be named after an employee.
 type emptyFolder struct {
 	name    string // in the section

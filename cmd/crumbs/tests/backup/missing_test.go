@@ -50,3 +50,13 @@ func TestABackupThatIsAheadNeedsAttentionAfterTheIncidentToo(t *testing.T) {
 	s.Expect(0, "backup", "forget", s.place, "--yes")
 	s.Expect(0, "status")
 }
+
+func TestACutThatWasUndoneStillAppliesToARestoreWhereThereAreGroups(t *testing.T) {
+	t.Parallel()
+	s := newSite(clitest.External(t), false)
+	s.Expect(0, "policy", "set", "--group", "DE", "--retention-days", "14", "--yes")
+	s.Expect(0, "policy", "set", "--retention-days", "5", "--yes")
+	s.Expect(0, "policy", "set", "--retention-days", "30", "--yes")
+	restored, _ := s.restore(0)
+	wantSame(t, restored.IDs(), []string{id(anna, 2), id(bert, 2)})
+}

@@ -10,28 +10,6 @@ import (
 	"crumbs/model/retention"
 )
 
-func (r *record) hasDay(wanted func(retention.Person, day.Date) bool) bool {
-	return slices.ContainsFunc(r.Days, func(days personDays) bool {
-		return slices.ContainsFunc(days.Dates, func(date day.Date) bool { return wanted(retention.Person(days.Person), date) })
-	})
-}
-
-// EachUpload describes every upload, with the people and dates that it is known to hold.
-func (ib *Inbox) EachUpload(rules *retention.Rules, visit func(FileInfo, map[retention.Person][]day.Date)) error {
-	sections, err := ib.sections()
-	for _, s := range sections {
-		err = cmp.Or(err, ib.load(&s, rules))
-		for _, u := range s.uploads {
-			dates := map[retention.Person][]day.Date{}
-			for _, days := range u.record.Days {
-				dates[retention.Person(days.Person)] = days.Dates
-			}
-			visit(ib.describe(u, rules), dates)
-		}
-	}
-	return stepError("read", err)
-}
-
 // Retraction chooses the uploads in done/ that brought an employee's days.
 type Retraction struct {
 	Person  retention.Person
@@ -41,7 +19,12 @@ type Retraction struct {
 }
 
 func (t *Retraction) concerns(r *record) bool {
-	return (!t.GPXOnly || !r.NoGPX) && r.hasDay(func(person retention.Person, date day.Date) bool { return person == t.Person && t.Dates(date) })
+	if t.GPXOnly && r.NoGPX {
+		return false
+	}
+	return slices.ContainsFunc(r.Days, func(days personDays) bool {
+		return retention.Person(days.Person) == t.Person && slices.ContainsFunc(days.Dates, t.Dates)
+	})
 }
 
 // Retract moves uploads from done/ to failed/, and describes them as they then lie.
@@ -70,8 +53,8 @@ func (ib *Inbox) moveToFailed(from *section, uploads []*upload, rules *retention
 	to := &section{dir: path.Join(failedFolder, newBatchName(rules.Now))}
 	for _, u := range uploads {
 		r := *u.record
-		r.Version, r.Names, r.Content = recordVersion, to.nameHashes(u, &rules.Key), ib.newIntake(rules).contentOf(u)
-		// Whoever a trail was filed under, it may now be anyone's.
+		r.Version, r.Names, r.Content = recordVersion, to.nameHashes(u, &rules.Key), ib.contentOf(u, &rules.Key)
+		// GPX names no owner, and the one that it was filed under may be wrong. So it may be anyone's.
 		r.AllKnown = r.AllKnown && r.NoGPX
 		to.records = append(to.records, &r)
 	}
