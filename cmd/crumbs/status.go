@@ -22,7 +22,8 @@ is quick and changes nothing, so a monitor can call it. To learn whether a past
 period was compliant, use "crumbs report".
 
 The exit code is 4 if anything is or may be overdue, if no purge has finished
-within the grace period, if a backup is ahead or unreadable, or if a fault is open.`,
+within the grace period, if a backup is ahead or unreadable, or if a fault is
+open.`,
 		Example: `  crumbs status
   crumbs status --json`,
 		RunE: func(command *cobra.Command, _ []string) error {
