@@ -4,7 +4,7 @@ import "sync"
 
 const (
 	blockBytes = 32 << 10
-	blockSlots = 128 // a phone's month fits
+	blockSlots = 16 // several days fit, and all stay in a core's own cache
 )
 
 // blockCache reads a snapshot in blocks of several pages. SQLite asks for one page

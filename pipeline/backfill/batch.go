@@ -1,7 +1,6 @@
 package backfill
 
 import (
-	"cmp"
 	"context"
 	"path/filepath"
 	"strings"
@@ -65,10 +64,12 @@ func (b batch) nameAsTyped(problems []ingest.Problem) {
 }
 
 // unseen marks the inputs that this machine does not see as they were listed.
-// With an error it sees none.
 func (b batch) unseen(ctx context.Context) ([]bool, error) {
 	const atOnce = 16 // in a bucket, each is a request
 	inputs, err := b.located()
+	if err != nil {
+		return nil, err
+	}
 	marks := make([]bool, len(b.Inputs))
 	all, ctx := errgroup.WithContext(ctx)
 	all.SetLimit(atOnce)
@@ -79,5 +80,5 @@ func (b batch) unseen(ctx context.Context) ([]bool, error) {
 			return err
 		})
 	}
-	return marks, cmp.Or(err, all.Wait())
+	return marks, all.Wait()
 }

@@ -35,8 +35,10 @@ func newCodec(secret *retention.Key) (*codec, error) {
 // encrypt uses gob, because JSON would change a path that is not UTF-8.
 func (c *codec) encrypt(value any) ([]byte, error) {
 	var plain bytes.Buffer
-	err := gob.NewEncoder(&plain).Encode(value)
-	return c.cipher.Seal(nil, nil, plain.Bytes(), nil), err
+	if err := gob.NewEncoder(&plain).Encode(value); err != nil {
+		return nil, err
+	}
+	return c.cipher.Seal(nil, nil, plain.Bytes(), nil), nil
 }
 
 func (c *codec) decrypt(encrypted []byte, into any) error {

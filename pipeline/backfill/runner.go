@@ -130,6 +130,9 @@ func (r *runner) takeUnseen(ctx context.Context, b *batch) (unseen []source.Inpu
 		return nil, nil
 	}
 	marks, err := b.unseen(ctx)
+	if err != nil {
+		return nil, err
+	}
 	var seen []source.Input
 	for i, input := range b.Inputs {
 		if marks[i] {
@@ -139,7 +142,7 @@ func (r *runner) takeUnseen(ctx context.Context, b *batch) (unseen []source.Inpu
 		}
 	}
 	b.Inputs = seen
-	return unseen, err
+	return unseen, nil
 }
 
 func (r *runner) read(ctx context.Context, attempt *pg.Attempt, b batch) (ingest.Summary, error) {

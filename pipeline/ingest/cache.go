@@ -102,8 +102,8 @@ func cachedSummary(known map[retention.Token]pg.Known, token retention.Token) *S
 	return &summary
 }
 
-// entryFor gives what to remember, if anything. Problems must be reported each
-// time, and a fix that is dated in the future will be valid one day.
+// entryFor gives what to remember of an input. One with a problem is not remembered, so that
+// each import reports it. Nor is one with a fix dated in the future, which a later import may take.
 func (c *importCache) entryFor(token retention.Token, summary Summary, validUntil time.Time) (pg.Known, bool) {
 	if summary.NeedsAttention() || summary.Points[outcome.ImplausibleTime] > 0 || !validUntil.After(c.run.rules.Now) {
 		return pg.Known{}, false

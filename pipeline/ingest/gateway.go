@@ -95,11 +95,15 @@ func (p *pull) retryRejected(ctx context.Context) error {
 func (p *pull) readNewPages(ctx context.Context) error {
 	for {
 		page, err := p.gateway.Changes(ctx, gateway.Query{Since: p.position.Since, Limit: rowsPerPage, Documents: true})
-		if err == nil {
-			err = p.read(ctx, page.Rows, pg.RejectedRows{Since: p.position.Since, Limit: len(page.Rows)})
+		if err != nil {
+			return err
+		}
+		if err := p.read(ctx, page.Rows, pg.RejectedRows{Since: p.position.Since, Limit: len(page.Rows)}); err != nil {
+			return err
 		}
 		p.remember(page.Rows)
-		if p.position.Since = page.Next; err == nil && !p.options.DryRun {
+		p.position.Since = page.Next
+		if !p.options.DryRun {
 			err = p.db.SavePosition(ctx, p.feed, p.position)
 		}
 		if err != nil || len(page.Rows) == 0 {

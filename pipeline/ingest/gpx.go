@@ -55,7 +55,7 @@ func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) erro
 			return nil
 		}
 	}
-	if fault := (*outcome.Fault)(nil); errors.As(err, &fault) {
+	if _, isFault := errors.AsType[*outcome.Fault](err); isFault {
 		dropped[outcome.InRejectedInput] += int64(r.trail.Len())
 	}
 	if err != nil {

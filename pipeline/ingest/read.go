@@ -54,24 +54,32 @@ func (r *reader) readEntry(ctx context.Context, j *job, entry source.Entry) erro
 	if err != nil && !errors.As(err, &fault) {
 		return err
 	}
-	why := outcome.Imported
-	switch {
-	case entry.Otherwise != nil && entry.Format != nil && sink.tracking == 0 &&
-		(fault == nil && entry.Format.Generic || fault != nil && fault.Reason == outcome.WrongFormat):
-		why, fault = entry.Otherwise.Reason, entry.Otherwise
-	case entry.Fault == nil && entry.Format == nil,
-		// It began like one of our formats, but nothing said that it was.
-		fault != nil && fault.Reason == outcome.WrongFormat && entry.Fault == nil && !entry.Claimed && entry.Found,
-		fault == nil && entry.Format.Generic && sink.tracking == 0:
-		why, fault = outcome.NotOurs, nil
-	case fault != nil:
-		why = fault.Reason
-	}
-	j.update(func(result *Result) {
-		result.Files[why]++
-		if fault != nil && len(result.Problems) < MaxProblems {
-			result.Problems = append(result.Problems, NewProblem(entry.Name, fault))
-		}
-	})
+	why, fault := outcomeOf(entry, fault, sink.tracking > 0)
+	j.update(func(result *Result) { result.countFile(entry.Name, why, fault) })
 	return nil
+}
+
+// outcomeOf judges a file by the fault that reading it gave, which may be nil, and by whether
+// it held a tracking document. It also gives the fault to report, if any.
+func outcomeOf(entry source.Entry, fault *outcome.Fault, hadDocuments bool) (outcome.Reason, *outcome.Fault) {
+	switch {
+	case entry.Format == nil && fault == nil:
+		return outcome.NotOurs, nil
+	case entry.Format == nil:
+		return fault.Reason, fault
+	}
+	otherContent := fault == nil && entry.Format.Generic && !hadDocuments
+	wrongFormat := fault != nil && fault.Reason == outcome.WrongFormat
+	switch {
+	case entry.Otherwise != nil && (otherContent || wrongFormat && !hadDocuments):
+		return entry.Otherwise.Reason, entry.Otherwise
+	case otherContent:
+		return outcome.NotOurs, nil
+	case wrongFormat && entry.Fault == nil && entry.Found && !entry.Claimed:
+		// It began like one of our formats, but neither its name nor the user said that it was.
+		return outcome.NotOurs, nil
+	case fault != nil:
+		return fault.Reason, fault
+	}
+	return outcome.Imported, nil
 }

@@ -90,6 +90,14 @@ func (s *Summary) Sort() {
 // FoundNothing reports whether every file was passed over.
 func (s *Summary) FoundNothing() bool { return s.Files.Total() == s.Files[outcome.NotOurs] }
 
+// countFile takes a nil fault for a file with nothing to report.
+func (s *Summary) countFile(name string, why outcome.Reason, fault *outcome.Fault) {
+	s.Files[why]++
+	if fault != nil && len(s.Problems) < MaxProblems {
+		s.Problems = append(s.Problems, NewProblem(name, fault))
+	}
+}
+
 func (s *Summary) noteExpired(date day.Date) {
 	if s.ExpiredDays == nil {
 		s.ExpiredDays = &Span{date, date}

@@ -12,7 +12,7 @@ import (
 // A phone spells its employee's id rightly, while a roster or a folder may have lost
 // its leading zeros. So GPX files wait for the phones' documents of the same import.
 
-// waitingLimit is the weight at which the oldest of them stop waiting.
+// waitingLimit is what the waiting files may weigh together. Beyond it, the oldest is queued.
 const waitingLimit = 200_000
 
 // trailFile is a GPX file that was read, and is not yet queued.
@@ -62,7 +62,7 @@ func (w *waitingTrails) takeOldest(limit int) *trailFile {
 func (r *run) submitWaiting(ctx context.Context, limit int) error {
 	for file := r.waiting.takeOldest(limit); file != nil; file = r.waiting.takeOldest(limit) {
 		err := r.submitTrail(ctx, file)
-		if fault := (*outcome.Fault)(nil); errors.As(err, &fault) {
+		if fault, ok := errors.AsType[*outcome.Fault](err); ok {
 			file.reject(fault)
 		} else if err != nil {
 			return err
@@ -94,12 +94,9 @@ func (r *run) submitTrail(ctx context.Context, file *trailFile) error {
 func (t *trailFile) reject(fault *outcome.Fault) {
 	t.job.update(func(result *Result) {
 		result.Files[t.counted]--
-		result.Files[fault.Reason]++
+		result.countFile(t.name, fault.Reason, fault)
 		for _, it := range t.items {
 			result.Points[outcome.InRejectedInput] += int64(it.part.Len())
-		}
-		if len(result.Problems) < MaxProblems {
-			result.Problems = append(result.Problems, NewProblem(t.name, fault))
 		}
 	})
 }

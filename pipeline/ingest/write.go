@@ -84,7 +84,7 @@ func (r *run) decide(ctx context.Context, existing pg.Existing, results []partRe
 			d.before = d.row.Points
 			d.setOutcomes(outcome.Unchanged)
 		default:
-			d.setOutcomes(outcome.Merged) // stands only if a purge takes the row from under a dry run
+			d.setOutcomes(outcome.Merged) // mergeInto sets them again, unless a purge removes the row during a dry run
 			differing = append(differing, id)
 		}
 	}
@@ -186,8 +186,8 @@ func (d *pendingDay) mergeInto(rules *retention.Rules, row pg.StoredRow) bool {
 	return true
 }
 
-// setOutcomes gives each part its outcome, given that of the row. One part carries
-// the row's outcome, and the others are merged or unchanged.
+// setOutcomes gives each part its outcome, given that of the row. A new day counts as
+// stored once, for the first part that adds a point. The others are merged or unchanged.
 func (d *pendingDay) setOutcomes(row outcome.Reason) {
 	carried := row == outcome.Unchanged
 	for i, points := range day.Account(d.parts, d.before, d.row.Points) {
