@@ -3,6 +3,9 @@ package pg
 import (
 	"context"
 
+	"github.com/jackc/pgx/v5"
+
+	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 )
@@ -67,6 +70,15 @@ func (t *Tx) RecordFaults(ctx context.Context, faults []ledger.Fault) error {
 		_, err = t.Record(ctx, ledger.Event{Kind: ledger.FaultsFound, Faults: faults})
 	}
 	return err
+}
+
+// RewriteAtNextPurge has the next purge rewrite the dates, which destroys the bytes of their dead rows.
+func (t *Tx) RewriteAtNextPurge(ctx context.Context, dates []day.Date) error {
+	var steps pgx.Batch
+	for _, date := range dates {
+		steps.Queue(`INSERT INTO crumbs.unfinished_writes (day, first_expiry) VALUES ($1, $2)`, date.UTC(), t.Rules.Now)
+	}
+	return t.tx.SendBatch(ctx, &steps).Close()
 }
 
 // ForgetInputs makes the next import read everything again.

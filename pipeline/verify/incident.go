@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"crumbs/model/day"
 	"crumbs/model/ledger"
 	"crumbs/model/oplog"
 	"crumbs/pg"
@@ -76,7 +77,17 @@ func CloseIncident(ctx context.Context, db *pg.DB, ref string, apply bool) (Clos
 			return closing, err
 		}
 	}
+	// A row that was deleted or changed by hand has left its bytes behind, and nothing says on which date.
+	var suspect []day.Date
+	if slices.ContainsFunc([]ledger.FaultCode{ledger.BalanceDiffers, ledger.SealDiffers, ledger.RowsEdited}, check.Open.Has) {
+		if suspect, err = db.Dates(ctx); err != nil {
+			return closing, err
+		}
+	}
 	err = db.WithoutImports(ctx, func(tx *pg.Tx) (err error) {
+		if err := tx.RewriteAtNextPurge(ctx, suspect); err != nil {
+			return err
+		}
 		closing.Entry, err = startBaseline(ctx, tx, check, ref)
 		return err
 	})

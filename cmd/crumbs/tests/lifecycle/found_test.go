@@ -29,3 +29,11 @@ func TestWhatEndsAWaitOutsideTheTableLeavesItsLatenessOnRecord(t *testing.T) {
 		})
 	}
 }
+
+func TestARowThatWasDeletedByHandLeavesNoBytesAfterTheIncident(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, 1)
+	parts := []part{{day: day{people[0], s.today()}}, {day: day{people[1], s.today()}}}
+	s.importFile(".jsonl", s.export(parts...), parts)
+	s.take(step{name: "delete", do: func(s *site) { s.editDay(parts[0].day, deleteRow) }})
+}

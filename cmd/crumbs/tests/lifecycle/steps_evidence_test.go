@@ -13,15 +13,20 @@ func (m *model) editableDays() []day {
 	return filter(m.liveDays(), func(d day) bool { return !m.held(d) })
 }
 
-// editByHand costs that day alone, and fails every period that has begun.
+const (
+	deleteRow    = `DELETE FROM crumbs.tracking`
+	editDocument = `UPDATE crumbs.tracking SET doc = jsonb_set(doc, '{thresholdM}', '152')`
+	extendExpiry = `UPDATE crumbs.tracking SET expires_at = expires_at + interval '8760 hours',
+		doc = jsonb_set(doc, '{expiresAt}', to_jsonb((doc -> 'expiresAt')::bigint + 8760 * 3600))`
+)
+
 func (s *site) editByHand() {
-	d := pick(s, s.editableDays()...)
-	edit := fmt.Sprintf(pick(s,
-		`DELETE FROM crumbs.tracking WHERE id = 'track:%s'`,
-		`UPDATE crumbs.tracking SET doc = jsonb_set(doc, '{thresholdM}', '152') WHERE id = 'track:%s'`,
-		`UPDATE crumbs.tracking SET expires_at = expires_at + interval '8760 hours',
-			doc = jsonb_set(doc, '{expiresAt}', to_jsonb((doc -> 'expiresAt')::bigint + 8760 * 3600)) WHERE id = 'track:%s'`,
-	), d)
+	s.editDay(pick(s, s.editableDays()...), pick(s, deleteRow, editDocument, extendExpiry))
+}
+
+// editDay costs that day alone, and fails every period that has begun.
+func (s *site) editDay(d day, edit string) {
+	edit += fmt.Sprintf(` WHERE id = 'track:%s'`, d)
 	s.note("%s", edit)
 	s.sql(edit)
 	s.crumbs([]int{4}, "verify")
