@@ -18,7 +18,7 @@ type StoredBackfill struct {
 	Ended               bool // it only waits to be removed
 }
 
-// StoredBackfills lists them all. It gives ErrBusy after waiting that long for a lock.
+// StoredBackfills lists every backfill in the queue. It gives ErrBusy after waiting that long for a lock.
 func (db *DB) StoredBackfills(ctx context.Context, wait time.Duration) (all []StoredBackfill, err error) {
 	var (
 		b     StoredBackfill
@@ -51,10 +51,5 @@ func (db *DB) ReadBackfill(ctx context.Context, id BackfillID, wait time.Duratio
 }
 
 func (db *DB) readQueue(ctx context.Context, wait time.Duration, sql string, args, into []any, visit func() error) error {
-	return db.inTx(ctx, func(tx pgx.Tx) error {
-		if err := limitLockWait(ctx, tx, wait); err != nil {
-			return err
-		}
-		return forEach(ctx, tx, sql, args, into, visit)
-	})
+	return db.briefly(ctx, wait, func(tx pgx.Tx) error { return forEach(ctx, tx, sql, args, into, visit) })
 }

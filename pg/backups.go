@@ -19,7 +19,7 @@ type Backup struct {
 	Summary retention.BackupSummary
 }
 
-// Backups lists them.
+// Backups lists the backups on record.
 func (db *DB) Backups(ctx context.Context) (backups []Backup, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
 		rows, err := conn.Query(ctx, `
@@ -50,15 +50,9 @@ func (db *DB) SaveBackup(ctx context.Context, backup *Backup, events ...ledger.E
 
 // ForgetBackup drops a backup's record, and records the event.
 func (db *DB) ForgetBackup(ctx context.Context, backup *Backup, event ledger.Event) error {
-	return db.inTx(ctx, func(tx pgx.Tx) error {
-		_, err := tx.Exec(ctx, `
-			WITH listed AS (DELETE FROM crumbs.backups WHERE id = $1 AND place = $2)
-			DELETE FROM crumbs.backup_summaries WHERE id = $1 AND place = $2`, backup.ID, backup.Place)
-		if err == nil {
-			_, err = appendEvent(ctx, tx, event)
-		}
-		return err
-	})
+	return db.execRecorded(ctx, event, `
+		WITH listed AS (DELETE FROM crumbs.backups WHERE id = $1 AND place = $2)
+		DELETE FROM crumbs.backup_summaries WHERE id = $1 AND place = $2`, backup.ID, backup.Place)
 }
 
 // WithBackupLock runs work while nobody else changes a backup. It gives ErrBusy if
@@ -80,19 +74,3 @@ func (db *DB) WithBackupLock(ctx context.Context, wait time.Duration, work func(
 	})
 	return cmp.Or(workErr, err)
 }
-
-// LastRestore gives the zero time for a database that was never restored.
-func (db *DB) LastRestore(ctx context.Context) (at time.Time, tookOver bool, err error) {
-	err = db.forEach(ctx, `SELECT at, body -> 'restore' -> 'takeOver' IS NOT NULL FROM crumbs.ledger WHERE kind = $1 ORDER BY seq DESC LIMIT 1`,
-		[]any{ledger.Restored.String()}, []any{&at, &tookOver}, func() error { return nil })
-	return at, tookOver, err
-}
-
-// IsDrill reports whether the database was restored without taking over.
-func (db *DB) IsDrill(ctx context.Context) (bool, error) {
-	at, tookOver, err := db.LastRestore(ctx)
-	return !at.IsZero() && !tookOver, err
-}
-
-// ChangedRules reports whether this process has tried to change the rules, or to close an incident.
-func (db *DB) ChangedRules() bool { return db.changedRules.Load() }

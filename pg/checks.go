@@ -73,5 +73,5 @@ func unlessCode(err error, code string) error {
 	return err
 }
 
-// unlessDropped is for reads that hold no lock against a purge.
+// unlessDropped takes a missing table for an empty one. It is for reads during which a purge may drop a partition.
 func unlessDropped(err error) error { return unlessCode(err, pgerrcode.UndefinedTable) }

@@ -40,7 +40,7 @@ const dayTablesSQL = `pg_class
 		SELECT oid FROM below
 		UNION SELECT tgrelid FROM pg_trigger WHERE tgfoid = (SELECT to_regproc('crumbs.forget_inputs')::oid)
 		UNION SELECT oid FROM pg_class WHERE relname >= 'tracking_' AND relname < 'trackinh' AND relnamespace = 'crumbs'::regnamespace
-			AND translate(relname, '123456789', '000000000') = 'tracking_00000000'))`
+			AND relkind IN ('r', 'p') AND relname ~ '^tracking_[0-9]{8}$'))`
 
 // sharedColumnsSQL lists the columns of crumbs.tracking that the table t has too.
 const sharedColumnsSQL = `array(
@@ -83,7 +83,7 @@ func (v *View) strayTables(ctx context.Context) ([]DayTable, error) {
 
 // EachStrayRow lists the rows of the stray tables.
 func (db *DB) EachStrayRow(ctx context.Context, visit func(DayTable, RowMeta)) error {
-	return db.with(ctx, func(conn *pgx.Conn) error { return (&View{q: conn}).EachStrayRow(ctx, visit) })
+	return db.withView(ctx, func(v *View) error { return v.EachStrayRow(ctx, visit) })
 }
 
 // EachStrayRow lists the rows of the stray tables.
@@ -109,7 +109,7 @@ type RowGroup struct {
 	Seal   int64 // the XOR of their seals
 }
 
-// RowGroups reads no document.
+// RowGroups sums up the tables without reading a document.
 func (v *View) RowGroups(ctx context.Context, tables []DayTable) (groups []RowGroup, err error) {
 	tables = slices.DeleteFunc(slices.Clone(tables), func(table DayTable) bool { return table.Outdated })
 	for some := range slices.Chunk(tables, partitionsAtOnce) {
@@ -160,8 +160,8 @@ func (db *DB) VersionsExcept(ctx context.Context, table DayTable, xmins []uint32
 
 // FetchFrom gives the rows of a table that have these ids.
 func (db *DB) FetchFrom(ctx context.Context, table DayTable, ids []string) (rows []StoredRow, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		rows, err = (&View{q: conn}).FetchFrom(ctx, table, ids)
+	err = db.withView(ctx, func(v *View) error {
+		rows, err = v.FetchFrom(ctx, table, ids)
 		return err
 	})
 	return rows, err

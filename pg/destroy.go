@@ -3,6 +3,7 @@ package pg
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -54,7 +55,10 @@ func lockTable(ctx context.Context, tx pgx.Tx, table string, wait time.Duration)
 // Tidy drops the partitions that Rewrite has emptied, and forgets inputs and marks
 // whose days have expired. A waiting DROP stalls the readers of every date, so it
 // gives way at once; an empty partition holds nothing and can wait.
-func (db *DB) Tidy(ctx context.Context) error {
+func (db *DB) Tidy(ctx context.Context) error { return db.TidyDates(ctx, Filter{}) }
+
+// TidyDates is Tidy that looks only at the partitions of the filter's Dates.
+func (db *DB) TidyDates(ctx context.Context, filter Filter) error {
 	var empty []day.Date
 	err := db.inTx(ctx, func(tx pgx.Tx) (err error) {
 		if err := limitLockWait(ctx, tx, briefLockWait); err != nil {
@@ -67,7 +71,7 @@ func (db *DB) Tidy(ctx context.Context) error {
 		if _, err := tx.Exec(ctx, `DELETE FROM crumbs.retracted_days WHERE valid_until <= now()`); err != nil {
 			return err
 		}
-		empty, err = partitionDatesWhere(ctx, tx, `pg_relation_size(inhrelid) = 0`)
+		empty, err = emptyPartitions(ctx, tx, filter)
 		return err
 	})
 	for i := 0; err == nil && i < len(empty); i++ {
@@ -77,6 +81,25 @@ func (db *DB) Tidy(ctx context.Context) error {
 		return nil
 	}
 	return err
+}
+
+func emptyPartitions(ctx context.Context, tx pgx.Tx, filter Filter) (empty []day.Date, err error) {
+	dates, err := partitionDates(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	dates = slices.DeleteFunc(dates, func(date day.Date) bool { return !filter.takes(date) })
+	names := make([]string, len(dates))
+	for i, date := range dates {
+		names[i] = partition(date)
+	}
+	var place int
+	err = forEach(ctx, tx, `SELECT place FROM unnest($1::text[]) WITH ORDINALITY AS given (name, place) WHERE pg_relation_size(to_regclass(name)) = 0`,
+		[]any{names}, []any{&place}, func() error {
+			empty = append(empty, dates[place-1])
+			return nil
+		})
+	return empty, err
 }
 
 func dropIfEmpty(ctx context.Context, tx pgx.Tx, date day.Date) error {

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/zeebo/xxh3"
 
 	"crumbs/migrations"
@@ -25,9 +24,6 @@ type Table struct {
 	Name    string   `json:"name"`
 	Columns []string `json:"columns"`
 }
-
-// Tuple is a row as binary COPY takes it, which is the same in every version of PostgreSQL.
-type Tuple []byte
 
 // Tables are all that a backup holds.
 type Tables struct {
@@ -52,7 +48,7 @@ var ownTables = sync.OnceValue(func() (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(notDumped, name) })
 })
 
-// Tables finds them in the catalog.
+// Tables reads from the catalog which tables and columns a backup holds.
 func (v *View) Tables(ctx context.Context) (tables Tables, err error) {
 	var table Table
 	err = forEach(ctx, v.q, `
@@ -101,26 +97,12 @@ func (v *View) eachTuple(ctx context.Context, sql string, visit func(Tuple) erro
 		var tuple Tuple
 		rows := tx.Conn().PgConn().ExecParams(ctx, sql, nil, nil, nil, []int16{pgx.BinaryFormatCode})
 		for err == nil && rows.NextRow() {
-			tuple = appendTuple(tuple[:0], rows)
+			tuple = appendTuple(tuple[:0], rows.Values())
 			err = visit(tuple)
 		}
 		_, closeErr := rows.Close()
 		return cmp.Or(err, closeErr)
 	})
-}
-
-const nullLength = 1<<32 - 1
-
-func appendTuple(tuple Tuple, row *pgconn.ResultReader) Tuple {
-	tuple = binary.BigEndian.AppendUint16(tuple, uint16(len(row.Values())))
-	for _, value := range row.Values() {
-		if value == nil {
-			tuple = binary.BigEndian.AppendUint32(tuple, nullLength)
-		} else {
-			tuple = append(binary.BigEndian.AppendUint32(tuple, uint32(len(value))), value...)
-		}
-	}
-	return tuple
 }
 
 // DumpedDay is a row of the table of days. Its bytes are those of its Tuple.

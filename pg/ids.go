@@ -100,5 +100,5 @@ func (v *View) EachRowOf(ctx context.Context, filter Filter, wanted func(employe
 
 // EachRowOf is View.EachRowOf outside a transaction.
 func (db *DB) EachRowOf(ctx context.Context, filter Filter, wanted func(employee string) bool, visit func(RowMeta)) error {
-	return db.with(ctx, func(conn *pgx.Conn) error { return (&View{q: conn}).EachRowOf(ctx, filter, wanted, visit) })
+	return db.withView(ctx, func(v *View) error { return v.EachRowOf(ctx, filter, wanted, visit) })
 }

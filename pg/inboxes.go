@@ -20,7 +20,7 @@ type Inbox struct {
 	LastSweep retention.FileSummary
 }
 
-// Inboxes lists them. One that is known by several paths is listed for each.
+// Inboxes lists the inboxes on record. One that is known by several paths is listed for each.
 func (db *DB) Inboxes(ctx context.Context) (inboxes []Inbox, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
 		var (
@@ -56,13 +56,7 @@ func (db *DB) SaveInboxSummary(ctx context.Context, id string, summary *retentio
 
 // ForgetInbox drops an inbox, under all its paths, and records the event.
 func (db *DB) ForgetInbox(ctx context.Context, id string, event ledger.Event) error {
-	return db.inTx(ctx, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `DELETE FROM crumbs.inboxes WHERE id = $1`, id); err != nil {
-			return err
-		}
-		_, err := appendEvent(ctx, tx, event)
-		return err
-	})
+	return db.execRecorded(ctx, event, `DELETE FROM crumbs.inboxes WHERE id = $1`, id)
 }
 
 // LastSweepEntry gives the number of the newest ledger entry for a sweep of an inbox, or 0.
@@ -88,4 +82,35 @@ func (db *DB) WithInboxLock(ctx context.Context, work func(*retention.Rules) err
 		}
 		return work(rules)
 	})
+}
+
+// AskForReimport has each inbox import again what it has filed since then.
+func (t *Tx) AskForReimport(ctx context.Context, since time.Time) error {
+	_, err := t.tx.Exec(ctx, `UPDATE crumbs.inboxes SET reimport_since = least(reimport_since, $1)`, since)
+	return err
+}
+
+// Reimport is what a restore has left an inbox to do.
+type Reimport struct {
+	Since time.Time
+	// Settings is the hash that NoteInboxSettings last got, or nil.
+	Settings *int64
+}
+
+// Reimport is nil if the inbox has nothing to import again.
+func (db *DB) Reimport(ctx context.Context, inbox string) (due *Reimport, err error) {
+	err = db.with(ctx, func(conn *pgx.Conn) error {
+		var found Reimport
+		return forEach(ctx, conn, `SELECT reimport_since, import_settings FROM crumbs.inboxes WHERE id = $1 AND reimport_since IS NOT NULL ORDER BY 1 LIMIT 1`,
+			[]any{inbox}, []any{&found.Since, &found.Settings}, func() error {
+				due = &found
+				return nil
+			})
+	})
+	return due, err
+}
+
+// NoteInboxSettings keeps a hash of the settings that an inbox was imported with, and clears its Reimport.
+func (db *DB) NoteInboxSettings(ctx context.Context, inbox string, settings int64) error {
+	return db.exec(ctx, `UPDATE crumbs.inboxes SET import_settings = $2, reimport_since = NULL WHERE id = $1`, inbox, settings)
 }

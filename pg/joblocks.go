@@ -2,10 +2,8 @@ package pg
 
 import (
 	"context"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"crumbs/model/ledger"
 )
@@ -36,14 +34,4 @@ func (db *DB) WithJobLock(ctx context.Context, kind ledger.Kind, onWait func(), 
 		return err
 	}
 	return jobErr
-}
-
-// UnpurgedSince gives the end of the last complete purge or, if there was none,
-// the time of the first write. It is zero if there was neither.
-func (db *DB) UnpurgedSince(ctx context.Context) (time.Time, error) {
-	var since pgtype.Timestamptz
-	err := db.queryRow(ctx, `SELECT coalesce(
-		(SELECT at FROM crumbs.ledger WHERE kind = $1 AND body -> 'failed' IS NULL AND at`+notAhead+` ORDER BY seq DESC LIMIT 1),
-		(SELECT at FROM crumbs.ledger WHERE kind = $2 AND at`+notAhead+` ORDER BY seq LIMIT 1))`, ledger.Purge.String(), ledger.Write.String()).Scan(&since)
-	return since.Time.UTC(), err
 }

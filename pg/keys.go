@@ -37,12 +37,8 @@ func (db *DB) WithKeys(ctx context.Context, work func(Keys) (ledger.KeyChange, e
 }
 
 func readKeys(ctx context.Context, tx pgx.Tx) (keys Keys, err error) {
-	var entries []ledger.Entry
-	err = forEachRecord(ctx, tx, `WHERE kind = $1 ORDER BY seq`, []any{ledger.KeysChanged.String()}, func(record ledger.Record) error {
-		entry, _ := record.Entry() // a damaged entry must not stop the report that exposes it
-		entries = append(entries, entry)
-		return nil
-	})
+	// A damaged entry must not stop the report that exposes it.
+	entries, err := (&View{q: tx}).entriesWhere(ctx, `kind = $1`, ledger.KeysChanged.String())
 	if err != nil {
 		return keys, err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"crumbs/model/ledger"
 	"crumbs/model/oplog"
+	"crumbs/model/retention"
 )
 
 var errLedgerDamaged = errors.New("the end of the ledger was changed by hand, so nothing can be recorded; run `crumbs incident list`")
@@ -24,6 +25,17 @@ func (db *DB) Record(ctx context.Context, event ledger.Event) (head ledger.Head,
 		return err
 	})
 	return head, err
+}
+
+// execRecorded runs a statement and appends its event in one transaction.
+func (db *DB) execRecorded(ctx context.Context, event ledger.Event, sql string, args ...any) error {
+	return db.inTx(ctx, func(tx pgx.Tx) error {
+		_, err := tx.Exec(ctx, sql, args...)
+		if err == nil {
+			_, err = appendEvent(ctx, tx, event)
+		}
+		return err
+	})
 }
 
 // appendEvent comes last in its transaction, as all other writers wait from
@@ -114,11 +126,7 @@ func (v *View) LedgerAfter(ctx context.Context, sums ledger.Sums, visitors ...fu
 
 // readableEntries gives those of the kinds that Ledger would not pass over.
 func (v *View) readableEntries(ctx context.Context, kinds ...ledger.Kind) (entries []ledger.Entry, err error) {
-	var codes []string
-	for _, kind := range kinds {
-		codes = append(codes, kind.String())
-	}
-	err = forEachRecord(ctx, v.q, `WHERE kind = ANY($1) ORDER BY seq`, []any{codes}, func(record ledger.Record) error {
+	err = forEachRecord(ctx, v.q, `WHERE kind = ANY($1) ORDER BY seq`, []any{ledger.Codes(kinds)}, func(record ledger.Record) error {
 		if entry, err := record.Entry(); err == nil {
 			entries = append(entries, entry)
 		}
@@ -142,23 +150,6 @@ func (v *View) LogJoin(ctx context.Context) (*ledger.LogJoin, error) {
 	return ledger.NewLogJoin(endings, rows), err
 }
 
-// ErrNoEntry says that the ledger has no such entry.
-var ErrNoEntry = errors.New("no such ledger entry")
-
-// LastEntry gives the newest entry of a kind that is not dated in the future.
-func (db *DB) LastEntry(ctx context.Context, kind ledger.Kind) (entry ledger.Entry, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return forEachRecord(ctx, conn, `WHERE kind = $1 AND at`+notAhead+` ORDER BY seq DESC LIMIT 1`, []any{kind.String()}, func(record ledger.Record) error {
-			entry, _ = record.Entry() // every version writes its time and Failed alike
-			return nil
-		})
-	})
-	if err == nil && entry.Seq == 0 {
-		err = ErrNoEntry
-	}
-	return entry, err
-}
-
 func forEachRecord(ctx context.Context, q querier, clauses string, args []any, visit func(ledger.Record) error) error {
 	var (
 		record ledger.Record
@@ -170,4 +161,12 @@ func forEachRecord(ctx context.Context, q querier, clauses string, args []any, v
 			copy(record.Hash[:], hash)
 			return visit(record)
 		})
+}
+
+// RecordOverdue writes a ledger entry if anything in the place is overdue, or may be.
+func (db *DB) RecordOverdue(ctx context.Context, place retention.Place, standing retention.Standing) (err error) {
+	if overdue := ledger.OverdueOf(standing); overdue != nil || !standing.MaybeOverdueSince.IsZero() {
+		_, err = db.Record(ctx, ledger.Event{Kind: ledger.OverdueFound, Place: place, Overdue: overdue, MaybeOverdueSince: standing.MaybeOverdueSince.UTC()})
+	}
+	return err
 }

@@ -35,7 +35,8 @@ func budgetOf(ctx context.Context) *lockBudget {
 	return budget
 }
 
-// timeout gives a value for lock_timeout, in which 0 would mean for ever.
+// timeout gives the lock_timeout for a wait, cut to what the budget allows. It is
+// never 0, which would mean for ever.
 func (b *lockBudget) timeout(wait time.Duration) int64 {
 	if b != nil {
 		left := time.Duration(b.left.Load())

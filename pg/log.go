@@ -57,15 +57,11 @@ func detailsFor(ctx context.Context, tx pgx.Tx, event *ledger.Event) (*oplog.Det
 // insertDetails replaces a row that is in the way. One is left behind when the
 // end of the ledger is cut off, and must not keep that from being recorded.
 func insertDetails(ctx context.Context, tx pgx.Tx, seq int64, at time.Time, d *oplog.Details) error {
-	people := make([][16]byte, len(d.People))
-	for i, person := range d.People {
-		people[i] = person
-	}
 	_, err := tx.Exec(ctx, `
 		INSERT INTO crumbs.log (id, at, salt, command, operator, account, reason, people, everyone, hold)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
 		ON CONFLICT (id) DO UPDATE SET (at, salt, command, operator, account, reason, people, everyone, hold) = ($2, $3, $4, $5, $6, $7, $8, $9, $10)`,
-		seq, at, d.Salt, d.Command, d.By, d.Account, d.Reason, people, d.Everyone, d.PlacedHold)
+		seq, at, d.Salt, d.Command, d.By, d.Account, d.Reason, uuidsOf(d.People), d.Everyone, d.PlacedHold)
 	return err
 }
 

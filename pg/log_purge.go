@@ -12,13 +12,11 @@ import (
 
 // LogRowsBy gives the number, time and hold of each row of the operator log up to a time.
 func (db *DB) LogRowsBy(ctx context.Context, by time.Time, wait time.Duration) (rows []oplog.Row, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return briefly(ctx, conn, wait, func(tx pgx.Tx) error {
-			var row oplog.Row
-			return forEach(ctx, tx, `SELECT id, at, hold FROM crumbs.log WHERE at <= $1`, []any{by}, []any{&row.Seq, &row.At, &row.PlacedHold}, func() error {
-				rows = append(rows, row)
-				return nil
-			})
+	err = db.briefly(ctx, wait, func(tx pgx.Tx) error {
+		var row oplog.Row
+		return forEach(ctx, tx, `SELECT id, at, hold FROM crumbs.log WHERE at <= $1`, []any{by}, []any{&row.Seq, &row.At, &row.PlacedHold}, func() error {
+			rows = append(rows, row)
+			return nil
 		})
 	})
 	return rows, err
@@ -27,8 +25,8 @@ func (db *DB) LogRowsBy(ctx context.Context, by time.Time, wait time.Duration) (
 // EntriesNumbered gives these ledger entries, with the times that a wrong clock left corrected.
 func (db *DB) EntriesNumbered(ctx context.Context, seqs []int64) (map[int64]ledger.Entry, error) {
 	bySeq := map[int64]ledger.Entry{}
-	return bySeq, db.with(ctx, func(conn *pgx.Conn) error {
-		entries, err := (&View{q: conn}).entriesWhere(ctx, `seq = ANY($1) OR kind = $2`, seqs, ledger.TimesCorrected.String())
+	return bySeq, db.withView(ctx, func(v *View) error {
+		entries, err := v.entriesWhere(ctx, `seq = ANY($1) OR kind = $2`, seqs, ledger.TimesCorrected.String())
 		ledger.CorrectTimes(entries)
 		for _, entry := range entries {
 			bySeq[entry.Seq] = entry

@@ -39,15 +39,11 @@ func (db *DB) Dates(ctx context.Context) (dates []day.Date, err error) {
 	return dates, err
 }
 
-func partitionDates(ctx context.Context, q querier) ([]day.Date, error) {
-	return partitionDatesWhere(ctx, q, `true`)
-}
-
-func partitionDatesWhere(ctx context.Context, q querier, condition string) (dates []day.Date, err error) {
+func partitionDates(ctx context.Context, q querier) (dates []day.Date, err error) {
 	var name string
 	err = forEach(ctx, q, `
 		SELECT relname FROM pg_inherits JOIN pg_class ON pg_class.oid = inhrelid
-		WHERE inhparent = 'crumbs.tracking'::regclass AND `+condition, nil, []any{&name}, func() error {
+		WHERE inhparent = 'crumbs.tracking'::regclass`, nil, []any{&name}, func() error {
 		if date, ok := partitionDate(name); ok {
 			dates = append(dates, date)
 		}
@@ -84,24 +80,30 @@ type Filter struct {
 // inRanges covers the filter's dates with runs of neighbouring partitions.
 func (f Filter) inRanges(ctx context.Context, q querier, read func(tx pgx.Tx, dates []day.Date) error) error {
 	dates, err := partitionDates(ctx, q)
-	for most := partitionsAtOnce; err == nil && len(dates) > 0; {
+	for longest := partitionsAtOnce; err == nil && len(dates) > 0; {
 		n := 0
-		for n < min(len(dates), most) && (f.Dates == nil || f.Dates(dates[n])) {
+		for n < min(len(dates), longest) && f.takes(dates[n]) {
 			n++
 		}
-		if n > 0 {
-			err = briefly(ctx, q, f.lockWait(), func(tx pgx.Tx) error { return read(tx, dates[:n]) })
+		if n == 0 {
+			dates = dates[1:]
+			continue
 		}
+		err = briefly(ctx, q, f.lockWait(), func(tx pgx.Tx) error { return read(tx, dates[:n]) })
 		if f.OnBusy != nil && hasCode(err, pgerrcode.LockNotAvailable) {
-			if err, most = nil, 1; n > 1 {
+			// The error does not say which date is locked, so from here on each is tried alone.
+			err, longest = nil, 1
+			if n > 1 {
 				continue
 			}
 			f.OnBusy(dates[0])
 		}
-		dates = dates[max(n, 1):]
+		dates = dates[n:]
 	}
 	return err
 }
+
+func (f Filter) takes(date day.Date) bool { return f.Dates == nil || f.Dates(date) }
 
 func (f Filter) lockWait() time.Duration {
 	if f.OnBusy != nil {

@@ -27,8 +27,8 @@ func (db *DB) SavePhoneChecks(ctx context.Context, checks []phones.Check) error 
 }
 
 func (db *DB) savePhoneChecks(ctx context.Context, checks []phones.Check) error {
-	// A save that fails leaves bytes which no query can see. A row that is written
-	// before it has PhoneChecksWritten tell of them.
+	// A save that fails leaves bytes which no query can see. So one row is updated
+	// first, in a transaction of its own, for PhoneChecksWritten to notice.
 	var file uint32
 	err := db.queryRow(ctx, `
 		WITH marked AS (UPDATE crumbs.phones SET days = days WHERE id = (SELECT min(id) FROM crumbs.phones))
@@ -69,34 +69,39 @@ func (db *DB) savePhoneChecks(ctx context.Context, checks []phones.Check) error 
 // PhoneChecksWritten reports whether the table may have bytes besides its rows: some
 // row is not from the transaction that last rewrote it, or it has no row to tell by.
 func (db *DB) PhoneChecksWritten(ctx context.Context) (written bool, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return briefly(ctx, conn, longLockWait, func(tx pgx.Tx) error {
-			return tx.QueryRow(ctx, `
-				SELECT coalesce(bool_or(NOT xmin = (SELECT xmin FROM pg_class WHERE oid = 'crumbs.phones'::regclass)), pg_relation_size('crumbs.phones') > 0)
-				FROM crumbs.phones`).Scan(&written)
-		})
+	err = db.briefly(ctx, longLockWait, func(tx pgx.Tx) error {
+		return tx.QueryRow(ctx, `
+			SELECT coalesce(bool_or(NOT xmin = (SELECT xmin FROM pg_class WHERE oid = 'crumbs.phones'::regclass)), pg_relation_size('crumbs.phones') > 0)
+			FROM crumbs.phones`).Scan(&written)
 	})
 	return written, err
 }
 
 // PhoneChecks gives every check that is stored, expired ones too.
 func (db *DB) PhoneChecks(ctx context.Context) (checks []phones.Check, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		return briefly(ctx, conn, longLockWait, func(tx pgx.Tx) error {
-			checks, err = readPhoneChecks(ctx, tx)
-			return err
-		})
+	err = db.briefly(ctx, longLockWait, func(tx pgx.Tx) error {
+		checks, err = readPhoneChecks(ctx, tx, `true`)
+		return err
 	})
 	return checks, err
 }
 
-func readPhoneChecks(ctx context.Context, q querier) (checks []phones.Check, err error) {
+// EndingPhoneChecks gives those that expire by a time, are dated up to a date, or belong to one of the people.
+func (db *DB) EndingPhoneChecks(ctx context.Context, expiredBy time.Time, through day.Date, people []retention.Person) (checks []phones.Check, err error) {
+	err = db.briefly(ctx, longLockWait, func(tx pgx.Tx) error {
+		checks, err = readPhoneChecks(ctx, tx, `expires_at <= $1 OR day <= $2 OR person = ANY($3)`, expiredBy, through.UTC(), uuidsOf(people))
+		return err
+	})
+	return checks, err
+}
+
+func readPhoneChecks(ctx context.Context, q querier, condition string, args ...any) (checks []phones.Check, err error) {
 	var (
 		c    phones.Check
 		date time.Time
 	)
 	into := []any{&c.Phone, (*[16]byte)(&c.Owner), &date, &c.ExpiresAt, &c.LastWrite, &c.Days, &c.NoExpiry, &c.KeptExpired, &c.ExpiredSince}
-	err = forEach(ctx, q, `SELECT id, person, day, expires_at, last_write, days, no_expiry, kept_expired, expired_since FROM crumbs.phones`, nil, into, func() error {
+	err = forEach(ctx, q, `SELECT id, person, day, expires_at, last_write, days, no_expiry, kept_expired, expired_since FROM crumbs.phones WHERE `+condition, args, into, func() error {
 		c.Date, c.LastWrite = day.DateOf(date, time.UTC), c.LastWrite.UTC()
 		checks = append(checks, c)
 		return nil
@@ -110,7 +115,7 @@ func (db *DB) RewritePhoneChecks(ctx context.Context, wait time.Duration, doomed
 		if err := lockTable(ctx, t.tx, `crumbs.phones`, wait); err != nil {
 			return err
 		}
-		checks, err := readPhoneChecks(ctx, t.tx)
+		checks, err := readPhoneChecks(ctx, t.tx, `true`)
 		if err != nil {
 			return err
 		}

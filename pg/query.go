@@ -2,6 +2,7 @@ package pg
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -40,10 +41,20 @@ func (db *DB) forEach(ctx context.Context, sql string, args, into []any, visit f
 	return db.with(ctx, func(conn *pgx.Conn) error { return forEach(ctx, conn, sql, args, into, visit) })
 }
 
-// readNow calls a method of View that needs neither the rules nor a transaction.
+// briefly is the function of that name, on a connection of the pool.
+func (db *DB) briefly(ctx context.Context, wait time.Duration, read func(pgx.Tx) error) error {
+	return db.with(ctx, func(conn *pgx.Conn) error { return briefly(ctx, conn, wait, read) })
+}
+
+// withView lends a view that has neither rules nor a transaction.
+func (db *DB) withView(ctx context.Context, read func(*View) error) error {
+	return db.with(ctx, func(conn *pgx.Conn) error { return read(&View{db: db, q: conn}) })
+}
+
+// readNow is withView for a method of View.
 func readNow[T any](ctx context.Context, db *DB, read func(*View, context.Context) (T, error)) (result T, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		result, err = read(&View{db: db, q: conn}, ctx)
+	err = db.withView(ctx, func(v *View) error {
+		result, err = read(v, ctx)
 		return err
 	})
 	return result, err
@@ -62,4 +73,13 @@ func forEach(ctx context.Context, q querier, sql string, args, into []any, visit
 		_, err = pgx.ForEachRow(rows, into, visit)
 	}
 	return err
+}
+
+// uuidsOf gives keyed hashes the type that pgx sends as uuid[].
+func uuidsOf[T ~[16]byte](hashes []T) [][16]byte {
+	uuids := make([][16]byte, len(hashes))
+	for i, hash := range hashes {
+		uuids[i] = hash
+	}
+	return uuids
 }

@@ -34,7 +34,8 @@ func (q *Queue) Rescue() (rescued, workers int, err error) {
 				return err
 			}
 			for _, job := range taken.Jobs {
-				if job.State == rivertype.JobStateRunning && slices.Contains(living, path.Dir(job.AttemptedBy[len(job.AttemptedBy)-1])) {
+				last := len(job.AttemptedBy) - 1
+				if job.State == rivertype.JobStateRunning && last >= 0 && slices.Contains(living, path.Dir(job.AttemptedBy[last])) {
 					continue
 				}
 				// The new job gets only the attempts that the old one had left.

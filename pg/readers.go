@@ -22,7 +22,7 @@ type Access struct {
 	IsOwner bool
 }
 
-// AccessOf gives ErrNoRole also for "public", which GRANT would take to mean everyone.
+// AccessOf says what a role can read. It gives ErrNoRole also for "public", which GRANT would take to mean everyone.
 func (t *Tx) AccessOf(ctx context.Context, role string) (access Access, err error) {
 	err = t.tx.QueryRow(ctx, `
 		SELECT has_database_privilege(r.oid, current_database(), 'CONNECT') AND has_schema_privilege(r.oid, 'crumbs', 'USAGE')

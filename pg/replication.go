@@ -70,7 +70,8 @@ type Slots struct {
 	CatchingUp bool
 }
 
-// Slots passes over an erasure whose place in the log lies ahead: it was restored from another server.
+// Slots reads the state of the slots. It passes over an erasure whose place in the
+// write-ahead log lies ahead, as that one was restored from another server.
 func (db *DB) Slots(ctx context.Context) (Slots, error) {
 	slots := Slots{Behind: map[retention.Person]int64{}}
 	err := db.with(ctx, func(conn *pgx.Conn) error {

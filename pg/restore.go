@@ -1,12 +1,8 @@
 package pg
 
 import (
-	"bufio"
-	"cmp"
 	"context"
 	"errors"
-	"io"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
@@ -25,9 +21,6 @@ type Loader struct {
 	db   *DB
 	conn *pgx.Conn
 }
-
-// Tuples gives rows to load, one or more at each call of yield.
-type Tuples func(yield func(Tuple) error) error
 
 // Load runs work on a database that was opened with Location.AsFound. It takes one
 // in which nothing has happened, or whose restore was interrupted. If work fails,
@@ -161,36 +154,6 @@ func (l *Loader) LoadDate(ctx context.Context, table Table, date day.Date, tuple
 	return groups, err
 }
 
-// errCopyEnded is all that the server is told of a failure, since it logs that.
-var errCopyEnded = errors.New("the restore was stopped")
-
-func copyTuples(ctx context.Context, conn *pgx.Conn, target string, table Table, options string, tuples Tuples) error {
-	const header, trailer = "PGCOPY\n\xff\r\n\x00\x00\x00\x00\x00\x00\x00\x00\x00", "\xff\xff"
-	reader, writer := io.Pipe()
-	sent := make(chan error, 1)
-	go func() {
-		buffered := bufio.NewWriterSize(writer, 64<<10)
-		send := func(tuple Tuple) error {
-			_, err := buffered.Write(tuple)
-			return err
-		}
-		err := cmp.Or(send(Tuple(header)), tuples(send), send(Tuple(trailer)))
-		if err == nil {
-			err = buffered.Flush()
-		}
-		if sent <- err; err != nil {
-			writer.CloseWithError(errCopyEnded)
-		}
-		writer.Close()
-	}()
-	_, err := conn.PgConn().CopyFrom(ctx, reader, `COPY `+target+` (`+table.sqlColumns()+`) FROM STDIN (`+options+`)`)
-	reader.CloseWithError(errCopyEnded)
-	if unsent := <-sent; !errors.Is(unsent, errCopyEnded) {
-		return cmp.Or(unsent, err)
-	}
-	return err
-}
-
 // Finish ends the load, together with what work records.
 func (l *Loader) Finish(ctx context.Context, work func(*Tx) error) error {
 	if err := l.migrateQueue(ctx); err != nil {
@@ -230,36 +193,4 @@ func (l *Loader) migrateQueue(ctx context.Context) error {
 func (t *Tx) ForgetPlaces(ctx context.Context) error {
 	_, err := t.tx.Exec(ctx, `DELETE FROM crumbs.inboxes; DELETE FROM crumbs.backups; DELETE FROM crumbs.temp_folders; DELETE FROM crumbs.report_folders`)
 	return err
-}
-
-// AskForReimport has each inbox import again what it has filed since then.
-func (t *Tx) AskForReimport(ctx context.Context, since time.Time) error {
-	_, err := t.tx.Exec(ctx, `UPDATE crumbs.inboxes SET reimport_since = least(reimport_since, $1)`, since)
-	return err
-}
-
-// Reimport is what a restore has left an inbox to do.
-type Reimport struct {
-	Since time.Time
-	// Settings is the hash that NoteInboxSettings last got, or nil.
-	Settings *int64
-}
-
-// Reimport is nil if the inbox has nothing to import again.
-func (db *DB) Reimport(ctx context.Context, inbox string) (due *Reimport, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		var found Reimport
-		return forEach(ctx, conn, `SELECT reimport_since, import_settings FROM crumbs.inboxes WHERE id = $1 AND reimport_since IS NOT NULL ORDER BY 1 LIMIT 1`,
-			[]any{inbox}, []any{&found.Since, &found.Settings}, func() error {
-				due = &found
-				return nil
-			})
-	})
-	return due, err
-}
-
-// NoteInboxSettings keeps a hash of the settings that an inbox is imported with, and
-// that it has nothing to import again.
-func (db *DB) NoteInboxSettings(ctx context.Context, inbox string, settings int64) error {
-	return db.exec(ctx, `UPDATE crumbs.inboxes SET import_settings = $2, reimport_since = NULL WHERE id = $1`, inbox, settings)
 }

@@ -91,39 +91,31 @@ func (t *Tx) ReplaceRoster(ctx context.Context, old WholeRoster, entries []staff
 	if err != nil {
 		return err
 	}
-	// Frozen rows, for the reason that rewrite gives. They are in COPY's binary form.
-	state := retention.RosterState{Seal: t.Rules.Roster.Seal ^ old.State.Seal}
-	data := []byte("PGCOPY\n\xff\r\n\x00" + "\x00\x00\x00\x00" + "\x00\x00\x00\x00")
-	for _, row := range rows {
-		row.addTo(&state, &t.Rules.Key)
-		fields := [][]byte{row.token[:], row.entry, nil, []byte(row.status.String)}
-		if row.owner.Valid {
-			fields = [][]byte{row.token[:], nil, row.owner.Bytes[:], nil}
-		}
-		data = appendCopyRow(data, fields)
-	}
 	if _, err := t.tx.Exec(ctx, `TRUNCATE crumbs.roster`); err != nil {
 		return err
 	}
-	_, err = t.tx.Conn().PgConn().CopyFrom(ctx, bytes.NewReader(append(data, 0xff, 0xff)),
-		`COPY crumbs.roster (token, entry, owner, status) FROM STDIN (FORMAT binary, FREEZE)`)
+	state := retention.RosterState{Seal: t.Rules.Roster.Seal ^ old.State.Seal}
+	table := Table{Name: "roster", Columns: []string{"token", "entry", "owner", "status"}}
+	// The rows are frozen for the reason that rewrite gives.
+	err = copyTuples(ctx, t.tx.Conn(), table.sqlName(), table, `FORMAT binary, FREEZE`, func(send func(Tuple) error) error {
+		var tuple Tuple
+		for _, row := range rows {
+			row.addTo(&state, &t.Rules.Key)
+			fields := [][]byte{row.token[:], row.entry, nil, []byte(row.status.String)}
+			if row.owner.Valid {
+				fields = [][]byte{row.token[:], nil, row.owner.Bytes[:], nil}
+			}
+			tuple = appendTuple(tuple[:0], fields)
+			if err := send(tuple); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
 	return t.SetRosterState(ctx, state)
-}
-
-func appendCopyRow(data []byte, fields [][]byte) []byte {
-	const null = 0xffffffff
-	data = binary.BigEndian.AppendUint16(data, uint16(len(fields)))
-	for _, field := range fields {
-		if field == nil {
-			data = binary.BigEndian.AppendUint32(data, null)
-		} else {
-			data = append(binary.BigEndian.AppendUint32(data, uint32(len(field))), field...)
-		}
-	}
-	return data
 }
 
 // SetRosterState stores what the roster should sum up to.

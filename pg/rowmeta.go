@@ -39,7 +39,7 @@ type Lister interface {
 
 // EachRow lists the rows that pass the filter.
 func (db *DB) EachRow(ctx context.Context, filter Filter, visit func(RowMeta)) error {
-	return db.with(ctx, func(conn *pgx.Conn) error { return (&View{q: conn}).EachRow(ctx, filter, visit) })
+	return db.withView(ctx, func(v *View) error { return v.EachRow(ctx, filter, visit) })
 }
 
 // EachRow lists the rows that pass the filter.

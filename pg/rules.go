@@ -55,6 +55,7 @@ func readRules(ctx context.Context, q querier, last *retention.Rules) (*retentio
 		rules.Groups = nil
 	}
 	copy(rules.Key[:], secret)
+	rules.RememberPeople()
 	rules.Now, rules.ShortenedAt = rules.Now.UTC(), shortened.Time
 	if last != nil && last.Generation == rules.Generation {
 		rules.History, rules.Holds, rules.Erasures, rules.Tightenings = last.History, last.Holds, last.Erasures, last.Tightenings
@@ -99,3 +100,6 @@ func newGeneration(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, `UPDATE crumbs.settings SET generation = generation + 1`)
 	return err
 }
+
+// ChangedRules reports whether this process has tried to change the rules, or to close an incident.
+func (db *DB) ChangedRules() bool { return db.changedRules.Load() }

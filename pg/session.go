@@ -103,6 +103,8 @@ func requireOwnSession(ctx context.Context, config pgconn.Config, conn *pgconn.P
 		results, err := firstStatement(ctx, conn, config.ConnectTimeout, `SELECT pg_backend_pid()`)
 		if err != nil {
 			return "", err
+		} else if len(results) == 0 || len(results[0].Rows) == 0 {
+			return "", errConnectionLost
 		}
 		return string(results[0].Rows[0][0]), nil
 	}

@@ -3,8 +3,6 @@ package pg
 import (
 	"context"
 
-	"github.com/jackc/pgx/v5"
-
 	"crumbs/model/ledger"
 )
 
@@ -32,8 +30,8 @@ func (db *DB) HasEntry(ctx context.Context, entry ledger.Head) (has bool, err er
 
 // ClosedIncidents reads only the entries about faults.
 func (db *DB) ClosedIncidents(ctx context.Context) (closed []ledger.Incident, err error) {
-	err = db.with(ctx, func(conn *pgx.Conn) error {
-		entries, err := (&View{q: conn}).entriesWhere(ctx, `kind IN ($1, $2)`, ledger.FaultsFound.String(), ledger.IncidentClosed.String())
+	err = db.withView(ctx, func(v *View) error {
+		entries, err := v.entriesWhere(ctx, `kind IN ($1, $2)`, ledger.FaultsFound.String(), ledger.IncidentClosed.String())
 		closed, _ = ledger.Incidents(entries)
 		return err
 	})

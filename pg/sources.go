@@ -51,11 +51,5 @@ func (db *DB) NoteSourceRun(ctx context.Context, name string) error {
 
 // ForgetSource drops a source, and records the event.
 func (db *DB) ForgetSource(ctx context.Context, name string, event ledger.Event) error {
-	return db.inTx(ctx, func(tx pgx.Tx) error {
-		if _, err := tx.Exec(ctx, `DELETE FROM crumbs.sources WHERE name = $1`, name); err != nil {
-			return err
-		}
-		_, err := appendEvent(ctx, tx, event)
-		return err
-	})
+	return db.execRecorded(ctx, event, `DELETE FROM crumbs.sources WHERE name = $1`, name)
 }

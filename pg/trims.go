@@ -35,12 +35,12 @@ type TrimDue struct {
 	Person retention.Person
 }
 
-// TrimsDue lists those days, each with the time when it was noted.
+// TrimsDue lists the days that holds kept from being trimmed, each with the time when it was noted.
 func (db *DB) TrimsDue(ctx context.Context) (map[TrimDue]time.Time, error) {
 	return readNow(ctx, db, (*View).TrimsDue)
 }
 
-// TrimsDue lists those days, each with the time when it was noted.
+// TrimsDue lists the days that holds kept from being trimmed, each with the time when it was noted.
 func (v *View) TrimsDue(ctx context.Context) (map[TrimDue]time.Time, error) {
 	var (
 		due   = map[TrimDue]time.Time{}
@@ -97,7 +97,7 @@ func (t *Tx) ChangeTrimsDue(ctx context.Context, remove, add []TrimDue) error {
 	return t.tx.SendBatch(ctx, &steps).Close()
 }
 
-// AddTightening also forgets those from before a time by which every file has expired anyway.
+// AddTightening stores one, and drops those made before forgetBefore, whose files have all expired.
 func (t *Tx) AddTightening(ctx context.Context, tightening retention.Tightening, forgetBefore time.Time) error {
 	var people []byte
 	for _, person := range tightening.People {

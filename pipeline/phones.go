@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"time"
 
+	"crumbs/model/day"
 	"crumbs/model/phones"
 	"crumbs/model/retention"
 	"crumbs/pg"
@@ -15,8 +18,21 @@ import (
 // phonesLockWait is short, because imports queue up behind a purge that waits.
 const phonesLockWait = 2 * time.Second
 
-func surveyPhones(ctx context.Context, db *pg.DB, inv *Inventory) (holdings retention.Holdings, err error) {
+func surveyPhones(ctx context.Context, db *pg.DB, inv *Inventory) (retention.Holdings, error) {
 	checks, err := db.PhoneChecks(ctx)
+	return inv.judgePhones(checks), err
+}
+
+// endingPhoneChecks leaves out only checks that are live, so that a purge does not read every phone's.
+func endingPhoneChecks(ctx context.Context, db *pg.DB, rules *retention.Rules) ([]phones.Check, error) {
+	lastExpired := day.DateOf(rules.Now, time.UTC)
+	for lastExpired > 0 && rules.LatestExpiry(lastExpired).After(rules.Now) {
+		lastExpired--
+	}
+	return db.EndingPhoneChecks(ctx, rules.Now, lastExpired, slices.Collect(maps.Keys(rules.Erasures)))
+}
+
+func (inv *Inventory) judgePhones(checks []phones.Check) (holdings retention.Holdings) {
 	inv.phones = nil
 	for i := range checks {
 		state := checks[i].Judge(inv.Rules)
@@ -27,7 +43,7 @@ func surveyPhones(ctx context.Context, db *pg.DB, inv *Inventory) (holdings rete
 			inv.phones = append(inv.phones, checks[i])
 		}
 	}
-	return holdings, err
+	return holdings
 }
 
 // purgePhones destroys the checks that are due. After an import it rewrites the table even if
@@ -37,7 +53,8 @@ func purgePhones(ctx context.Context, db *pg.DB, _ *Purged) error {
 	if err != nil {
 		return err
 	}
-	holdings, err := surveyPhones(ctx, db, &Inventory{Rules: rules})
+	checks, err := endingPhoneChecks(ctx, db, rules)
+	holdings := (&Inventory{Rules: rules}).judgePhones(checks)
 	if err = cmp.Or(err, db.RecordOverdue(ctx, retention.Phones, holdings.Standing)); err != nil {
 		return err
 	}

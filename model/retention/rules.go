@@ -1,6 +1,8 @@
 package retention
 
 import (
+	"strings"
+	"sync"
 	"time"
 
 	"crumbs/model/day"
@@ -25,6 +27,8 @@ type Rules struct {
 	Erasures    map[Person]Erasure
 	// Generation rises with every change to the policy, roster, holds or erasures.
 	Generation int64
+
+	people *sync.Map // of Person by employee id; nil unless RememberPeople was called
 }
 
 // Settings say how to turn an input into parts under these rules.
@@ -102,5 +106,21 @@ func (r *Rules) person(employee string) Person {
 	if len(r.Holds) == 0 && len(r.Erasures) == 0 {
 		return Person{}
 	}
-	return r.Key.Person(employee)
+	return r.Person(employee)
+}
+
+// RememberPeople has Person hash each id only once, which matters to a pass over all days.
+func (r *Rules) RememberPeople() { r.people = new(sync.Map) }
+
+// Person stands for an employee under the rules' key.
+func (r *Rules) Person(employee string) Person {
+	if r.people == nil {
+		return r.Key.Person(employee)
+	}
+	person, known := r.people.Load(employee)
+	if !known {
+		person = r.Key.Person(employee)
+		r.people.Store(strings.Clone(employee), person)
+	}
+	return person.(Person)
 }

@@ -146,7 +146,7 @@ type label struct {
 }
 
 func labelOf(rules *retention.Rules, row *pg.DumpedDay) label {
-	return label{Person: rules.Key.Person(row.ID.Employee), ExpiresAt: rules.ExpiredAt(row.ExpiresAt, row.CutAt).Unix(), Version: row.Version}
+	return label{Person: rules.Person(row.ID.Employee), ExpiresAt: rules.ExpiredAt(row.ExpiresAt, row.CutAt).Unix(), Version: row.Version}
 }
 
 func (l label) group() retention.DayGroup {

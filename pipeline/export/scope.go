@@ -106,7 +106,7 @@ func (s *scope) findCase(ctx context.Context, view *pg.View) error {
 		return slices.ContainsFunc(s.caseRules.Holds, func(h retention.Hold) bool { return h.Everyone || h.Person == person })
 	}
 	err = view.EachRowOf(ctx, pg.Filter{}, isNamed, func(row pg.RowMeta) {
-		if s.covers(s.rules.Key.Person(row.ID.Employee), row.ID.Date) {
+		if s.covers(s.rules.Person(row.ID.Employee), row.ID.Date) {
 			covered = append(covered, row)
 		}
 	})

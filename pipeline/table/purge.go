@@ -88,7 +88,8 @@ func (p *Purged) round(ctx context.Context, db *pg.DB, onEdit func() error, only
 	if kept := db.ForgetReleasedHolds(ctx, lockAttempt); rules.ErasureUnsettled() || !errors.Is(kept, pg.ErrBusy) {
 		err = cmp.Or(err, kept)
 	}
-	if err = cmp.Or(err, db.Tidy(ctx), db.ScrubWAL(ctx)); err == nil && rules.ErasureUnsettled() {
+	unheld := pg.Filter{Dates: func(date day.Date) bool { return !rules.HoldsEveryone(date) }}
+	if err = cmp.Or(err, db.TidyDates(ctx, unheld), db.ScrubWAL(ctx)); err == nil && rules.ErasureUnsettled() {
 		err = settleErasures(ctx, db, rules)
 	}
 	return err
