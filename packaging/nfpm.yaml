@@ -1,4 +1,4 @@
-# scripts/package sets the variables and writes the completions and the changelog.
+# scripts/package sets the variables and writes the completions, the man page and the changelogs.
 name: crumbs
 arch: ${DEB_ARCH}
 version: ${DEB_VERSION}
@@ -40,6 +40,12 @@ contents:
     file_info: {mode: 0o644}
   - src: bin/completions/zsh
     dst: /usr/share/zsh/vendor-completions/_crumbs
+    file_info: {mode: 0o644}
+  - src: bin/crumbs.1.gz
+    dst: /usr/share/man/man1/crumbs.1.gz
+    file_info: {mode: 0o644}
+  - src: bin/changelog.gz
+    dst: /usr/share/doc/crumbs/changelog.gz
     file_info: {mode: 0o644}
   - src: bin/NEWS.gz
     dst: /usr/share/doc/crumbs/NEWS.gz

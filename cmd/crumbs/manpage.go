@@ -13,7 +13,8 @@ import (
 // set-up slows the start of every command.
 func manPage(root *cobra.Command) string {
 	w := new(strings.Builder)
-	fmt.Fprintf(w, ".TH CRUMBS 1 \"\" \"crumbs %s\" \"User Commands\"\n.ad l\n.nh\n", roff(version))
+	// Hyphenation is off, as it would break the names of flags and variables.
+	fmt.Fprintf(w, ".TH CRUMBS 1 \"\" \"crumbs %s\" \"User Commands\"\n.nr HY 0\n.nh\n.ad l\n", roff(version))
 	fmt.Fprintf(w, ".SH NAME\ncrumbs \\- %s\n", roff(root.Short))
 	fmt.Fprint(w, ".SH SYNOPSIS\n.B crumbs\nCOMMAND [flags]\n.SH DESCRIPTION\n")
 	writeManText(w, root)
