@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"crumbs/pipeline"
-
 	"github.com/spf13/cobra"
 
 	"crumbs/importers/gateway"
@@ -43,11 +41,8 @@ Ctrl-C pauses the workers too. The same command resumes, within 7 days.`,
 }
 
 func (a *app) runBackfill(ctx context.Context, paths []string, flags *importFlags) error {
-	options, err := flags.options()
+	options, err := flags.optionsFor(ctx, paths)
 	if err != nil {
-		return err
-	}
-	if err := pipeline.CheckPaths(ctx, paths); err != nil {
 		return err
 	}
 	meter, err := a.newBackfillMeter()

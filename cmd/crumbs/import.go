@@ -46,6 +46,15 @@ func (f *importFlags) options() (options ingest.Options, err error) {
 	return options, err
 }
 
+// optionsFor also checks the paths.
+func (f *importFlags) optionsFor(ctx context.Context, paths []string) (ingest.Options, error) {
+	options, err := f.options()
+	if err == nil {
+		err = pipeline.CheckPaths(ctx, paths)
+	}
+	return options, err
+}
+
 func (a *app) importCommand() *cobra.Command {
 	var flags importFlags
 	command := &cobra.Command{
@@ -80,11 +89,8 @@ The exit code is 3 if some input was rejected or cut short.`,
 }
 
 func (a *app) runImport(ctx context.Context, paths []string, flags *importFlags) error {
-	options, err := flags.options()
+	options, err := flags.optionsFor(ctx, paths)
 	if err != nil {
-		return err
-	}
-	if err := pipeline.CheckPaths(ctx, paths); err != nil {
 		return err
 	}
 	options.DryRun = a.isPreview()

@@ -170,7 +170,8 @@ func (r discardResult) write(w io.Writer) {
 		fmt.Fprintf(w, "Left on disk: %s.\n", counted(r.Left, "inbox file"))
 	}
 	writeInboxFiles(w, r.Files)
-	if fmt.Fprintln(w); len(r.Holds) > 0 {
+	fmt.Fprintln(w)
+	if len(r.Holds) > 0 {
 		writeHolds(w, tense(r.DryRun, "These holds keep some of them, so a discard needs --include-held:", "These holds covered some of them:"), r.Holds)
 	}
 }

@@ -46,6 +46,7 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	}
 	a.json = a.json || !a.started && asksForJSON(args)
 	code := a.exitCode(err, command.CommandPath())
+	// The JSON object is printed last, as it may have gained the error.
 	return cmp.Or(a.exitCode(a.stdout.flush(), command.CommandPath()), code)
 }
 
