@@ -11,6 +11,7 @@ import (
 	"crumbs/model/hours"
 	"crumbs/model/ledger"
 	"crumbs/model/outcome"
+	"crumbs/model/retention"
 )
 
 func TestAReportCannotHoldText(t *testing.T) {
@@ -101,4 +102,13 @@ func TestWriteReportsAFailedWrite(t *testing.T) {
 			t.Errorf("%s: got %v", format, err)
 		}
 	}
+}
+
+func TestAnAuditExtensionCountsAsStatementLogging(t *testing.T) {
+	for _, row := range reachSection(false, retention.ServerInfo{LogsValues: true}).Tables[0].Rows {
+		if row[0] == "Statement logging" && strings.HasPrefix(row[1], "On") {
+			return
+		}
+	}
+	t.Error("the report does not say that statements are logged")
 }

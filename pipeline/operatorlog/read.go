@@ -27,8 +27,8 @@ type Log struct {
 	// Unattributed counts the entries that a query for an employee left out although
 	// they may concern them, as their details were edited, lost or never recorded.
 	Unattributed int
-	// Damaged says that the ledger, or an entry within the dates, was changed by
-	// hand, and that no incident was closed over that.
+	// Damaged says that the ledger, an entry within the dates or the employee's roster entry was
+	// changed by hand, and that no incident was closed over that.
 	Damaged bool
 	// MayLackEntries says that the ledger was changed by hand while it held these entries.
 	MayLackEntries bool
