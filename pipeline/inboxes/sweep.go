@@ -3,6 +3,7 @@ package inboxes
 import (
 	"cmp"
 	"context"
+	"errors"
 	"hash/crc32"
 	"slices"
 
@@ -38,7 +39,10 @@ func Survey(ctx context.Context, db *pg.DB, rules *retention.Rules, readUploads 
 	var broken []pg.Inbox
 	unseen, err := Each(ctx, db, func(box *inbox.Inbox, known *pg.Inbox) error {
 		if readUploads {
-			_ = identify(ctx, db, rules, box) // what it did not read counts as unknown
+			// What cannot be read counts as unknown, unless the database has gone. A lock must not hold up an erasure.
+			if err := identify(ctx, db, rules, box); pg.IsServerTrouble(err) && !errors.Is(err, pg.ErrBusy) {
+				return err
+			}
 		}
 		if survey, err := box.Survey(rules); err != nil {
 			broken = append(broken, *known)
