@@ -68,10 +68,10 @@ func (db *DB) TrimmedDates(ctx context.Context) (map[day.Date]time.Time, error) 
 		})
 }
 
-// TrimsSince lists how many days lost points to the rules of collection after a time, and when, oldest first.
+// TrimsSince lists how many days the rules of collection changed after a time, and when, oldest first.
 func (db *DB) TrimsSince(ctx context.Context, since time.Time) (all []retention.Removal, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
-		const clauses = `WHERE at > $1 AND kind <> $2 AND body::text LIKE '%"trimmedPoints"%' ORDER BY seq`
+		const clauses = `WHERE at > $1 AND kind <> $2 AND body::text LIKE ANY(ARRAY['%"trimmed":%', '%"emptied":%']) ORDER BY seq`
 		return forEachRecord(ctx, conn, clauses, []any{since, ledger.Write.String()}, func(record ledger.Record) error {
 			entry, _ := record.Entry() // one that cannot be read is a fault of its own
 			all = append(all, retention.Removal{Due: entry.At, Days: entry.Rows.Trimmed + entry.Rows.Emptied})

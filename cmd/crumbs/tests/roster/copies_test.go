@@ -13,8 +13,9 @@ import (
 func TestWhatStricterRulesRemoveIsOverdueInABackupOutOfReach(t *testing.T) {
 	t.Parallel()
 	for name, stricter := range map[string][]string{
-		"hours":               {"--hours", daytime},
-		"a group's retention": {"--group", "DE", "--retention-days", "5"},
+		"hours":                        {"--hours", daytime},
+		"hours that move only a stamp": {"--hours", "Mon-Sun 01:00-18:00"},
+		"a group's retention":          {"--group", "DE", "--retention-days", "5"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -22,7 +23,9 @@ func TestWhatStricterRulesRemoveIsOverdueInABackupOutOfReach(t *testing.T) {
 			load(c, "E-1,,DE,UTC\nE-2,,,UTC\n")
 			onDuty := document("E-2", 9, at(9, 9*hour, 50.2))
 			onDuty.Created.DT, onDuty.Updated.DT = onDuty.Points[0].Time, onDuty.Points[0].Time
-			c.Import(0, c.WriteJSON("a.jsonl", document("E-1", 9, at(9, 2*hour, 50.1), at(9, 9*hour, 50.2)), onDuty))
+			early := document("E-1", 9, at(9, 2*hour, 50.1), at(9, 9*hour, 50.2))
+			early.Created.DT = at(9, 0, 0).Time
+			c.Import(0, c.WriteJSON("a.jsonl", early, onDuty))
 			place := filepath.Join(c.Dir, "backup")
 			move := func(from, to string) {
 				if err := os.Rename(from, to); err != nil {
