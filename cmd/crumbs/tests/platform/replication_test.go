@@ -153,6 +153,16 @@ func TestForeignPublications(t *testing.T) {
 	})
 }
 
+func TestALaggingSlotCountsOnceForAPersonWithTwoIDs(t *testing.T) {
+	t.Parallel()
+	c := at(t, publisher(t).URL())
+	c.Import(0, c.WriteJSON("a.jsonl", clitest.Day("E-1", 2, 5), clitest.Day("T-1", 9, 5)))
+	c.Expect(0, "roster", "load", c.Write("roster.csv", []byte("Employee id,Former ids\nE-1,T-1\n")), "--yes")
+	asAdmin(c).SQL(`SELECT pg_create_logical_replication_slot('own', 'pgoutput')`)
+	c.Expect(1, "erase", "E-1", "--yes").Says(t, "have not passed the erasure: 1")
+	c.Expect(0, "status").Says(t, "1 unfinished")
+}
+
 // Under a publication, PostgreSQL refuses to update or delete in a table that has none.
 func TestEveryTableHasAPrimaryKey(t *testing.T) {
 	t.Parallel()
