@@ -224,7 +224,7 @@ ALTER TABLE crumbs.inboxes
 CREATE TABLE crumbs.temp_folders (
     host    text NOT NULL,
     path    text NOT NULL,
-    pid     integer NOT NULL,
+    parent  text NOT NULL, -- tells apart the folders that processes may see at one path
     made_at timestamptz NOT NULL DEFAULT clock_timestamp(),
     PRIMARY KEY (host, path)
 );

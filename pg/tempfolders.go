@@ -10,14 +10,14 @@ import (
 // TempFolder is a folder in which an import keeps unpacked copies of its input, or an export its draft.
 type TempFolder struct {
 	Host, Path string
-	PID        int
+	Parent     string // a scratch.Parent
 	MadeAt     time.Time
 }
 
 // AddTempFolder records a folder before anything is put into it.
 func (db *DB) AddTempFolder(ctx context.Context, folder TempFolder) error {
-	return db.exec(ctx, `INSERT INTO crumbs.temp_folders (host, path, pid) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-		folder.Host, folder.Path, folder.PID)
+	return db.exec(ctx, `INSERT INTO crumbs.temp_folders (host, path, parent) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		folder.Host, folder.Path, folder.Parent)
 }
 
 // RemoveTempFolder forgets a folder that is gone.
@@ -28,7 +28,7 @@ func (db *DB) RemoveTempFolder(ctx context.Context, folder TempFolder) error {
 // TempFolders lists those of every host.
 func (db *DB) TempFolders(ctx context.Context) (folders []TempFolder, err error) {
 	err = db.with(ctx, func(conn *pgx.Conn) error {
-		rows, err := conn.Query(ctx, `SELECT host, path, pid, made_at FROM crumbs.temp_folders ORDER BY made_at`)
+		rows, err := conn.Query(ctx, `SELECT host, path, parent, made_at FROM crumbs.temp_folders ORDER BY made_at`)
 		if err == nil {
 			folders, err = pgx.CollectRows(rows, pgx.RowToStructByPos[TempFolder])
 		}

@@ -134,7 +134,7 @@ var copyPlaces = []copyPlace{{
 	destroy: destroyTempFiles,
 	unknown: advice{
 		"temporary folders of imports that are running or were killed",
-		"let them end, then " + runPurge + " on their host; if that host is gone, add --forget-temp-files",
+		"let them end, then " + runPurge + " on their host; if that host or the folder around them is gone, add --forget-temp-files",
 	},
 }, {
 	place:   retention.Backups,

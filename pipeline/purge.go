@@ -33,6 +33,11 @@ type Purged struct {
 
 // PreviewPurge counts what a purge would destroy under these rules or, if they are nil, the stored ones.
 func PreviewPurge(ctx context.Context, db *pg.DB, rules *retention.Rules) (Purged, error) {
+	if rules == nil {
+		if err := verify.RequireHolds(ctx, db); err != nil {
+			return Purged{}, err
+		}
+	}
 	inv := Inventory{Rules: rules, skipLocked: true, readUploads: true}
 	if err := inv.take(ctx, db); err != nil {
 		return Purged{}, err

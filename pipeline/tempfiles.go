@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"syscall"
 
 	"crumbs/importers/scratch"
 	"crumbs/model/ledger"
@@ -42,21 +41,21 @@ func destroyTempFiles(ctx context.Context, db *pg.DB, _ *Purged) error {
 		_, before := os.Lstat(folder.Path)
 		err = cmp.Or(err, scratch.RemoveAbandoned(folder.Path))
 		_, after := os.Lstat(folder.Path)
-		// A service may have a private /tmp. So a folder that was never visible here counts as gone
-		// only once its process is.
-		if errors.Is(after, fs.ErrNotExist) && (before == nil || !isRunning(folder.PID)) {
+		if errors.Is(after, fs.ErrNotExist) && (before == nil || seesParent(folder)) {
 			err = cmp.Or(err, db.RemoveTempFolder(ctx, folder))
 		}
 	}
 	return cmp.Or(err, scratch.Sweep())
 }
 
-func isRunning(pid int) bool {
-	return pid != os.Getpid() && !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH)
+// seesParent reports whether this process would see the folder if it were still there.
+func seesParent(folder pg.TempFolder) bool {
+	parent, err := scratch.ParentOf(folder.Path)
+	return err == nil && parent.Is(scratch.Parent(folder.Parent))
 }
 
 // ForgetTempFiles drops, on record, the temporary folders that a purge here cannot
-// remove. It is for those of a host that is gone.
+// remove. It is for those whose host or parent folder is gone.
 func ForgetTempFiles(ctx context.Context, db *pg.DB) (forgotten int64, err error) {
 	if err := cmp.Or(recordOverdue(ctx, db), destroyTempFiles(ctx, db, nil)); err != nil {
 		return 0, err

@@ -46,7 +46,7 @@ destroys the rest, says what is in the way, and exits with 1.`,
 			return a.withDB(command.Context(), pg.Open, func(db *pg.DB) error { return a.purge(command.Context(), db, forgetTemp) })
 		},
 	}
-	command.Flags().BoolVar(&forgetTemp, "forget-temp-files", false, "stop waiting for the temporary files of hosts that no longer exist")
+	command.Flags().BoolVar(&forgetTemp, "forget-temp-files", false, "stop waiting for the temporary files of hosts or folders that no longer exist")
 	return command
 }
 

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -18,8 +19,9 @@ func RecordedSpace(ctx context.Context, db *pg.DB, parent string) *scratch.Space
 func recordTempFolder(ctx context.Context, db *pg.DB, dryRun bool) func(path string) (forget func() error, err error) {
 	return func(path string) (func() error, error) {
 		host, err := os.Hostname()
-		folder := pg.TempFolder{Host: host, Path: path, PID: os.Getpid()}
-		if err == nil {
+		parent, unseen := scratch.ParentOf(path)
+		folder := pg.TempFolder{Host: host, Path: path, Parent: string(parent)}
+		if err = cmp.Or(err, unseen); err == nil {
 			err = db.AddTempFolder(ctx, folder)
 		}
 		if dryRun && pg.IsServerTrouble(err) {

@@ -87,6 +87,7 @@ func TestAPurgeStopsWhileAHoldIsLost(t *testing.T) {
 	c.Expect(0, "hold", "add", "E-1", "--case", "C")
 	c.Import(0, c.WriteJSON("old.jsonl", clitest.Day("E-1", 40, 5)))
 	c.SQL(`DELETE FROM crumbs.holds`)
+	c.Expect(1, "purge", "--dry-run").Says(t, "incident close")
 	c.Expect(1, "purge").Says(t, "incident close")
 	closeIncident(c)
 	c.Expect(0, "purge")

@@ -52,7 +52,7 @@ func TestAReportNamesWhatAnOperatorDiscardedOrForgot(t *testing.T) {
 	s.run(3)
 	s.Expect(0, "hold", "add", "E-2", "--case", "C")
 	s.Expect(0, "inbox", "discard", "inbox/failed", "--yes", "--include-held")
-	s.SQL(`INSERT INTO crumbs.temp_folders (host, path, pid) VALUES ('gone', '/gone/crumbs-1', 1)`)
+	s.SQL(`INSERT INTO crumbs.temp_folders (host, path, parent) VALUES ('gone', '/gone/crumbs-1', '')`)
 	s.Expect(0, "purge", "--forget-temp-files")
 
 	found := s.findings(0)

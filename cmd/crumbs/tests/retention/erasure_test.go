@@ -2,6 +2,7 @@ package retention_test
 
 import (
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"crumbs/cmd/crumbs/clitest"
+	"crumbs/importers/scratch"
 	"crumbs/model/day"
 	"crumbs/pg/pgtest"
 )
@@ -167,7 +169,7 @@ func TestTemporaryFilesOfKilledImportsCount(t *testing.T) {
 	if err := os.Mkdir(left, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	c.SQL(`INSERT INTO crumbs.temp_folders (host, path, pid) VALUES ('` + host + `', '` + left + `', 1), ('elsewhere', '/gone', 1)`)
+	c.SQL(`INSERT INTO crumbs.temp_folders (host, path, parent) VALUES ('` + host + `', '` + left + `', ''), ('elsewhere', '/gone', '')`)
 	got := clitest.JSON[erasure](c, 1, "erase", "E-1", "--yes")
 	if _, err := os.Stat(left); !os.IsNotExist(err) {
 		t.Errorf("the folder on this host is still there: %v", err)
@@ -175,4 +177,29 @@ func TestTemporaryFilesOfKilledImportsCount(t *testing.T) {
 	wantState(c, got.Receipt, "unfinished")
 	c.Expect(0, "purge", "--forget-temp-files").Says(t, "Forgot 1 temporary folder")
 	wantState(c, got.Receipt, "complete")
+}
+
+func TestATemporaryFolderIsGoneOnlyIfItsParentIsSeen(t *testing.T) {
+	t.Parallel()
+	c := clitest.External(t)
+	c.Expect(0, "migrate")
+	host, _ := os.Hostname()
+	temp := filepath.Dir(filepath.Join(c.Dir, c.Write("tmp/other", nil)))
+	path := filepath.Join(temp, "crumbs-scratch-0-1")
+	parent, err := scratch.ParentOf(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	c.SQL(`INSERT INTO crumbs.temp_folders (host, path, parent) VALUES ('` + host + `', '` + path + `', '` + string(parent) + `')`)
+
+	// A service with a private /tmp has another folder at the same path.
+	if err := errors.Join(os.Rename(temp, temp+"-real"), os.Mkdir(temp, 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	receipt := clitest.JSON[erasure](c, 1, "erase", "E-1", "--yes").Receipt
+	if err := errors.Join(os.Remove(temp), os.Rename(temp+"-real", temp)); err != nil {
+		t.Fatal(err)
+	}
+	c.Expect(0, "purge")
+	wantState(c, receipt, "complete")
 }
