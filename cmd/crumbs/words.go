@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 )
 
 // This file has the one spelling of numbers, times, lists and tables.
@@ -17,14 +18,7 @@ func grouped[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 // counted writes "1 day" or "2 days".
 func counted[N int | int64](n N, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	} else if stem, ok := strings.CutSuffix(noun, "entry"); ok {
-		return grouped(n) + " " + stem + "entries"
-	} else if strings.HasSuffix(noun, "x") {
-		return grouped(n) + " " + noun + "es"
-	}
-	return grouped(n) + " " + noun + "s"
+	return grouped(n) + " " + english.PluralWord(int(n), noun, "")
 }
 
 // duration writes whole seconds without the zeros of 25h0m0s.
