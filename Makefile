@@ -5,9 +5,11 @@ PACKAGES ?= ./...
 # The packages, and the end-to-end tests, in which goroutines share work.
 RACE_PACKAGES ?= ./importers/source ./importers/scratch ./pg ./pipeline/... $(addprefix ./cmd/crumbs/tests/,imports backfill nightly backup)
 
-BUILD = CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.version=$(VERSION)"
+# It is not named default.pgo, which would have every `go build` and `go test` compile all packages anew.
+PROFILE = cmd/crumbs/imports.pgo
+BUILD = CGO_ENABLED=0 go build -trimpath -pgo $(PROFILE) -ldflags "-s -w -X main.version=$(VERSION)"
 
-.PHONY: build install demo test race lint bench dist clean
+.PHONY: build install demo test race lint bench profile dist clean
 
 build:
 	$(BUILD) -o bin/crumbs ./cmd/crumbs
@@ -45,6 +47,9 @@ bench: build
 	@scripts/need postgres gpsbabel ogr2ogr
 	@scripts/need minio || echo "The bucket will be left out." >&2
 	go run ./cmd/bench $(BENCHFLAGS)
+
+profile:
+	CGO_ENABLED=0 GODEBUG=asyncpreemptoff=1 go test -trimpath -run '^$$' -bench DryRun -benchtime 12s -cpuprofile $(PROFILE) -o bin/ingest.test ./pipeline/ingest
 
 dist: build
 	rm -rf dist
