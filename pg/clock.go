@@ -20,7 +20,7 @@ const notAhead = ` <= statement_timestamp() + interval '1 hour'`
 func (db *DB) ReadClock(ctx context.Context, checked []ledger.Kind) (ledger.Clock, error) {
 	clock := ledger.Clock{Private: db.Private()}
 	var latest, latestOfAll, lastJob pgtype.Timestamptz
-	err := db.queryRow(ctx, `
+	err := db.queryRowByIndex(ctx, `
 		WITH corrections AS MATERIALIZED (SELECT seq, at FROM crumbs.ledger WHERE kind = $1),
 		standing AS NOT MATERIALIZED (
 			SELECT at, kind FROM crumbs.ledger entry

@@ -40,7 +40,7 @@ func (db *DB) LastArrival(ctx context.Context) (time.Time, error) {
 // the time of the first write. It is zero if there was neither.
 func (db *DB) UnpurgedSince(ctx context.Context) (time.Time, error) {
 	var since pgtype.Timestamptz
-	err := db.queryRow(ctx, `SELECT coalesce(
+	err := db.queryRowByIndex(ctx, `SELECT coalesce(
 		(SELECT at FROM crumbs.ledger WHERE kind = $1 AND body -> 'failed' IS NULL AND at`+notAhead+` ORDER BY seq DESC LIMIT 1),
 		(SELECT at FROM crumbs.ledger WHERE kind = $2 AND at`+notAhead+` ORDER BY seq LIMIT 1))`, ledger.Purge.String(), ledger.Write.String()).Scan(&since)
 	return since.Time.UTC(), err

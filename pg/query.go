@@ -33,6 +33,17 @@ func (db *DB) queryRow(ctx context.Context, sql string, args ...any) pgx.Row {
 	})
 }
 
+// queryRowByIndex is queryRow for a query that wants the first few rows of an index. A private
+// database seldom has statistics, and without them the planner would collect and sort every match.
+func (db *DB) queryRowByIndex(ctx context.Context, sql string, args ...any) pgx.Row {
+	return rowFunc(func(into ...any) error {
+		var steps pgx.Batch
+		steps.Queue(`SELECT set_config('enable_bitmapscan', 'off', true), set_config('enable_sort', 'off', true)`)
+		steps.Queue(sql, args...).QueryRow(func(row pgx.Row) error { return row.Scan(into...) })
+		return db.with(ctx, func(conn *pgx.Conn) error { return conn.SendBatch(ctx, &steps).Close() })
+	})
+}
+
 type rowFunc func(into ...any) error
 
 func (f rowFunc) Scan(into ...any) error { return f(into...) }

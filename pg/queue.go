@@ -36,9 +36,13 @@ type Queue struct {
 	control *pgx.Conn // outside the pool, so that it never waits behind writers
 }
 
+func (db *DB) queueMigrator() (*rivermigrate.Migrator[pgx.Tx], error) {
+	return rivermigrate.New(riverpgxv5.New(db.pool), &rivermigrate.Config{Schema: riverSchema, Logger: riverLogger})
+}
+
 // MigrateQueue sets up River's tables.
 func (db *DB) MigrateQueue(ctx context.Context) error {
-	migrator, err := rivermigrate.New(riverpgxv5.New(db.pool), &rivermigrate.Config{Schema: riverSchema, Logger: riverLogger})
+	migrator, err := db.queueMigrator()
 	if err != nil {
 		return err
 	}
@@ -75,8 +79,9 @@ func (db *DB) JoinQueue(ctx context.Context, connections int) (q *Queue, err err
 	}
 	if q.control, err = pgx.ConnectConfig(ctx, control); err != nil {
 		q.DB.pool.Close()
+		return nil, safe(err)
 	}
-	return q, safe(err)
+	return q, nil
 }
 
 // Leave disconnects. Jobs that the process still has are then free for others.

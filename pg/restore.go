@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/riverqueue/river/rivermigrate"
 
 	"crumbs/model/day"
@@ -182,7 +181,7 @@ func (l *Loader) migrateQueue(ctx context.Context) error {
 	if err := l.conn.QueryRow(ctx, `SELECT EXISTS (SELECT FROM crumbs.backfills)`).Scan(&needed); err != nil || !needed {
 		return err
 	}
-	migrator, err := rivermigrate.New(riverpgxv5.New(l.db.pool), &rivermigrate.Config{Schema: riverSchema, Logger: riverLogger})
+	migrator, err := l.db.queueMigrator()
 	if err == nil {
 		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
 	}
