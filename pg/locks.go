@@ -30,6 +30,7 @@ const (
 	purgeLock = lockSpace<<32 + 204
 	runLock   = lockSpace<<32 + 212
 	// keysLock is held by whoever uses or changes the signing keys.
+	// Only a job's lock comes before it, and only the ledger's head after it.
 	keysLock = lockSpace<<32 + 300
 )
 

@@ -81,7 +81,6 @@ func (in *installation) enter(work string, t timing) timing {
 
 // result has the fields of the commands' JSON that are checked.
 type result struct {
-	Employees            []struct{}
 	Days, DaysHeld, Rows int
 	Receipt              string
 }
@@ -91,16 +90,16 @@ func (in *installation) resultOf(t timing) (r result) {
 	return r
 }
 
-func (in *installation) expectLines(t timing, with string, want int) {
-	in.expectCount("lines with "+with, strings.Count(t.stdout, with), want)
+func (in *installation) expectPrinted(t timing, text string, times int) {
+	in.expectCount(fmt.Sprintf("%q in the output", text), strings.Count(t.stdout, text), times)
 }
 
 func (in *installation) timeReading() {
 	person, night := employee(0), []string{"run", "--inbox", filepath.Join(in.folder, "inbox"), "--report-dir", filepath.Join(in.folder, "reports")}
-	in.expectLines(in.repeated("`get --all`", "get", person, "--all"), "\n", liveDays)
-	in.expectCount("employees listed", len(in.resultOf(in.repeated("`list`", "list", "--json")).Employees), in.people+in.shortRuns())
-	in.expectLines(in.repeated("`roster show`", "roster", "show"), "@example.com", in.people)
-	in.expectLines(in.repeated("`roster show` of one person", "roster", "show", person), "@example.com", 1)
+	in.expectPrinted(in.repeated("`get --all`", "get", person, "--all"), "\n", liveDays)
+	in.expectPrinted(in.repeated("`list`", "list", "--json"), `"employee":`, in.people+in.shortRuns())
+	in.expectPrinted(in.repeated("`roster show`", "roster", "show"), "@example.com", in.people)
+	in.expectPrinted(in.repeated("`roster show` of one person", "roster", "show", person), "@example.com", 1)
 	exported := in.repeated("`export`", "export", person, "--out", filepath.Join(in.folder, "person.zip"), "--json")
 	in.expectCount("days exported", in.resultOf(exported).Days, liveDays)
 	in.repeated("`log`", "log")
