@@ -69,7 +69,7 @@ func (b *bench) expireOldestDate(employees, points int) {
 	if b.err != nil {
 		return
 	}
-	expiry := time.Now().Add(2*time.Second+time.Duration(employees*(200+points))*6*time.Microsecond).Unix() + 1
+	expiry := time.Now().Add(2*time.Second+time.Duration(employees*(800+points))*5*time.Microsecond).Unix() + 1
 	path := filepath.Join(b.scratch, "expiring.jsonl")
 	b.check(writeFile(path, func(w io.Writer) error {
 		return sample.WriteJSONLines(w, func(yield func(day.Document) bool) {
