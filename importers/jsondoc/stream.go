@@ -86,7 +86,12 @@ func (s *stream) deliver(what kind) error {
 		if s.listLine > 0 {
 			s.early.release(s.sink)
 		}
-		return s.early.report(s.sink, importers.Place{Line: s.line}, nil)
+		var fault *outcome.Fault
+		if s.wrapsDays() {
+			fault = errWrapped
+			s.early.release(s.sink)
+		}
+		return s.early.report(s.sink, importers.Place{Line: s.line}, fault)
 	case listEnd:
 		wasOpen := s.listLine > 0
 		s.listLine, s.inWrapper = 0, false
@@ -101,6 +106,9 @@ func (s *stream) deliver(what kind) error {
 	}
 	s.early.release(s.sink)
 	switch {
+	case s.wrapsDays():
+		s.sink.Reject(importers.Place{Line: s.line}, errWrapped)
+		return nil
 	case s.outer.isRow():
 		return s.deliverRow(s.line, s.sink)
 	case s.outer.isBookkeeping():
