@@ -207,7 +207,7 @@ func (u *unpacker) read(f file, content io.Reader, unpacked bool) error {
 	head, err := stream.Peek(headBytes)
 	f.format = formatOf(head, f.path)
 	// A trail may follow a long preamble, so text gets a longer look before it is passed over.
-	if err == nil && (f.format == nil || f.format.Generic) && !isOurs(head) && !isBinary(head) {
+	if err == nil && (f.format == nil || f.format.Generic && !isOurs(head)) && !isBinary(head) {
 		head, err = stream.Peek(longHeadBytes)
 		f.format = cmp.Or(f.format, formatOf(head, f.path))
 	}

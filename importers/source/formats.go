@@ -49,7 +49,7 @@ func init() {
 		{Name: "xz data", exts: []string{".xz", ".txz"}, matches: startsWith("\xfd7zXZ\x00"), decompress: unxz},
 		{Name: "an Android backup", exts: []string{".ab"}, matches: startsWith("ANDROID BACKUP\n"), decompress: unpackAndroidBackup},
 		{Name: "a zip archive", exts: []string{".zip", ".kmz"}, matches: isZip, unpack: (*unpacker).readZip},
-		{Name: "a 7z archive", exts: []string{".7z"}, matches: startsWith("7z\xbc\xaf\x27\x1c"), unpack: (*unpacker).read7z},
+		{Name: "a 7z archive", exts: []string{".7z"}, matches: startsWith(sevenZipMagic), unpack: (*unpacker).read7z},
 		phoneDatabase,
 		{Name: "GPX", exts: []string{".gpx"}, matches: gpx.Sniff, mayBe: notEmpty, ReadTrail: gpx.Read},
 		{Name: "GeoJSON", exts: []string{".geojson"}, matches: isGeoJSON, mayBe: notEmpty, refusal: faultGeoJSON},

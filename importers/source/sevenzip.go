@@ -19,7 +19,11 @@ func (u *unpacker) read7zAt(f file, content io.ReaderAt, size int64) error {
 	if err != nil {
 		return u.reject(f, explain(err))
 	}
-	if len(members) == 0 {
+	if isFollowedBy7z(content) {
+		if err := u.refuse(f, faultJoined); err != nil {
+			return err
+		}
+	} else if len(members) == 0 {
 		return u.emit(f.entry())
 	}
 	databases := &databaseSet{unpacker: u, logs: map[string]bool{}}

@@ -33,10 +33,16 @@ const (
 )
 
 const (
+	sevenZipMagic      = "7z\xbc\xaf\x27\x1c"
 	sevenZipStartBytes = 32
 	max7zMembers       = 500_000
 	max7zCoders        = 8 // in one folder; 7-Zip's most is four, and as many for encryption
 )
+
+// headerPlace7z gives where the header lies, counted from the end of the archive's first bytes.
+func headerPlace7z(start []byte) (offset, length uint64) {
+	return binary.LittleEndian.Uint64(start[12:]), binary.LittleEndian.Uint64(start[20:])
+}
 
 // check7zHeader fails for an archive that is damaged, encrypted or past a limit.
 func check7zHeader(content io.ReaderAt, size int64) (empty bool, err error) {
@@ -45,7 +51,7 @@ func check7zHeader(content io.ReaderAt, size int64) (empty bool, err error) {
 		return false, err
 	}
 	body := io.NewSectionReader(content, sevenZipStartBytes, size-sevenZipStartBytes)
-	offset, length := binary.LittleEndian.Uint64(start[12:]), binary.LittleEndian.Uint64(start[20:])
+	offset, length := headerPlace7z(start)
 	switch {
 	case crc32.ChecksumIEEE(start[12:]) != binary.LittleEndian.Uint32(start[8:]):
 		return false, &faultDamaged

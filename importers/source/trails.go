@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"crumbs/importers/cblite"
+	"crumbs/importers/jsondoc"
 	"crumbs/model/outcome"
 )
 
@@ -43,10 +44,12 @@ var (
 		"run `ogr2ogr -f GPX -nln waypoints -select time POINTS.gpx FILE`, "+convertWith("-i gpx -f POINTS.gpx"+pointsToTrack))
 	faultNMEA = unsupported("NMEA", convertWith("-t -i nmea -f FILE")+"; if that finds no points, as when the fixes are undated or "+
 		"marked invalid, use `-i nmea,ignore_fix,date=YYYYMMDD` with the UTC date of the first")
-	faultTimeline = unsupported("a Google location history", fixFromCSV)
-	faultCSV      = unsupported("a CSV file of positions", fixFromCSV)
-	faultWorkbook = unsupported("a workbook of positions", fixFromCSV)
-	faultAppData  = unsupported("another app's export of positions", fixExportGPX+", or "+fixFromCSV)
+	faultTimeline   = unsupported("a Google location history", fixFromCSV)
+	faultCSV        = unsupported("a CSV file of positions", fixFromCSV)
+	faultWorkbook   = unsupported("a workbook of positions", fixFromCSV)
+	faultAppData    = unsupported("another app's export of positions", fixExportGPX+", or "+fixFromCSV)
+	faultDaysInText = unsupported("text with days or pieces of days in it",
+		"save just the documents as JSON, with no headers or columns around them; join the parts of a split file first")
 )
 
 // finds looks for a pattern in a text's first bytes. It is compiled on demand,
@@ -90,6 +93,8 @@ var (
 	isGeoJSON  = unlessOurs(finds(`^[\s\x1e]*\{[^{}]*"type"\s*:\s*"FeatureCollection"|^[\s\x1e]*\{\s*"(type"\s*:\s*"Feature"|features"\s*:\s*\[)`))
 	isTimeline = unlessOurs(finds(`^\s*[\[{](?s:.*)"(latitudeE7|semanticSegments|timelineObjects|timelinePath|placeLocation)"`))
 
+	// The start of a day's points, or two from the middle, in any quoting.
+	hasDayPoints   = finds(`tracking[\\"']+\s*:\s*\{\s*[\\"']+\d{10}[\\"']|(\d{10}[\\"']+\s*:\s*\[\s*` + degrees + `,\s*` + degrees + `\s*\],[\s\\"']+){2}`)
 	hasGeometry    = finds(`"coordinates"\s*:\s*\[[\s\[]*-?\d`)
 	hasLatitude    = finds(`(?i)(\b|_|gps)` + latitude + `(E[67]|_?deg\w*)?["']?\s*[:=>]\s*["']?-?\d`)
 	hasLongitude   = finds(`(?i)(\b|_|gps)` + longitude + `(E[67]|_?deg\w*)?["']?\s*[:=>]\s*["']?-?\d`)
@@ -105,6 +110,8 @@ var (
 // whatever format. It is a weak sign, for a file in which nothing else was found.
 func positionsIn(head []byte) *outcome.Fault {
 	switch {
+	case !jsondoc.Sniff(head) && !isBinary(head) && hasDayPoints(head):
+		return faultDaysInText
 	case isOurs(head):
 	case cblite.Sniff(head): // the first page lists the columns
 		if lower := bytes.ToLower(head); bytes.Contains(lower, []byte("latitude")) && bytes.Contains(lower, []byte("longitude")) {

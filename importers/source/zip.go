@@ -97,6 +97,11 @@ func (u *unpacker) readZipAt(f file, content io.ReaderAt, size int64) error {
 		return u.emit(f.entry())
 	}
 
+	if f.share.Index == 0 && followsAnotherZip(content, size) {
+		if err := u.refuse(f, faultJoined); err != nil {
+			return err
+		}
+	}
 	archive.File = f.share.pick(archive.File)
 	databases := &databaseSet{unpacker: u}
 	defer databases.clear()
