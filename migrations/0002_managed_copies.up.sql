@@ -1,3 +1,9 @@
+-- A backfill or worker of schema version 1 checks the version only when it connects. Left running,
+-- it would take the emptied queue for the end of its work, and lose the jobs of later backfills.
+SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+WHERE to_regclass('crumbs.river_job') IS NOT NULL
+  AND datname = current_database() AND usename = session_user AND starts_with(application_name, 'crumbs worker ');
+
 ---- Days and their expiry
 
 ALTER TABLE crumbs.tracking
