@@ -68,7 +68,7 @@ func (a *app) runGet(ctx context.Context, query pipeline.Query, formatName strin
 			return err
 		}
 		if found.HiddenHeld > 0 {
-			fmt.Fprintf(a.stderr, "Not shown: %s that a hold keeps. Add --include-held.\n", counted(found.HiddenHeld, "expired day"))
+			fmt.Fprintf(a.stderr, "Not shown: %s that a hold keeps. Add --include-held.\n", counted(found.HiddenHeld, "expired or erased day"))
 		} else if found.Shown+len(found.Edited) == 0 {
 			fmt.Fprintln(a.stderr, "No stored day matches. `crumbs list` shows the ids and dates that are stored.")
 		}

@@ -80,6 +80,8 @@ func (e *LogEntry) Action() string {
 		return "finished a retraction"
 	case (e.Kind == AccessGranted || e.Kind == AccessRevoked) && e.Command != "":
 		return kinds[e.Kind].action + ": " + e.Command
+	case e.Kind == ErasureOrdered && e.Erasure == 0: // the first release did not number them
+		return "ordered an erasure"
 	case e.Kind == ErasureOrdered:
 		return fmt.Sprintf("ordered erasure %d", e.Erasure)
 	}
