@@ -16,6 +16,7 @@ type StoredBackfill struct {
 	Token               retention.Token
 	StartedAt, ActiveAt time.Time
 	Ended               bool // it only waits to be removed
+	Running             bool // its command holds its lock
 }
 
 // StoredBackfills lists every backfill in the queue. It gives ErrBusy after waiting that long for a lock.
@@ -24,8 +25,13 @@ func (db *DB) StoredBackfills(ctx context.Context, wait time.Duration) (all []St
 		b     StoredBackfill
 		token pgtype.UUID
 	)
-	err = db.readQueue(ctx, wait, `SELECT id, token, started_at, active_at FROM crumbs.backfills ORDER BY id`, nil,
-		[]any{&b.ID, &token, &b.StartedAt, &b.ActiveAt}, func() error {
+	err = db.readQueue(ctx, wait, `
+		SELECT id, token, started_at, active_at, EXISTS (
+			SELECT FROM pg_locks JOIN pg_database d ON d.oid = database
+			WHERE locktype = 'advisory' AND datname = current_database()
+			  AND oidsend(classid) || oidsend(objid) = substr(uuid_send(token), 1, 8))
+		FROM crumbs.backfills ORDER BY id`, nil,
+		[]any{&b.ID, &token, &b.StartedAt, &b.ActiveAt, &b.Running}, func() error {
 			b.Token, b.Ended = token.Bytes, !token.Valid
 			all = append(all, b)
 			return nil

@@ -71,10 +71,10 @@ var copyPlaces = []copyPlace{{
 	survey: func(ctx context.Context, db *pg.DB, inv *Inventory) (retention.Holdings, error) {
 		return backfill.Survey(ctx, db, inv.Rules)
 	},
-	destroy: func(ctx context.Context, db *pg.DB, _ *Purged) error {
+	destroy: func(ctx context.Context, db *pg.DB, purged *Purged) error {
 		rules, err := db.Rules(ctx)
 		if err == nil {
-			_, err = backfill.Destroy(ctx, db, rules)
+			purged.Backfills, err = backfill.Destroy(ctx, db, rules)
 		}
 		return err
 	},

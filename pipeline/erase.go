@@ -14,6 +14,7 @@ import (
 	"crumbs/model/retention"
 	"crumbs/model/staff"
 	"crumbs/pg"
+	"crumbs/pipeline/backfill"
 	"crumbs/pipeline/inboxes"
 	"crumbs/pipeline/sources"
 	"crumbs/pipeline/table"
@@ -42,6 +43,8 @@ type Erased struct {
 	Left          int64              `json:"left"`
 	Files         inboxes.SweptFiles `json:"files"`
 	NearSpellings []string           `json:"nearSpellings,omitempty"`
+	// Backfills were paused and may name the employee. They can no longer be resumed.
+	Backfills int `json:"backfillsRemoved,omitempty"`
 	// Sources hold the employee, or may. They are beyond an erasure's reach.
 	Sources []sources.Holding `json:"sources"`
 
@@ -85,11 +88,12 @@ func Erase(ctx context.Context, db *pg.DB, request EraseRequest) ([]Erased, erro
 	} else if request.DryRun {
 		return all, nil
 	}
-	_, err = destroyCopies(ctx, db)
+	purged, err := destroyCopies(ctx, db)
 	after := Inventory{skipLocked: true}
 	unsurveyed := after.take(context.WithoutCancel(ctx), db)
 	for i := range all {
 		erased := &all[i]
+		erased.Backfills = min(erased.Backfills, purged.Backfills)
 		if unsurveyed == nil {
 			erased.noteRemains(&after)
 		} else {
@@ -173,8 +177,13 @@ func previewErasures(ctx context.Context, db *pg.DB, request EraseRequest) (all 
 	if err := inv.take(ctx, db); err != nil {
 		return nil, err
 	}
+	backfills, err := backfill.Preview(ctx, db, rules)
+	if err != nil {
+		return nil, err
+	}
 	for i := range all {
 		erased := &all[i]
+		erased.Backfills = backfills.Naming(erased.people)
 		files := inv.Copies[retention.Inboxes].RemainsOf(erased.people)
 		erased.Sources = sources.HoldingsOf(rules, inv.sources, erased.people...)
 		erased.Files = inv.files.NextSweep

@@ -22,8 +22,7 @@ type leavers struct {
 	orphans []pg.TrimDue
 }
 
-// judgeLeavers keeps an entry for as long as the person has days or a hold. After
-// an erasure, only held days count.
+// judgeLeavers keeps an entry for as long as the person has days or a hold.
 func judgeLeavers(ctx context.Context, tx *pg.Tx, entries []staff.Entry) (leavers, error) {
 	l := leavers{keptFor: map[string]day.ID{}}
 	if len(entries) == 0 {
@@ -34,10 +33,11 @@ func judgeLeavers(ctx context.Context, tx *pg.Tx, entries []staff.Entry) (leaver
 		people[i] = entries[i].IDs()
 	}
 	matches, err := table.FindPeople(ctx, tx, pg.Filter{}, people...)
+	if err != nil {
+		return l, err
+	}
 	for i, entry := range entries {
-		days := slices.DeleteFunc(slices.Clone(matches[i].Days), func(row pg.RowMeta) bool {
-			return entry.Status == staff.Erased && !table.Judge(tx.Rules, row).Held
-		})
+		days := daysThatKeep(tx.Rules, entry.Status, matches[i].Days)
 		if len(days) > 0 {
 			l.keptFor[entry.ID] = slices.MaxFunc(days, func(a, b pg.RowMeta) int { return a.ExpiresAt.Compare(b.ExpiresAt) }).ID
 		}
@@ -49,7 +49,38 @@ func judgeLeavers(ctx context.Context, tx *pg.Tx, entries []staff.Entry) (leaver
 			l.orphans = append(l.orphans, trim.DueOf(tx.Rules, row.ID))
 		}
 	}
-	return l, err
+	return l, nil
+}
+
+// daysThatKeep picks those of a leaver's days that keep their entry. After an erasure, only held days do.
+func daysThatKeep(rules *retention.Rules, status staff.Status, days []pg.RowMeta) []pg.RowMeta {
+	return slices.DeleteFunc(slices.Clone(days), func(row pg.RowMeta) bool {
+		return status == staff.Erased && !table.Judge(rules, row).Held
+	})
+}
+
+// countLeaversDue counts the entries that a purge would drop once it has destroyed the days that are due.
+func countLeaversDue(ctx context.Context, db *pg.DB, rules *retention.Rules) (due int, err error) {
+	all, err := db.Roster(rules).Leavers(ctx, staff.Unlisted, staff.Erased)
+	if err != nil || len(all) == 0 {
+		return 0, err
+	}
+	people := make([][]string, len(all))
+	for i := range all {
+		people[i] = all[i].IDs()
+	}
+	var locked bool
+	matches, err := table.FindPeople(ctx, db, pg.Filter{OnBusy: func(day.Date) { locked = true }}, people...)
+	if err != nil || locked { // a locked date may have anyone's days
+		return 0, err
+	}
+	stays := func(row pg.RowMeta) bool { return !table.Judge(rules, row).MustDestroy() }
+	for i, leaver := range all {
+		if !rules.HoldsByName(people[i]) && !slices.ContainsFunc(daysThatKeep(rules, leaver.Status, matches[i].Days), stays) {
+			due++
+		}
+	}
+	return due, nil
 }
 
 // surveyRoster counts the entries of erased leavers. An entry is held for as long as one of

@@ -8,6 +8,7 @@ import (
 	"crumbs/model/ledger"
 	"crumbs/model/retention"
 	"crumbs/pg"
+	"crumbs/pipeline/backfill"
 	"crumbs/pipeline/backup"
 	"crumbs/pipeline/inboxes"
 	"crumbs/pipeline/table"
@@ -25,8 +26,10 @@ type Purged struct {
 	LogEntries   int64              `json:"logEntries"`
 	// TrimmedDays lose the points that the rules of collection forbid, and that a hold had kept.
 	TrimmedDays int64 `json:"daysTrimmed,omitempty"`
-	// RosterEntries are those of leavers. A dry run does not count them.
+	// RosterEntries are those of leavers.
 	RosterEntries int `json:"rosterEntries,omitempty"`
+	// Backfills were paused, and can no longer be resumed.
+	Backfills int `json:"backfillsRemoved,omitempty"`
 	// BackupsLeft are those that are not in order after the purge.
 	BackupsLeft []backup.Info `json:"backupsLeft,omitempty"`
 }
@@ -42,12 +45,22 @@ func PreviewPurge(ctx context.Context, db *pg.DB, rules *retention.Rules) (Purge
 	if err := inv.take(ctx, db); err != nil {
 		return Purged{}, err
 	}
+	backfills, err := backfill.Preview(ctx, db, inv.Rules)
+	if err != nil {
+		return Purged{}, err
+	}
+	leavers, err := countLeaversDue(ctx, db, inv.Rules)
+	if err != nil {
+		return Purged{}, err
+	}
 	return Purged{
-		TrimmedDays:  inv.trims.ReleasedDays,
-		Purged:       table.Purged{Expired: inv.days.ExpiredDays, Erased: inv.days.ErasedDays, LockedDates: inv.days.LockedDates},
-		HoldsInForce: inv.Rules.HoldsInForce(),
-		Files:        inv.files.NextSweep,
-		LogEntries:   inv.Copies[retention.Log].Awaiting + inv.Copies[retention.Log].Overdue,
+		Backfills:     len(backfills),
+		RosterEntries: leavers,
+		TrimmedDays:   inv.trims.ReleasedDays,
+		Purged:        table.Purged{Expired: inv.days.ExpiredDays, Erased: inv.days.ErasedDays, LockedDates: inv.days.LockedDates},
+		HoldsInForce:  inv.Rules.HoldsInForce(),
+		Files:         inv.files.NextSweep,
+		LogEntries:    inv.Copies[retention.Log].Awaiting + inv.Copies[retention.Log].Overdue,
 	}, nil
 }
 

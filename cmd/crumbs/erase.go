@@ -94,6 +94,7 @@ func writeErasurePreview(w io.Writer, e *pipeline.Erased) {
 	fmt.Fprintf(w, "Erasing would destroy %s.\n", counted(e.Days, "stored day"))
 	writeMatches(w, e)
 	writeFiles(w, "Erasing would destroy", e.Files)
+	writeBackfills(w, "Erasing would destroy", e.Backfills)
 	writeHoldings(w, e.Sources)
 }
 
@@ -101,6 +102,7 @@ func writeErased(w io.Writer, e *pipeline.Erased) {
 	fmt.Fprintf(w, "Destroyed %s. No import will bring back a day up to today.\n", counted(e.Days, "stored day"))
 	writeMatches(w, e)
 	writeFiles(w, "Destroyed", inboxes.SweptFiles{Destroyed: e.Files.Destroyed})
+	writeBackfills(w, "Destroyed", e.Backfills)
 	writeErasureState(w, e.Progress)
 	writeHoldings(w, e.Sources)
 	fmt.Fprintf(w, "Receipt: %s\n", e.Receipt)

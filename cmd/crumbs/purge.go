@@ -73,7 +73,7 @@ func (a *app) purge(ctx context.Context, db *pg.DB, forgetTemp bool) (err error)
 
 // hasWork reports whether the purge met anything to destroy.
 func (r *purgeResult) hasWork() bool {
-	return r.DaysDestroyed+r.DaysLeft+r.TrimmedDays+r.FilesDestroyed+r.FilesLeft > 0 || len(r.LockedDates) > 0
+	return r.DaysDestroyed+r.DaysLeft+r.TrimmedDays+r.FilesDestroyed+r.FilesLeft > 0 || len(r.LockedDates)+r.Backfills > 0
 }
 
 func (r *purgeResult) write(w io.Writer) {
@@ -102,6 +102,7 @@ func (r *purgeResult) write(w io.Writer) {
 		fmt.Fprintf(w, "%s what the roster had on %s.\n", verb, counted(r.RosterEntries, "leaver"))
 	}
 	writeFiles(w, verb, r.Files)
+	writeBackfills(w, verb, r.Backfills)
 	if r.LogEntries > 0 {
 		fmt.Fprintf(w, "%s the details of %s in the log.\n", verb, counted(r.LogEntries, "expired action"))
 	}
@@ -124,5 +125,12 @@ func writeFiles(w io.Writer, verb string, files inboxes.SweptFiles) {
 	}
 	if files.InboxesUnseen > 0 {
 		fmt.Fprintf(w, "Not reached: %s that cannot be seen from here. Run `crumbs purge` on a host that sees each.\n", counted(files.InboxesUnseen, "inbox"))
+	}
+}
+
+// writeBackfills warns that paused backfills lose their place.
+func writeBackfills(w io.Writer, verb string, count int) {
+	if count > 0 {
+		fmt.Fprintf(w, "%s the progress of %s. The same `crumbs backfill` command then starts from the beginning.\n", verb, counted(count, "paused backfill"))
 	}
 }

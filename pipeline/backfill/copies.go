@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"time"
 
 	"crumbs/model/retention"
@@ -46,10 +47,35 @@ func holdingsOf(rules *retention.Rules, backfills []judged) (holdings retention.
 	return holdings
 }
 
+// Due has an element for each paused backfill that Destroy would end: the erased people whom it may name.
+type Due [][]retention.Person
+
+// Preview finds what Destroy would end, and changes nothing.
+func Preview(ctx context.Context, db *pg.DB, rules *retention.Rules) (due Due, err error) {
+	backfills, err := judgeAll(ctx, db, rules, surveyLockWait)
+	for _, b := range backfills {
+		if b.state.MustDestroy() && !b.Ended && !b.Running {
+			due = append(due, b.erased)
+		}
+	}
+	return due, err
+}
+
+// Naming counts the backfills that may name any of the people.
+func (d Due) Naming(people []retention.Person) (count int) {
+	for _, named := range d {
+		if slices.ContainsFunc(named, func(p retention.Person) bool { return slices.Contains(people, p) }) {
+			count++
+		}
+	}
+	return count
+}
+
 // Destroy ends the backfills that are abandoned or may name an erased person, and
 // removes their bytes. It leaves one whose command is running, which removes
-// itself when it ends. It gives pg.ErrBusy if a lock kept anything else.
-func Destroy(ctx context.Context, db *pg.DB, rules *retention.Rules) (destroyed int64, err error) {
+// itself when it ends. It counts those that could have been resumed, and gives
+// pg.ErrBusy if a lock kept anything else.
+func Destroy(ctx context.Context, db *pg.DB, rules *retention.Rules) (paused int, err error) {
 	backfills, err := judgeAll(ctx, db, rules, destroyLockWait)
 	if err != nil || len(backfills) == 0 {
 		return 0, err
@@ -57,15 +83,18 @@ func Destroy(ctx context.Context, db *pg.DB, rules *retention.Rules) (destroyed 
 	if err := db.RecordOverdue(ctx, retention.Queue, holdingsOf(rules, backfills).Standing); err != nil {
 		return 0, err
 	}
-	var ended int64
+	var ended int
 	for _, b := range backfills {
 		if !b.state.MustDestroy() {
 			continue
 		}
 		if err := db.EndIdleBackfill(ctx, b.StoredBackfill, destroyLockWait); err == nil {
 			ended++
+			if !b.Ended {
+				paused++
+			}
 		} else if !errors.Is(err, pg.ErrBackfillRunning) {
-			return 0, err
+			return paused, err
 		}
 	}
 	// After an erasure the tables are rewritten even if no backfill has ended: a
@@ -76,13 +105,13 @@ func Destroy(ctx context.Context, db *pg.DB, rules *retention.Rules) (destroyed 
 	for deadline := time.Now().Add(destroyLockWait); ; {
 		switch err := db.RemoveEndedBackfills(ctx); {
 		case err == nil:
-			return ended, db.ScrubWAL(ctx)
+			return paused, db.ScrubWAL(ctx)
 		case !errors.Is(err, pg.ErrBusy):
-			return 0, err
+			return paused, err
 		case ended == 0 && !rules.ErasureUnsettled():
 			return 0, nil
 		case time.Now().After(deadline):
-			return 0, err
+			return paused, err
 		}
 	}
 }
