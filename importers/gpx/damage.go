@@ -17,6 +17,9 @@ import (
 // minJoinBytes is the least that has to be overwritten to join two points.
 const minJoinBytes = len(`</trkpt><trkpt lat="1" lon="1">`)
 
+// minLeafJoinBytes is the least that joins two real points and leaves no fault of markup.
+const minLeafJoinBytes = len(`</a><time>2006-01-02T15:04:05Z</time></trkpt><trkpt lat="1.2345" lon="1.2345"><a>`)
+
 // longestWord is more than any word or name in a sound file takes.
 const longestWord = 40
 
@@ -79,6 +82,8 @@ func (r *reader) noteText(text []byte, prose bool) {
 		r.odd |= oddRemains
 	}
 }
+
+func isPlainText(text []byte) bool { return !bytes.ContainsAny(text, "<>|~^`\x7f") }
 
 // hasBrokenMarkup tells the remains of a tag from the signs in "a < b".
 func hasBrokenMarkup(text []byte) bool {

@@ -201,3 +201,28 @@ func TestWhatNamesAnOwnerIsKeptWholeOrRefused(t *testing.T) {
 		t.Errorf("got %+v, %v", file, err)
 	}
 }
+
+func TestAnUnusualPointBeforeOrAfterAPauseIsNoDamage(t *testing.T) {
+	const photo = "IMG_20261214_101500_inspection_of_the_meter_cabinet.jpg"
+	point := func(at, attributes, children string) string {
+		return `<trkpt lat="48.1" lon="11.5"` + attributes + `><time>2026-12-14T` + at + `</time>` + children + `</trkpt>`
+	}
+	for name, unusual := range map[string]string{
+		"an attribute":   point("10:05:01Z", ` id="p7"`, ""),
+		"a namespace":    point("10:05:01Z", ` xmlns:a="urn:a" a:lat="1"`, ""),
+		"no seconds":     point("10:05Z", "", ""),
+		"no zone":        point("10:05:01", "", ""),
+		"a photo":        point("10:05:01Z", "", "<name>"+photo+"</name>"),
+		"a long remark":  point("10:05:01Z", "", "<desc>Taken at the second stop of the morning: "+photo+"</desc>"),
+		"a key in a tag": point("10:05:01Z", "", "<extensions><key>"+strings.Repeat("9f3a", 16)+"</key></extensions>"),
+	} {
+		input := "<gpx><trk><trkseg>"
+		for second := 1; second <= 5; second++ {
+			input += point(fmt.Sprintf("10:00:0%dZ", second), "", "")
+		}
+		input += unusual + point("10:20:01Z", "", "") + point("10:20:02Z", "", "") + "</trkseg></trk></gpx>"
+		if fixes, file, err := readAll([]byte(input)); len(fixes) != 8 || file.Damaged || err != nil {
+			t.Errorf("%s: %d of 8 points, damaged %v, %v", name, len(fixes), file.Damaged, err)
+		}
+	}
+}

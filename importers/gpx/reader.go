@@ -33,11 +33,13 @@ type progress struct {
 	elevations int     // how many it has
 	spoiled    bool    // it shows proof of damage
 
-	odd         oddity // seen since the last point ended
-	pace        pace
-	timeBytes   int  // the length of the last time
-	afterPoint  bool // nothing has come since the last point ended
-	afterDamage bool // no track has started since the last damage
+	odd                oddity // seen since the last point ended
+	pace               pace
+	timeBytes          int  // the length of the last time
+	writesZeroSeconds  bool // a time on the full minute has had its seconds
+	hasProse, hadProse bool // the open point has a name or a description; the one before it had
+	afterPoint         bool // nothing has come since the last point ended
+	afterDamage        bool // no track has started since the last damage
 }
 
 func newReader() *reader {
@@ -144,9 +146,9 @@ func (r *reader) startTrack(afterDamage bool) error {
 
 func (r *reader) startPoint() {
 	t := &r.scan.tag
-	r.spoiled, r.elevations = t.broken, 0
+	r.spoiled, r.elevations, r.hasProse = t.broken, 0, false
 	r.pace.note(r.odd)
-	switch plain := len(t.attributes) == 2; {
+	switch plain := t.hasOnePosition(); {
 	case plain && t.junk == 0:
 		r.odd = noOddity
 	case plain:
@@ -186,7 +188,7 @@ func (r *reader) endPoint() error {
 		return overLimit("the file has more than %d million points", maxFixes/1_000_000, "export a shorter period")
 	}
 	lost, doubtful := r.pace.showsLoss(&r.fix, r.odd)
-	r.odd, r.afterPoint = noOddity, true
+	r.odd, r.afterPoint, r.hadProse = noOddity, true, r.hasProse
 	if lost || r.spoiled {
 		r.damage()
 	}

@@ -150,6 +150,19 @@ func skipSpace(buf []byte, i int) int {
 	return i
 }
 
+// hasOnePosition reports whether the tag has a lat and a lon, and neither of them twice.
+func (t *tag) hasOnePosition() bool {
+	var lats, lons int
+	for i := range t.attributes {
+		if a := &t.attributes[i]; a.prefix == 0 && a.local == latKey {
+			lats++
+		} else if a.prefix == 0 && a.local == lonKey {
+			lons++
+		}
+	}
+	return lats == 1 && lons == 1
+}
+
 // attribute is nil if the tag has none of that name.
 func (t *tag) attribute(key nameKey) []byte {
 	for i := range t.attributes {

@@ -24,6 +24,8 @@ func (r *reader) startSide() error {
 		}
 		return r.readLooseValue(what)
 	}
+	prose := what == proseElement || what == nameElement
+	r.hasProse = r.hasProse || prose
 	if len(text) >= minJoinBytes {
 		if isBinary(text) {
 			r.damage()
@@ -32,7 +34,11 @@ func (r *reader) startSide() error {
 		if (what == elevationElement || what == measureElement) && hasGarbledRun(text) {
 			r.odd |= oddGrave
 		}
-		r.noteText(text, what == proseElement || what == nameElement || r.top().within&inProse != 0)
+		// Garbled text can join two points only if both have the element. A long word in a
+		// single point is more likely the name of a photo, or a key.
+		if len(text) >= minLeafJoinBytes && (!prose || r.hadProse) || !isPlainText(text) {
+			r.noteText(text, prose || r.top().within&inProse != 0)
+		}
 	}
 	if !wanted {
 		return nil
@@ -89,17 +95,24 @@ func (r *reader) setValue(what element, text []byte) error {
 }
 
 func (r *reader) setTime(text []byte) {
-	const usualBytes = len("2006-01-02T15:04:05Z")
+	const wholeBytes = len("2006-01-02T15:04:05")
 	second, ok := r.times.parse(text)
 	if !ok {
 		r.badValue(text)
 		return
 	}
-	if len(text) < usualBytes && r.timeBytes >= usualBytes {
+	// A time that is too short may have been cut. Java, though, leaves out seconds that are 00.
+	if onTheMinute := second%60 == 0; len(text) >= wholeBytes {
+		r.writesZeroSeconds = r.writesZeroSeconds || onTheMinute && writesZeroSeconds(text)
+	} else if r.timeBytes >= wholeBytes && (!onTheMinute || r.writesZeroSeconds) {
 		r.odd |= oddValue
 	}
 	r.spoiled = r.spoiled || r.fix.HasTime && r.fix.Time != second
 	r.fix.Time, r.fix.HasTime, r.timeBytes = second, true, len(text)
+}
+
+func writesZeroSeconds(time []byte) bool {
+	return bytes.HasSuffix(time, []byte(":00Z")) || bytes.HasSuffix(time, []byte(":00.000Z"))
 }
 
 // setOwnerHint keeps a track's name or an author's email whole, or refuses the
