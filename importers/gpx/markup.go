@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"math"
+	"regexp"
 )
 
 type token uint8
@@ -155,8 +156,11 @@ func swallowsPoint(body []byte, opener string) bool {
 
 // looksJoined reports whether such a body may start in one point and end in another.
 func looksJoined(body []byte, opener string) bool {
-	return bytes.Contains(body, []byte(opener)) || !bytes.Contains(body, []byte("</")) && hasGarbledRun(body)
+	return bytes.Contains(body, []byte(opener)) || hasGarbledRun(body) && !wholeEndTag.Match(body)
 }
+
+// wholeEndTag shows that long runs without a space are markup. Random text often has a bare "</".
+var wholeEndTag = regexp.MustCompile(`</[A-Za-z][\w:]*>`)
 
 // documentStart finds the first XML declaration or plain root tag, or gives -1.
 func documentStart(text []byte) int {

@@ -54,6 +54,7 @@ func TestLayoutDoesNotChangeTheMeaning(t *testing.T) {
 	for what, text := range map[string]string{
 		"Excel in Europe":  "\ufeffsep=;\r\n" + strings.NewReplacer(",", ";", "\n", "\r\n").Replace(sample),
 		"Unicode text":     wide,
+		"a row of totals":  sample + "Total:,3,,\n",
 		"old Mac":          strings.ReplaceAll(sample, "\n", "\r"),
 		"titles and gaps":  "Employee\n\"Field staff, 2026\",,,\n\n" + strings.ReplaceAll(sample, "\n", "\n,,,\n\n"),
 		"padding":          strings.ReplaceAll(sample, ",", "\u00a0 , "),

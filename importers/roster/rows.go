@@ -71,8 +71,14 @@ func (h *header) readRow(row int, cells []string, add func(record) error) error 
 	if e.id == "" && e.zone == "" && e.emails == nil && e.devices == nil && filled(cells, h.details) == nil {
 		return nil
 	}
+	if totalLabel.MatchString(e.id) {
+		return nil
+	}
 	return add(e)
 }
+
+// totalLabel starts the row that sums up a report. No employee has it for an id.
+var totalLabel = regexp.MustCompile(`(?i)^((grand|sub) ?)?(totals?|sum|summe|gesamt|count)( employees)?(:|:? \d+( employees)?)?$`)
 
 // placeholders are what people type to leave a cell empty, beside dashes and the like.
 var placeholders = []string{"n/a", "#n/a", "none", "null", "tbd"}
