@@ -28,7 +28,13 @@ func policySection(p *Period) section {
 	if changes := int64(len(p.Policies) - 1); changes > 0 {
 		s.Lead = "The policy changed " + times(changes) + " in the period."
 	}
-	s.Tables = list(p.Policies, func(v PolicyVersion) []string {
+	shown := slices.CompactFunc(slices.Clone(p.Policies), func(a, b PolicyVersion) bool {
+		return a.RetentionDays == b.RetentionDays && a.GraceSeconds == b.GraceSeconds && a.ThresholdM == b.ThresholdM && a.LogDays == b.LogDays
+	})
+	if len(shown) < len(p.Policies) {
+		s.Lead += " The changes that this table leaves out were to a group, a rule of collection or the organization's name."
+	}
+	s.Tables = list(shown, func(v PolicyVersion) []string {
 		return []string{
 			moment(v.Since), counted(int64(v.RetentionDays), "day|days"), duration(v.GraceSeconds),
 			strconv.FormatFloat(v.ThresholdM, 'f', -1, 64) + " m", counted(int64(v.LogDays), "day|days"),
@@ -64,7 +70,12 @@ func delaySection(p *Period) section {
 	s := section{Title: "Time from expiry to destruction", Lead: "No expired day was destroyed in the period.", Tables: overdueList(p.OverdueDays)}
 	if p.Delay.Count > 0 {
 		s.Lead = "The wait starts at expiry or, if later, when a hold was released or retention was shortened."
-		s.Facts = delayFacts("Expired days destroyed", p.Delay)
+		label := "Expired days destroyed"
+		if p.Balance.Erased > 0 {
+			label = "Days destroyed"
+			s.Lead += " An erased day counts here only if it had expired or was overdue."
+		}
+		s.Facts = delayFacts(label, p.Delay)
 		s.Chart = "delays"
 	}
 	return s

@@ -81,11 +81,12 @@ func (r retractResult) write(w io.Writer) {
 		}
 		fmt.Fprintf(w, "An earlier retraction of this employee is UNFINISHED. To finish it, use %s --yes.\n", flags)
 	}
-	if r.Finished && r.InboxesUnseen > 0 {
+	switch {
+	case r.Finished && r.InboxesUnseen > 0:
 		fmt.Fprintln(w, "The retraction is finished, except in those inboxes.")
-	} else if r.Finished {
+	case r.Finished:
 		fmt.Fprintln(w, "The retraction is finished.")
-	} else if !r.DryRun {
+	case !r.DryRun:
 		fmt.Fprintln(w, "The retraction is UNFINISHED. Run the same command again, before you import the correction.")
 	}
 }
