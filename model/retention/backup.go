@@ -87,11 +87,13 @@ func (r *Rules) StandingOf(date *BackupDate) (standing Standing) {
 type Removal struct {
 	Due  time.Time
 	Days int64
+	// Doubtful says that the backup may have no such day.
+	Doubtful bool
 }
 
 // ShortenedSince finds the dates of a backup on which days may have expired early, because a
 // group's retention was cut after the last refresh. The summary does not say whose days a date
-// has, so each such date counts as one day.
+// has, so each such date counts as one doubtful day.
 func (r *Rules) ShortenedSince(backup *BackupSummary) (removals []Removal) {
 	cuts := r.TighteningsSince(backup.DaysAt)
 	for i := range backup.Dates {
@@ -104,7 +106,7 @@ func (r *Rules) ShortenedSince(backup *BackupSummary) (removals []Removal) {
 			}
 		}
 		if !due.IsZero() && r.StandingOf(&backup.Dates[i]).Live > 0 {
-			removals = append(removals, Removal{Due: due, Days: 1})
+			removals = append(removals, Removal{Due: due, Days: 1, Doubtful: true})
 		}
 	}
 	return removals
@@ -118,13 +120,13 @@ func (h *Holdings) CountBackup(r *Rules, backup *BackupSummary, removals []Remov
 		for i := range backup.Dates {
 			into.countDate(r, &backup.Dates[i], atBest)
 		}
-	})
-	for _, removal := range removals {
-		if days := min(removal.Days, h.Live-liveElsewhere); days > 0 {
-			h.Live -= days
-			h.Count(r, State{Due: removal.Due}, days)
+		for _, removal := range removals {
+			if days := min(removal.Days, into.Live-liveElsewhere); days > 0 && (!atBest || !removal.Doubtful) {
+				into.Live -= days
+				into.Count(r, State{Due: removal.Due}, days)
+			}
 		}
-	}
+	})
 	for person, erasure := range r.Erasures {
 		// A hold's row has the employee id until the purge after its release.
 		releasedSince := func(hold Hold) bool { return hold.Person == person && hold.ReleasedAt.After(backup.RulesAt) }

@@ -3,6 +3,7 @@ package backup_test
 import (
 	"os"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -59,4 +60,19 @@ func TestACutThatWasUndoneStillAppliesToARestoreWhereThereAreGroups(t *testing.T
 	s.Expect(0, "policy", "set", "--retention-days", "30", "--yes")
 	restored, _ := s.restore(0)
 	wantSame(t, restored.IDs(), []string{id(anna, 2), id(bert, 2)})
+}
+
+func TestAGroupsCutOnlyMayMakeAnUnreachableBackupOverdue(t *testing.T) {
+	t.Parallel()
+	s := newSite(clitest.ExternalWithClock(t), false)
+	s.Expect(0, "roster", "load", s.Write("roster.csv", []byte("Employee id,Group\n"+anna+",DE\n")), "--yes")
+	s.unmount()
+	s.Run("policy", "set", "--group", "DE", "--retention-days", "1", "--yes")
+	s.Run("purge")
+	s.Clock.SetOffset(26 * time.Hour)
+	s.Run("purge")
+	report := s.Expect(4, "report", "--json")
+	if report.Says(t, "maybe-overdue"); strings.Contains(report.Stdout, `"verdict": "not-compliant"`) {
+		t.Errorf("the report claims what it cannot know:\n%s", report.Stdout)
+	}
 }
