@@ -150,7 +150,9 @@ func TestCommandsThatNoClockStopsLeaveNoTimeThatStopsAPurge(t *testing.T) {
 	s.Expect(0, "purge")
 	s.Expect(0, "verify")
 	report := clitest.JSON[struct {
-		Period struct{ Reads struct{ Count, PsqlSessions int } }
+		Period struct {
+			Reads struct{ Count, PsqlSessions int }
+		}
 	}](s.Crumbs, 0, "report")
 	want(t, "reads and sessions in the period", report.Period.Reads, struct{ Count, PsqlSessions int }{2, 1})
 }
