@@ -3,7 +3,6 @@ package backup_test
 import (
 	"os"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -66,13 +65,17 @@ func TestAGroupsCutOnlyMayMakeAnUnreachableBackupOverdue(t *testing.T) {
 	t.Parallel()
 	s := newSite(clitest.ExternalWithClock(t), false)
 	s.Expect(0, "roster", "load", s.Write("roster.csv", []byte("Employee id,Group\n"+anna+",DE\n")), "--yes")
-	s.unmount()
+	remount := s.unmount()
 	s.Run("policy", "set", "--group", "DE", "--retention-days", "1", "--yes")
 	s.Run("purge")
 	s.Clock.SetOffset(26 * time.Hour)
 	s.Run("purge")
-	report := s.Expect(4, "report", "--json")
-	if report.Says(t, "maybe-overdue"); strings.Contains(report.Stdout, `"verdict": "not-compliant"`) {
-		t.Errorf("the report claims what it cannot know:\n%s", report.Stdout)
+	s.Expect(4, "status")
+	remount()
+	s.Expect(0, "purge")
+	s.Expect(0, "status")
+	if s.holds(id(anna, 2)) || !s.holds(id(bert, 2)) {
+		t.Error("the backup has the group's expired day, or has lost another's")
 	}
+	s.Expect(4, "report", "--json").Says(t, "maybe-overdue", `"verdict": "no-evidence"`)
 }

@@ -15,7 +15,6 @@ func TestWhatStricterRulesRemoveIsOverdueInABackupOutOfReach(t *testing.T) {
 	for name, stricter := range map[string][]string{
 		"hours":                        {"--hours", daytime},
 		"hours that move only a stamp": {"--hours", "Mon-Sun 01:00-18:00"},
-		"a group's retention":          {"--group", "DE", "--retention-days", "5"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
