@@ -47,6 +47,9 @@ func (r *record) judge(rules *retention.Rules) retention.State {
 	return rules.JudgeFiles(new(r.group(rules)))
 }
 
+// datesBetweenZones is how far the dates of one moment can differ, as zones lie up to 26 hours apart.
+const datesBetweenZones = 2
+
 // isCoveredBy reports whether a hold keeps the upload. One that was not wholly read may have anyone's
 // days from the retention period before its arrival, and zones add a date at each end.
 func (r *record) isCoveredBy(hold *retention.Hold, rules *retention.Rules) bool {
@@ -57,9 +60,14 @@ func (r *record) isCoveredBy(hold *retention.Hold, rules *retention.Rules) bool 
 			return true
 		}
 	}
+	// An erasure reads waiting GPX without the run's --timezone or --roster, which may give its points other dates.
+	var margin day.Date
+	if r.Read.IsZero() && !r.NoGPX {
+		margin = datesBetweenZones
+	}
 	return slices.ContainsFunc(r.Days, func(days personDays) bool {
 		return (hold.Everyone || hold.Person == retention.Person(days.Person)) &&
-			slices.ContainsFunc(days.Dates, func(date day.Date) bool { return hold.From <= date && date <= hold.To })
+			slices.ContainsFunc(days.Dates, func(date day.Date) bool { return hold.From <= date+margin && date-margin <= hold.To })
 	})
 }
 

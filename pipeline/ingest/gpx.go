@@ -72,7 +72,10 @@ func (r *reader) readTrail(ctx context.Context, j *job, entry source.Entry) erro
 		dropped.Add(leftOut)
 		if part.Len() == 0 {
 			j.noteDay(part.ID)
-			j.update(func(result *Result) { result.Documents[leftOut.FirstKeptOut()]++ })
+			j.update(func(result *Result) {
+				result.HasGPX = true
+				result.Documents[leftOut.FirstKeptOut()]++
+			})
 			return nil
 		}
 		if fault := r.checkClock(part); fault != nil {

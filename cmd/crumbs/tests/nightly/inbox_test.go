@@ -52,6 +52,20 @@ func TestAnErasureReadsWaitingFiles(t *testing.T) {
 	want(t, "erasures open after a run", s.inboxes()[0].ErasuresOpen, 0)
 }
 
+func TestAnErasureKeepsWaitingGPXThatTheRunsZonePutsUnderAHold(t *testing.T) {
+	s := readySite(t)
+	s.WriteGPX("inbox/E-1/known.gpx", drive(2)...)
+	s.run(0)
+	// Noon in UTC is the same date in Chicago, where the points lie, and the next in Kiritimati.
+	s.WriteGPX("inbox/E-1/held.gpx", drive(10)...)
+	s.WriteGPX("inbox/E-1/older.gpx", drive(15)...)
+	s.Expect(0, "hold", "add", "E-1", "--case", "C", "--from", clitest.Ago(9).String(), "--to", clitest.Ago(9).String())
+	s.Expect(0, "erase", "E-1", "--yes").Says(t, "The erasure is held")
+	s.wantFiles("E-1/held.gpx")
+	s.Run("run", "--timezone", "Pacific/Kiritimati", "--employee-pattern", "E-1")
+	s.wantFiles("done/E-1/held.gpx")
+}
+
 func TestUnreadableFilesKeepAnErasureOpenUntilTheyAreDiscarded(t *testing.T) {
 	s := readySite(t)
 	s.Write("inbox/phone.cblite2/db.sqlite3", []byte("SQLite format 3\x00 and no more"))
